@@ -1,0 +1,35 @@
+set(HEADGATE_SANITIZERS "" CACHE STRING "A list for -fsanitize=, such as address,undefined")
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast
+                    -Wnon-virtual-dtor -Woverloaded-virtual -Wno-missing-field-initializers)
+add_compile_options(-Wno-mismatched-new-delete) # GCC 12 misjudges how Asio allocates coroutine frames.
+add_compile_definitions(QT_NO_KEYWORDS QT_DISABLE_DEPRECATED_BEFORE=0x060400)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Qt 6.4's moc cannot parse GCC 12's <concepts>, and does not need it; this is the header's guard.
+set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS)
+
+if(HEADGATE_SANITIZERS)
+    add_compile_options(-fsanitize=${HEADGATE_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_definitions(_GLIBCXX_ASSERTIONS)
+    add_link_options(-fsanitize=${HEADGATE_SANITIZERS})
+endif()
+if(HEADGATE_SANITIZERS MATCHES thread)
+    add_compile_options(-Wno-tsan) # Asio uses fences, which ThreadSanitizer does not model.
+endif()
+
+# Builds the sources in the folder <name> into the library headgate_<name>. RESOURCES are files under
+# resources/, which the code then opens as ":/<path>". QOBJECTS runs moc.
+function(headgate_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "QOBJECTS" "" "PUBLIC;PRIVATE;RESOURCES")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.h)
+    add_library(headgate_${name} STATIC ${sources})
+    set_target_properties(headgate_${name} PROPERTIES AUTOMOC ${ARG_QOBJECTS})
+    target_link_libraries(headgate_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+    if(ARG_RESOURCES)
+        set(base ${PROJECT_SOURCE_DIR}/resources)
+        list(TRANSFORM ARG_RESOURCES PREPEND ${base}/)
+        file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARG_RESOURCES})
+        qt_add_resources(headgate_${name} ${name} PREFIX / BASE ${base} FILES ${files})
+    endif()
+endfunction()

@@ -1,0 +1,34 @@
+# Each library may use only those above it.
+headgate_library(policy
+    PUBLIC Qt6::Core fmt::fmt
+    PRIVATE yaml-cpp PkgConfig::re2
+    RESOURCES starter-policy.yaml)
+headgate_library(net
+    PUBLIC headgate_policy Boost::headers
+    PRIVATE OpenSSL::SSL spdlog::spdlog)
+headgate_library(redis
+    PUBLIC headgate_net
+    PRIVATE PkgConfig::hiredis PkgConfig::re2
+    RESOURCES lua/*.lua redis-keeper.sh)
+headgate_library(limiter
+    PUBLIC headgate_redis
+    PRIVATE ${MSGPUCK_LIBRARY} OpenSSL::Crypto PkgConfig::re2 spdlog::spdlog)
+headgate_library(relay
+    PUBLIC headgate_net
+    PRIVATE simdjson::simdjson)
+headgate_library(gateway
+    PUBLIC headgate_limiter headgate_relay
+    PRIVATE spdlog::spdlog)
+headgate_library(monitor
+    PUBLIC headgate_limiter
+    PRIVATE PkgConfig::re2
+    RESOURCES watch-preset.yaml)
+headgate_library(client QOBJECTS
+    PUBLIC headgate_relay
+    PRIVATE Qt6::Network)
+headgate_library(demo
+    PUBLIC headgate_gateway
+    PRIVATE spdlog::spdlog
+    RESOURCES demo-policy.yaml)
+headgate_library(session QOBJECTS
+    PUBLIC headgate_monitor headgate_client headgate_demo)

@@ -1,0 +1,115 @@
+#include "core/demo/traffic.h"
+
+#include "core/limiter/edits.h"
+#include "core/relay/json.h"
+
+#include <QScopeGuard>
+#include <spdlog/spdlog.h>
+
+namespace headgate {
+namespace {
+
+constexpr Duration tickLength = 200ms;
+constexpr Duration keyLifetime = 7 * 24h; // In case the program is killed before it can revoke them.
+constexpr std::size_t mostInFlight = 200;
+constexpr std::size_t largestReply = std::size_t{1} << 20U;
+
+} // namespace
+
+DemoTraffic::DemoTraffic(const BaseUrl& gateway, const WorkspaceAddress& address)
+    : workspace_(address), tick_(loop_.executor()), calls_(loop_.executor()) {
+    loop_.wait(createKeys(gateway));
+}
+
+DemoTraffic::~DemoTraffic() {
+    loop_.wait(stop());
+}
+
+Task<> DemoTraffic::createKeys(BaseUrl gateway) {
+    for (const Actor& actor : demoCast()) {
+        const std::string key = co_await createKey(workspace_, actor.user, false, keyLifetime);
+        players_.push_back({actor, keyIdOf(hashOfSecret(key)), Upstream({gateway, key})});
+    }
+}
+
+void DemoTraffic::requireSimulatedRelay() {
+    const RulesPtr rules = loop_.wait(workspace_.loadRules());
+    std::set<std::string> relays;
+    for (const auto& [name, model] : rules->policy->models) {
+        if (!relays.insert(model.relay).second) {
+            continue;
+        }
+        std::string reply;
+        try {
+            reply = loop_.wait(
+                send(players_.front(),
+                     fmt::format(R"({{"model":{},"max_tokens":1,"messages":[]}})", jsonString(name))));
+        } catch (const NetError& error) {
+            throw Error("Cannot reach the gateway at {} ({}); start it with 'headgatectl serve'.",
+                        players_.front().gateway.url().text(), error.what());
+        }
+        if (reply.find(SimulatedRelay::replyId) == std::string::npos) {
+            throw Error("A call to {} was not answered by the simulated relay, and made-up traffic must not "
+                        "cost real "
+                        "money; point the gateway at 'headgatectl demo relay'. The answer was: {}",
+                        name, reply.substr(0, 300));
+        }
+    }
+}
+
+void DemoTraffic::start() {
+    loop_.post([this] { calls_.spawn(play()); });
+}
+
+Task<> DemoTraffic::play() {
+    for (const Stopwatch time; !stopping_; co_await tick_.sleep(tickLength)) {
+        for (Player& player : players_) {
+            for (int due = story_.callsDuring(player.actor, time.elapsed(), tickLength);
+                 due > 0 && calls_.size() < mostInFlight; --due) {
+                calls_.spawn(call(player));
+            }
+        }
+    }
+}
+
+Task<std::string> DemoTraffic::send(Player& player, std::string body) {
+    Headers headers;
+    headers.add("x-headgate-max-wait", "1");
+    auto connection = co_await player.gateway.post("/chat/completions", headers, body, 1min);
+    Stream* const stream = &connection->stream;
+    open_.insert(stream);
+    const auto forget = qScopeGuard([&] { open_.erase(stream); });
+    if (stopping_) {
+        stream->close();
+    }
+    co_await connection->awaitResponse();
+    std::string reply = co_await connection->reader.readAll(largestReply);
+    player.gateway.recycle(std::move(connection));
+    co_return reply;
+}
+
+Task<> DemoTraffic::call(Player& player) {
+    try {
+        co_await send(player, player.actor.requestBody(story_.variation()));
+    } catch (const NetError& error) {
+        spdlog::debug("A simulated call failed: {}.", error.what());
+    }
+}
+
+Task<> DemoTraffic::stop() {
+    stopping_ = true;
+    tick_.ring();
+    for (Stream* stream : open_) {
+        stream->close();
+    }
+    co_await calls_.join();
+    try {
+        for (const Player& player : players_) {
+            co_await revokeKey(workspace_, player.keyId);
+        }
+    } catch (const Error& error) {
+        spdlog::warn("The simulated users' keys were not revoked, and will expire instead. {}", error.what());
+    }
+}
+
+} // namespace headgate

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/gateway/exchange.h"
+#include "core/limiter/verdict.h"
+
+namespace headgate {
+
+/// An answer other than the one that the caller hoped for, in the shape that OpenAI's SDKs know.
+class ApiError : public Error {
+public:
+    template <typename... Args>
+    ApiError(int httpStatus, std::string_view errorCode, fmt::format_string<Args...> message, Args&&... args)
+        : Error(message, std::forward<Args>(args)...), status(httpStatus), code(errorCode) {}
+
+    /// The refusal for a verdict that names an obstacle, reached at `now`.
+    static ApiError refusal(const Verdict& verdict, Instant now);
+    static ApiError expiredKey();
+
+    std::string json() const;
+    Response response(const Headers& more = {}) const;
+
+    /// For a stream that has begun. Without it, SDKs take a broken stream for a finished one.
+    std::string event() const { return "data: " + json() + "\n\n"; }
+
+    int status;
+    std::string_view code;
+    Headers headers;
+};
+
+/// Adds the x-ratelimit-* headers for one unit.
+void addRateHeaders(Headers& headers, Unit unit, const Headroom& headroom);
+
+} // namespace headgate

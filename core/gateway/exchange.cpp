@@ -1,0 +1,114 @@
+#include "core/gateway/exchange.h"
+
+#include <boost/algorithm/string/predicate.hpp>
+
+namespace headgate {
+namespace {
+
+constexpr Duration longestUpload = 120s;
+constexpr Duration longestStalledWrite = 60s;
+constexpr Duration whileAnswering = 24h; // The relay's own timeout governs this.
+
+} // namespace
+
+Response jsonResponse(int status, std::string json) {
+    Response response{.status = status, .body = std::move(json)};
+    response.headers.add("content-type", "application/json");
+    return response;
+}
+
+Exchange::~Exchange() {
+    stream_.watchForHangUp(nullptr);
+}
+
+std::string_view Exchange::path() const {
+    const std::string_view target = request().target;
+    return target.substr(0, target.find('?'));
+}
+
+std::string_view Exchange::apiKey() const {
+    constexpr std::string_view scheme = "bearer ";
+    const std::string_view authorization = request().headers["authorization"];
+    return boost::istarts_with(authorization, scheme, std::locale::classic())
+               ? authorization.substr(scheme.size())
+               : request().headers["x-api-key"];
+}
+
+Task<std::string> Exchange::readBody() {
+    reader_.checkLength(largestBody);
+    stream_.expireAfter(longestUpload);
+    if (const std::string_view expect = request().headers["expect"]; !expect.empty() && request().isHttp11) {
+        co_await stream_.write("HTTP/1.1 100 Continue\r\n\r\n");
+    }
+    std::string body = co_await reader_.readAll(largestBody);
+    stream_.expireAfter(whileAnswering);
+    stream_.watchForHangUp([this] { noteCallerLeft(); });
+    co_return body;
+}
+
+std::string Exchange::headOf(const Response& response, std::string_view framing) {
+    keepsAlive_ = reader_.isDone() && reader_.keepsAlive() && request().isHttp11;
+    std::string head = fmt::format("HTTP/1.1 {} {}\r\n{}{}", response.status, reasonPhrase(response.status),
+                                   framing, keepsAlive_ ? "" : "connection: close\r\n");
+    response.headers.appendTo(head);
+    return head += "\r\n";
+}
+
+Task<> Exchange::send(std::string_view body) {
+    try {
+        if (!callerLeft_) {
+            stream_.expireAfter(longestStalledWrite);
+            co_await stream_.write(unsent_, body);
+            stream_.expireAfter(whileAnswering);
+        }
+    } catch (const NetError&) {
+        noteCallerLeft();
+    }
+    unsent_.clear();
+}
+
+Task<> Exchange::respond(const Response& response) {
+    unsent_ = headOf(response, fmt::format("content-length: {}\r\n", response.body.size()));
+    answered_ = true;
+    return send(request().method == "HEAD" ? std::string_view() : response.body);
+}
+
+// HTTP/1.0, which is what nginx speaks to an upstream by default, has no chunks: the stream ends with the
+// connection.
+void Exchange::beginStream(const Response& head) {
+    unsent_ = headOf(head, request().isHttp11 ? "transfer-encoding: chunked\r\n" : "");
+}
+
+void Exchange::appendChunk(std::string_view bytes) {
+    if (!request().isHttp11) {
+        unsent_ += bytes;
+    } else if (!bytes.empty()) {
+        unsent_.append(fmt::format("{:x}\r\n", bytes.size())).append(bytes).append("\r\n");
+    }
+}
+
+Task<> Exchange::sendPiece(std::string_view bytes) {
+    appendChunk(bytes);
+    return send({});
+}
+
+Task<> Exchange::endStream(std::string_view lastBytes) {
+    appendChunk(lastBytes);
+    answered_ = true;
+    return send(request().isHttp11 ? "0\r\n\r\n" : "");
+}
+
+void Exchange::noteCallerLeft() {
+    callerLeft_ = true;
+    if (onInterrupt) {
+        onInterrupt();
+    }
+}
+
+void Exchange::cut() {
+    cut_ = true;
+    stream_.close();
+    noteCallerLeft();
+}
+
+} // namespace headgate

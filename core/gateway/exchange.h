@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/net/http.h"
+
+namespace headgate {
+
+struct Response {
+    int status = 200;
+    Headers headers;
+    std::string body;
+};
+
+Response jsonResponse(int status, std::string json);
+
+/// One request and its response. Sending never throws: a caller who cannot be written to has left.
+class Exchange {
+public:
+    static constexpr std::size_t largestBody = std::size_t{32} << 20U;
+
+    Exchange(Stream& stream, HttpReader& reader) : stream_(stream), reader_(reader) {}
+    ~Exchange();
+    Exchange(const Exchange&) = delete;
+    Exchange& operator=(const Exchange&) = delete;
+
+    const HttpHead& request() const { return reader_.head(); }
+    std::string_view path() const;
+
+    /// The token of an Authorization header, or else the x-api-key.
+    std::string_view apiKey() const;
+
+    /// Throws NetError, and BadHttp for a body that is too large. From then on, a hang-up is noticed.
+    Task<std::string> readBody();
+
+    Task<> respond(const Response& response);
+
+    /// A response in pieces. The head goes out with the first piece, which may be empty.
+    void beginStream(const Response& head);
+    Task<> sendPiece(std::string_view bytes);
+    Task<> endStream(std::string_view lastBytes);
+
+    bool callerLeft() const { return callerLeft_; }
+
+    /// Whether the server is stopping and can wait for this exchange no longer.
+    bool isCut() const { return cut_; }
+    void cut();
+
+    /// Is called when the caller leaves or the exchange is cut.
+    std::function<void()> onInterrupt;
+
+    bool leavesConnectionUsable() const { return answered_ && keepsAlive_ && !callerLeft_; }
+
+private:
+    std::string headOf(const Response& response, std::string_view framing);
+    void appendChunk(std::string_view bytes);
+    Task<> send(std::string_view body);
+    void noteCallerLeft();
+
+    Stream& stream_;
+    HttpReader& reader_;
+    std::string unsent_;
+    bool keepsAlive_ = false;
+    bool answered_ = false;
+    bool callerLeft_ = false;
+    bool cut_ = false;
+};
+
+} // namespace headgate

@@ -1,0 +1,100 @@
+#include "core/gateway/http_server.h"
+
+#include "core/gateway/api_error.h"
+
+#include <QScopeGuard>
+
+namespace headgate {
+namespace {
+
+constexpr Duration longestIdle = 75s; // Above the 60 s of common load balancers, so that they close first.
+constexpr Duration longestFarewell = 2s;
+
+// Closing with input unread would reset the connection, and the caller might lose the response.
+Task<> closeGently(Stream& stream) {
+    stream.stopSending();
+    stream.expireAfter(longestFarewell);
+    std::string discarded(std::size_t{16} << 10U, '\0');
+    for (std::size_t count = 1; count > 0;) {
+        count = co_await stream.readSome(discarded);
+    }
+}
+
+} // namespace
+
+Task<> HttpServer::deal(Listener& listener, std::vector<HttpServer*> servers) {
+    for (std::size_t turn = 0;; ++turn) {
+        HttpServer& server = *servers[turn % servers.size()];
+        std::optional<Stream> stream = co_await listener.accept(server.executor_);
+        if (!stream) {
+            co_return;
+        }
+        co_await runOn(server.executor_, server.adopt(std::move(*stream)));
+    }
+}
+
+Task<> HttpServer::adopt(Stream stream) {
+    serving_.spawn(serve(std::move(stream)));
+    co_return;
+}
+
+Task<> HttpServer::serve(Stream stream) {
+    connections_[&stream] = nullptr;
+    const auto forget = qScopeGuard([&] {
+        connections_.erase(&stream);
+        progress_.ring();
+    });
+    try {
+        co_await converse(stream);
+        if (!stopping_) {
+            co_await closeGently(stream);
+        }
+    } catch (const NetError&) {
+        co_return; // The caller has gone, or has been silent for too long.
+    }
+}
+
+Task<> HttpServer::converse(Stream& stream) {
+    HttpReader reader(stream, HttpReader::Reads::Requests);
+    Exchange*& current = connections_[&stream];
+    for (bool usable = true; usable && !stopping_;) {
+        Exchange exchange(stream, reader);
+        const auto idleAgain = qScopeGuard([&] { current = nullptr; });
+        std::optional<Response> objection;
+        try {
+            stream.expireAfter(longestIdle);
+            if (const bool asked = co_await reader.readHead(); !asked) {
+                co_return;
+            }
+            current = &exchange;
+            co_await handler_(exchange);
+        } catch (const BadHttp& error) {
+            objection = ApiError(error.status, "bad_request", "The request was refused: {}.", error.what())
+                            .response();
+        }
+        if (objection) {
+            co_await exchange.respond(*objection);
+        }
+        usable = exchange.leavesConnectionUsable() && !objection;
+    }
+}
+
+Task<> HttpServer::stop(Duration grace) {
+    stopping_ = true;
+    for (const auto& [stream, exchange] : connections_) {
+        if (exchange == nullptr) {
+            stream->close();
+        }
+    }
+    for (const Stopwatch stopping; !connections_.empty() && stopping.elapsed() < grace;) {
+        co_await progress_.sleep(grace - stopping.elapsed());
+    }
+    for (const auto& [stream, exchange] : connections_) {
+        if (exchange != nullptr) {
+            exchange->cut();
+        }
+    }
+    co_await serving_.join();
+}
+
+} // namespace headgate

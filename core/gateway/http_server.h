@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/gateway/exchange.h"
+#include "core/net/sync.h"
+
+#include <map>
+
+namespace headgate {
+
+/// Serves the connections of one loop.
+class HttpServer {
+public:
+    using Handler = std::function<Task<>(Exchange&)>;
+
+    HttpServer(const Executor& executor, Handler handler)
+        : executor_(executor), handler_(std::move(handler)), progress_(executor), serving_(executor) {}
+
+    /// Deals a listener's connections out to the servers in turn, until it is closed.
+    static Task<> deal(Listener& listener, std::vector<HttpServer*> servers);
+
+    /// Closes idle connections, gives the others `grace` to finish, and then cuts them.
+    Task<> stop(Duration grace);
+
+private:
+    Task<> adopt(Stream stream);
+    Task<> serve(Stream stream);
+    Task<> converse(Stream& stream);
+
+    Executor executor_;
+    Handler handler_;
+    std::map<Stream*, Exchange*> connections_; ///< The exchange is null between requests.
+    bool stopping_ = false;
+    Alarm progress_;
+    TaskGroup serving_;
+};
+
+} // namespace headgate

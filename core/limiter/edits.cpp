@@ -1,0 +1,119 @@
+#include "core/limiter/edits.h"
+
+#include "core/policy/policy_file.h"
+
+#include <QRandomGenerator>
+#include <QSysInfo>
+#include <openssl/sha.h>
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+constexpr std::size_t keyIdLength = 12;
+constexpr std::size_t longestMessage = 2000;
+
+const Script& editScript() {
+    static const Script script("edit");
+    return script;
+}
+
+template <typename... Arguments>
+std::string action(std::string_view name, const Arguments&... arguments) {
+    return (Packer() << name).arrayOf(arguments...).bytes();
+}
+
+ClientKey unpackKey(const std::string& id, const std::string& record) {
+    ClientKey key{.id = id};
+    Unpacker(record) >> key.hash >> key.user >> key.isService >> key.createdAt >> key.expiresAt >>
+        key.revokedAt;
+    return key;
+}
+
+} // namespace
+
+Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
+    if (const std::string fault = findPolicyFault(edit.policy); !fault.empty()) {
+        throw BadInput("{}", fault);
+    }
+    if (edit.message.size() > longestMessage) {
+        throw BadInput("The message is longer than {} bytes; shorten it.", longestMessage);
+    }
+    const ScriptReply reply = co_await workspace.run(
+        editScript(), action("apply", edit.base, edit.author, edit.message), writePolicy(edit.policy));
+    const auto version = Unpacker(reply.results).next<PolicyVersion>();
+    if (reply.status == ScriptReply::Status::Conflict) {
+        throw PolicyConflict(
+            "This edit started from version {}, but the policy is now at version {}, so nothing "
+            "was applied.",
+            edit.base.value_or(0), version);
+    }
+    co_return version;
+}
+
+std::string currentOperator() {
+    return (qEnvironmentVariable("USER", "someone") + "@" + QSysInfo::machineHostName()).toStdString();
+}
+
+std::string newSecret() {
+    QRandomGenerator& random = *QRandomGenerator::system();
+    return fmt::format("hg-{:016x}{:016x}{:016x}", random.generate64(), random.generate64(),
+                       random.generate64());
+}
+
+// A key is 192 random bits, so a fast hash without salt cannot be searched.
+std::string hashOfSecret(std::string_view secret) {
+    QByteArray digest(SHA256_DIGEST_LENGTH, 0);
+    SHA256(reinterpret_cast<const unsigned char*>(secret.data()), secret.size(),
+           reinterpret_cast<unsigned char*>(digest.data()));
+    return digest.toHex().toStdString();
+}
+
+std::string keyIdOf(const std::string& hash) {
+    return hash.substr(0, keyIdLength);
+}
+
+Task<std::string> createKey(Workspace& workspace, std::string user, bool isService,
+                            std::optional<Duration> lifetime) {
+    checkName(user);
+    while (true) {
+        std::string secret = newSecret();
+        const std::string hash = hashOfSecret(secret);
+        const ScriptReply reply = co_await workspace.run(
+            editScript(), action("add_key", keyIdOf(hash), hash, user, isService, lifetime));
+        if (reply.status == ScriptReply::Status::Done) {
+            co_return secret;
+        }
+    }
+}
+
+Task<> revokeKey(Workspace& workspace, std::string id) {
+    const ScriptReply reply = co_await workspace.run(editScript(), action("revoke_key", id));
+    if (reply.status == ScriptReply::Status::Conflict) {
+        throw BadInput("No key has that ID; 'headgatectl keys list' shows the IDs.");
+    }
+}
+
+Task<std::vector<ClientKey>> listKeys(Workspace& workspace) {
+    co_await workspace.loadRules();
+    std::vector<ClientKey> keys;
+    co_await workspace.scan("keys", [&](const std::string& id, const std::string& record) {
+        keys.push_back(unpackKey(id, record));
+    });
+    std::ranges::sort(keys, {}, &ClientKey::createdAt);
+    co_return keys;
+}
+
+Task<std::optional<ClientKey>> findKey(Workspace& workspace, std::string hash) {
+    const std::string id = keyIdOf(hash);
+    const Reply record = co_await workspace.redis().call(Command("HGET", workspace.key("keys"), id));
+    if (!record.isNil()) {
+        if (ClientKey key = unpackKey(id, record.text); key.hash == hash) {
+            co_return key;
+        }
+    }
+    co_return std::nullopt;
+}
+
+} // namespace headgate

@@ -1,0 +1,90 @@
+#include "core/limiter/journal.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+CallStory unpackStory(const std::string& packed) {
+    CallStory story;
+    if (!packed.empty()) { // A dead gateway tells none.
+        Unpacker(packed) >> story.asked >> story.tier >> story.route >> story.policyVersion >>
+            story.priority >> story.waited >> story.limit >> story.limitsChecked >> story.status >>
+            story.errorCode >> story.firstToken >> story.took >> story.fromTestClient;
+    }
+    return story;
+}
+
+CallRecord unpackRecord(Unpacker fields) {
+    CallRecord call;
+    fields >> call.id >> call.admittedAt >> call.endedAt;
+    call.user = Subject::fromKey(fields.next<std::string>()).name;
+    fields >> call.plan >> call.team >> call.model >> call.outcome >> call.usage.input >> call.usage.output >>
+        call.usage.cached >> call.cost >> call.held;
+    call.story = unpackStory(fields.next<std::string>());
+    return call;
+}
+
+/// A page of the calls numbered below `before`, the newest first.
+Task<std::vector<CallRecord>> pageBefore(Workspace& workspace, std::optional<std::int64_t> before) {
+    const std::string newest = before ? std::to_string(*before - 1) : "+";
+    const Reply entries = co_await workspace.redis().call(
+        Command("XREVRANGE", workspace.key("journal"), newest, "-", "COUNT", "100"));
+    std::vector<CallRecord> calls;
+    for (const Reply& entry : entries.items) {
+        const auto first = std::ssize(calls);
+        for (Unpacker records(entry.items.at(1).items.at(1).text); !records.atEnd();) {
+            calls.push_back(unpackRecord(records.array()));
+        }
+        std::reverse(calls.begin() + first, calls.end());
+        std::int64_t number = std::stoll(entry.items.at(0).text);
+        std::for_each(calls.begin() + first, calls.end(), [&](CallRecord& call) { call.number = number--; });
+    }
+    co_return calls;
+}
+
+/// Walks back through the journal until `visit` returns false.
+Task<> walkBack(Workspace& workspace, std::function<bool(CallRecord&)> visit) {
+    std::optional<std::int64_t> before;
+    while (true) {
+        std::vector<CallRecord> page = co_await pageBefore(workspace, before);
+        if (page.empty()) {
+            co_return;
+        }
+        before = page.back().number;
+        if (!std::ranges::all_of(page, visit)) {
+            co_return;
+        }
+    }
+}
+
+} // namespace
+
+std::string CallStory::packed() const {
+    return Packer()
+        .arrayOf(asked, tier, route, policyVersion, priority, waited, limit, limitsChecked, status, errorCode,
+                 firstToken, took, fromTestClient)
+        .bytes();
+}
+
+Task<std::vector<CallRecord>> recentCalls(Workspace& workspace, std::size_t count) {
+    std::vector<CallRecord> calls;
+    co_await walkBack(workspace, [&](CallRecord& call) {
+        calls.push_back(std::move(call));
+        return calls.size() < count;
+    });
+    co_return calls;
+}
+
+Task<std::optional<CallRecord>> findCall(Workspace& workspace, std::string id, std::size_t depth) {
+    std::optional<CallRecord> found;
+    co_await walkBack(workspace, [&](CallRecord& call) {
+        if (call.id == id) {
+            found = std::move(call);
+        }
+        return !found && --depth > 0;
+    });
+    co_return found;
+}
+
+} // namespace headgate

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/limiter/workspace.h"
+
+namespace headgate {
+
+struct Totals {
+    std::int64_t requests = 0;
+    std::int64_t refused = 0;
+    std::int64_t failed = 0; ///< Requests that the relay answered with an error, or not at all.
+    Tokens input = 0;
+    Tokens output = 0;
+    Tokens cached = 0;
+    Money spent; ///< Includes the two below.
+    Money estimated;
+    Money unconfirmed;
+
+    Tokens tokens() const { return input + output; }
+
+    /// With a sign of -1, subtracts.
+    Totals& add(const Totals& other, std::int64_t sign = 1);
+    bool operator==(const Totals&) const = default;
+};
+
+struct LedgerRow {
+    std::string model;
+    /// Set on the rows of a user's own calls. Rows without it add up the calls of many.
+    std::optional<std::string> plan;
+    std::optional<std::string> team;
+    Totals totals;
+};
+
+std::vector<LedgerRow> unpackLedgerRows(Unpacker rows);
+
+/// The sum of a subject's rows. For a user, calls that its service key made for others are left out.
+Totals totalOf(const Subject& subject, const std::vector<LedgerRow>& rows);
+
+/// A subject's rows for a day or a month.
+Task<std::vector<LedgerRow>> readLedger(Workspace& workspace, std::string period, Subject subject);
+
+enum class Dimension { User, Model, Team, Plan, Day };
+constexpr Words<Dimension, 5> dimensionWords{"something to group by",
+                                             {"user", "model", "team", "plan", "day"}};
+
+struct UsageQuery {
+    std::vector<Dimension> by;
+    /// Both are included. A date that is not given is today.
+    QDate from;
+    QDate to;
+};
+
+struct UsageRow {
+    std::vector<std::string> names; ///< One for each of the query's dimensions.
+    Totals totals;
+};
+
+/// The dearest first, or by day if that is the first dimension. Throws BadInput if the ledger no longer
+/// has the range in the detail that the query needs.
+Task<std::vector<UsageRow>> queryUsage(Workspace& workspace, UsageQuery query);
+
+} // namespace headgate

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/policy/scope.h"
+
+namespace headgate {
+
+/// What a call would take if it went to one model.
+struct Offer {
+    std::string model;
+    Tokens input = 0; ///< An estimate, which token limits hold.
+    Tokens expectedOutput = 0;
+    Tokens cap = 0;
+    /// The caller named no cap, so a budget may choose a lower one than `cap`.
+    bool capIsOpen = false;
+    Money inputAtWorst;
+    Money inputEstimate;
+    Money perCapToken; ///< For all of the call's choices together.
+};
+
+/// The limit that keeps a call out.
+struct Obstacle {
+    Subject subject;
+    Owner owner;
+    Limit limit;
+    Quantity capacity;
+    Quantity used;
+    Quantity need;
+    /// Until the call should fit or, if it never will, until the bucket is full.
+    Duration wait{};
+
+    std::string text() const { return limitTitle(owner, limit); }
+};
+
+/// What a caller has left of its tightest limit in one unit.
+struct Headroom {
+    std::int64_t capacity = 0;
+    std::int64_t remaining = 0;
+    Duration untilFull{};
+};
+
+struct Verdict {
+    /// As in resources/lua/codes.lua.
+    enum class Kind { Admitted, HeldByOthers, UsedUp, TooLarge, StaleRules, KeyExpired };
+
+    Kind kind = Kind::Admitted;
+    /// The offer that was admitted or, failing that, came nearest.
+    std::size_t offer = 0;
+
+    std::optional<Tokens> bindingCap; ///< Set if a budget depends on the relay keeping to it.
+    Money held;
+    std::int64_t limitsChecked = 0;
+    std::optional<Headroom> requests;
+    std::optional<Headroom> tokens;
+
+    Obstacle obstacle;
+};
+
+} // namespace headgate

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "core/limiter/packed.h"
+#include "core/policy/calendar.h"
+#include "core/policy/scope.h"
+#include "core/redis/connection.h"
+
+#include <functional>
+#include <map>
+
+namespace headgate {
+
+struct WorkspaceAddress {
+    RedisAddress redis;
+    std::string name = "default";
+    /// A time to use in place of Redis's clock. Only tests and the Demo's history have one.
+    std::function<std::optional<Instant>()> givenTime;
+};
+
+class NoWorkspace : public Error {
+public:
+    using Error::Error;
+};
+
+/// A workspace's policy as of one moment.
+struct Rules {
+    PolicyPtr policy;
+    PolicyVersion version = 0;
+    Calendar calendar;
+    /// Changes with every new policy and revoked key. A call is admitted only under the current stamp.
+    std::int64_t stamp = 0;
+    /// The stamp when this policy was applied.
+    std::int64_t policyStamp = 0;
+};
+
+using RulesPtr = std::shared_ptr<const Rules>;
+
+/// What a script answered. The statuses are those of resources/lua/codes.lua.
+struct ScriptReply {
+    enum class Status { Done, NoWorkspace, NewerFormat, WrongFrame, Duplicate, Conflict };
+
+    Status status = Status::Done;
+    Instant now;
+    std::int64_t stamp = 0;
+    std::string results; ///< A packed array.
+};
+
+/// The lists of limits that one script run refers to, each sent once.
+class LimitLists {
+public:
+    explicit LimitLists(WallTime time) : time_(time) {}
+
+    /// The number by which the script knows the scope's list.
+    std::int64_t add(const Scope& scope);
+
+    /// Subjects and their lists, alternating.
+    void pack(Packer& out, const std::vector<Scope>& scopes);
+
+    void appendTo(Packer& out) const { out.array(numbers_.size()).raw(lists_.bytes()); }
+
+private:
+    WallTime time_;
+    std::map<std::vector<Scope::Entry>, std::int64_t> numbers_;
+    Packer lists_;
+};
+
+/// One policy with its state and usage, under one key prefix in Redis. For the tasks of one loop.
+class Workspace {
+public:
+    /// Throws BadInput for a name that cannot be part of a key.
+    explicit Workspace(WorkspaceAddress address, Duration timeout = 5s);
+
+    RedisConnection& redis() { return redis_; }
+    const std::string& name() const { return address_.name; }
+    std::string key(std::string_view part) const { return prefix_ + std::string(part); }
+
+    /// Redis's clock, as best known here.
+    Instant now() const;
+    Task<Instant> askTime();
+
+    /// The rules as last loaded; null before that.
+    const RulesPtr& rules() const { return rules_; }
+
+    /// Brings rules() up to date. Throws NoWorkspace, and Error for a format newer than this program's.
+    Task<RulesPtr> loadRules();
+
+    /// Runs a script whose argument is the given time and then `arguments`. Throws as loadRules does.
+    Task<ScriptReply> run(const Script& script, std::string arguments, std::string attachment = {});
+
+    /// The same for a script that works with limits, and so also gets the calendar and the lists of limits
+    /// that `pack` refers to. Both depend on the time, so `pack` is called again if Redis's has moved on.
+    using PackArguments = std::function<void(Packer&, LimitLists&)>;
+    Task<ScriptReply> runWithLimits(const Script& script, const PackArguments& pack);
+
+    /// Visits every field of one of the workspace's hashes, once each, a page at a time.
+    Task<> scan(std::string hash,
+                std::function<void(const std::string& field, const std::string& value)> visit);
+
+private:
+    /// The calendar around one minute.
+    struct Frame {
+        Instant from;
+        std::int64_t policyStamp = 0;
+        WallTime wallTime;
+        Packer packed;
+    };
+
+    const Frame& currentFrame();
+    std::optional<Instant> givenTime() const;
+    void throwIfUnusable(ScriptReply::Status status) const;
+
+    WorkspaceAddress address_;
+    std::string prefix_;
+    RedisConnection redis_;
+    Turnstile loading_;
+    RulesPtr rules_;
+    Frame frame_;
+    Duration redisAhead_{};
+};
+
+} // namespace headgate

@@ -1,0 +1,260 @@
+#include "core/monitor/monitor.h"
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+constexpr Duration redisTimeout = 3s;
+constexpr Duration usualInterval = 200ms;
+constexpr Duration failingInterval = 1s;
+constexpr Duration minimisedInterval = 5s;
+constexpr Duration slowPartsInterval = 1s;
+constexpr Duration discoveryInterval = 2s;
+constexpr std::size_t callsSampled = 300;
+constexpr std::size_t usersPerTurn = 400;
+constexpr std::size_t minuteResolution = 2;
+
+/// Whether something last done at `last` is due again; if so, it now counts as done.
+bool isDue(Instant& last, Instant now, Duration interval) {
+    const bool due = std::chrono::abs(now - last) >= interval;
+    last = due ? now : last;
+    return due;
+}
+
+bool passes(const std::string& filter, const std::string& text) {
+    return boost::icontains(text, filter);
+}
+
+void nameTightestLimits(ChartLines& fill, const Inspection& inspection, Subject::Kind kind) {
+    for (ChartLine& line : fill) {
+        const Subject subject = line.kind == ChartLine::Kind::Everyone ? Subject() : Subject{kind, line.name};
+        const auto reading = std::ranges::find(inspection.subjects, subject, &SubjectReading::subject);
+        if (reading != inspection.subjects.end() && reading->tightest() != nullptr) {
+            line.note = reading->tightest()->limit.text();
+        }
+    }
+}
+
+} // namespace
+
+Monitor::Monitor(const Executor& executor, WorkspaceAddress address, WatchRules rules, Publish publish)
+    : workspace_(std::move(address), redisTimeout), publish_(std::move(publish)), wake_(executor),
+      reading_(executor), caches_(resolutions.begin(), resolutions.end()), newWatchRules_(std::move(rules)) {}
+
+void Monitor::start() {
+    reading_.spawn(keepReading());
+}
+
+Task<> Monitor::stop() {
+    stopping_ = true;
+    workspace_.redis().shutDown();
+    wake_.ring();
+    co_await reading_.join();
+}
+
+void Monitor::setView(View view) {
+    view_ = std::move(view);
+    refreshNow();
+}
+
+void Monitor::setWatchRules(WatchRules rules) {
+    newWatchRules_ = std::move(rules);
+    refreshNow();
+}
+
+Task<> Monitor::keepReading() {
+    SnapshotPtr lastGood = std::make_shared<const Snapshot>();
+    Stopwatch sinceGood;
+    while (!stopping_) {
+        const View view = view_;
+        auto snapshot = std::make_shared<Snapshot>();
+        Duration pause = view.isMinimised ? minimisedInterval : usualInterval;
+        try {
+            co_await read(*snapshot, view);
+            lastGood = snapshot;
+            sinceGood = {};
+        } catch (const std::exception& error) {
+            *snapshot = *lastGood;
+            snapshot->state = dynamic_cast<const RedisDenied*>(&error) != nullptr
+                                  ? Snapshot::State::Denied
+                                  : Snapshot::State::Disconnected;
+            snapshot->problem = error.what();
+            snapshot->age = sinceGood.elapsed();
+            pause = std::max(pause, failingInterval);
+        }
+        if (!stopping_) {
+            publish_(snapshot);
+            co_await wake_.sleep(pause);
+        }
+    }
+}
+
+Task<> Monitor::read(Snapshot& snapshot, const View& view) {
+    snapshot.at = co_await workspace_.askTime();
+    snapshot.charts.to = snapshot.at;
+    snapshot.charts.from = snapshot.at - view.range;
+    snapshot.charts.grouping = view.grouping;
+    snapshot.state = Snapshot::State::Live;
+    try {
+        co_await readWorkspace(snapshot, view);
+    } catch (const NoWorkspace&) {
+        snapshot.state = Snapshot::State::NoWorkspace;
+    }
+    if (snapshot.state == Snapshot::State::NoWorkspace || view.showsAllUsers) {
+        co_await readWatched(snapshot, view);
+    }
+}
+
+Task<> Monitor::readWatched(Snapshot& snapshot, const View& view) {
+    if (newWatchRules_) {
+        watcher_.emplace(workspace_.redis(), *std::exchange(newWatchRules_, std::nullopt));
+        watchHistory_ = {};
+        watchedAt_ = nextDiscovery_ = {};
+    }
+    if (watcher_ && snapshot.at >= nextDiscovery_) {
+        const bool complete = co_await watcher_->discover();
+        nextDiscovery_ = snapshot.at + (complete ? discoveryInterval : 0s);
+    }
+    if (watcher_ && isDue(watchedAt_, snapshot.at, slowPartsInterval / 2)) {
+        watched_ = co_await watcher_->read(snapshot.at);
+        watchHistory_.add(snapshot.at, watched_);
+        std::ranges::stable_sort(watched_, {}, [](const WatchedKey& key) { return key.fill().value_or(2); });
+    }
+    for (const WatchedKey& key : watched_) {
+        if (!passes(view.bucketFilter, key.key)) {
+            continue;
+        }
+        if (snapshot.watched.size() < Snapshot::mostBuckets) {
+            snapshot.watched.push_back(key);
+        } else {
+            ++snapshot.bucketsLeftOut;
+        }
+    }
+    if (snapshot.state == Snapshot::State::NoWorkspace && view.showsCharts) {
+        watchHistory_.addLines(snapshot.charts);
+    }
+}
+
+Task<> Monitor::readWorkspace(Snapshot& snapshot, const View& view) {
+    std::vector<std::string> users = sampledUsers_;
+    if (!view.userInFocus.empty()) {
+        users.push_back(view.userInFocus);
+    }
+    Survey live = co_await takeSurvey(workspace_, std::move(users));
+    // A user who is only being looked at has no place in the charts.
+    std::erase_if(live.sample.users, [&](const Sample::Line& user) { return user.today == Totals(); });
+
+    SampleCache& seconds = caches_.front();
+    const Duration finestReach = resolutions.front().reach() - 2min;
+    co_await seconds.refresh(workspace_, live,
+                             std::clamp(view.range, Outlook::paceWindow, finestReach) + 1min);
+    if (isDue(callsReadAt_, snapshot.at, slowPartsInterval)) {
+        recentCalls_ = co_await recentCalls(workspace_, callsSampled);
+    }
+    const std::vector<const Sample*> samples = seconds.endingWith(live.sample);
+    sampledUsers_.clear();
+    if (samples.size() > 1 && live.inspection.gateways > 0) {
+        std::ranges::transform(samples[samples.size() - 2]->users, std::back_inserter(sampledUsers_),
+                               &Sample::Line::name);
+    }
+
+    const Outlook outlook(samples, recentCalls_);
+    snapshot.rules = live.inspection.rules;
+    snapshot.gateways = live.inspection.gateways;
+    snapshot.headline = outlook.headline(live.inspection);
+    std::ranges::transform(live.sample.users, std::back_inserter(snapshot.activeUsers), &Sample::Line::name);
+    if (view.showsCharts) {
+        co_await readCharts(snapshot, view, live, outlook);
+    }
+    if (view.showsAllUsers) {
+        co_await readOtherUsers(snapshot.rules);
+    }
+    listBuckets(snapshot, view, live.inspection, outlook);
+}
+
+Task<> Monitor::readCharts(Snapshot& snapshot, const View& view, const Survey& live, const Outlook& outlook) {
+    Charts& charts = snapshot.charts;
+    const Calendar& calendar = snapshot.rules->calendar;
+    const QDate today = calendar.dateAt(live.sample.at);
+    charts.to = live.sample.at;
+    charts.dayStart = calendar.startOf(today);
+    charts.dayEnd = calendar.startOf(today.addDays(1));
+    charts.forecast = outlook.forecast(snapshot.headline, charts.dayEnd);
+
+    std::size_t finest = 0;
+    while (finest + 1 < resolutions.size() && resolutions.at(finest).reach() < view.range + 2min) {
+        ++finest;
+    }
+    const Duration reach = view.range + std::max<Duration>(view.range / 100, 1min);
+    co_await caches_[minuteResolution].refresh(
+        workspace_, live, std::max(charts.to - charts.dayStart, finest == minuteResolution ? reach : 0s));
+    if (finest != 0 && finest != minuteResolution) {
+        co_await caches_[finest].refresh(workspace_, live, reach);
+    }
+
+    const std::vector<const Sample*> samples = caches_[finest].endingWith(live.sample);
+    const std::vector<Subject> subjects = leadingSubjects(samples, view.grouping, charts.from);
+    addRateLines(charts, samples, caches_[finest].step(), subjects);
+    addSpendLines(charts, caches_[minuteResolution].endingWith(live.sample), subjects);
+    nameTightestLimits(charts.fill, live.inspection,
+                       view.grouping == Grouping::ByModel ? Subject::Kind::Model : Subject::Kind::User);
+}
+
+Task<> Monitor::readOtherUsers(const RulesPtr& rules) {
+    if (std::exchange(otherUsersRules_, rules) != rules) {
+        otherUsers_.clear();
+        usersToRead_.clear();
+        usersListedAt_ = {};
+    }
+    if (usersToRead_.empty() && isDue(usersListedAt_, workspace_.now(), slowPartsInterval)) {
+        usersToRead_ = co_await knownUsers(workspace_);
+        std::erase_if(otherUsers_, [&](const auto& entry) {
+            return !std::ranges::binary_search(usersToRead_, entry.first);
+        });
+    }
+    const auto sliceStart =
+        usersToRead_.end() - static_cast<std::ptrdiff_t>(std::min(usersToRead_.size(), usersPerTurn));
+    std::vector<Subject> slice(sliceStart, usersToRead_.end());
+    usersToRead_.erase(sliceStart, usersToRead_.end());
+    Inspection inspection = co_await inspect(workspace_, std::move(slice));
+    for (SubjectReading& user : inspection.subjects) {
+        otherUsers_[user.subject] = std::move(user.buckets);
+    }
+}
+
+void Monitor::listBuckets(Snapshot& snapshot, const View& view, const Inspection& live,
+                          const Outlook& outlook) const {
+    struct Candidate {
+        const BucketReading* bucket;
+        bool isLive;
+    };
+    std::vector<Candidate> candidates;
+    const auto consider = [&](const std::vector<BucketReading>& buckets, bool isLive) {
+        for (const BucketReading& bucket : buckets) {
+            if (view.bucketFilter.empty() ||
+                passes(view.bucketFilter,
+                       bucket.subject.text() + " " + limitTitle(bucket.owner, bucket.limit))) {
+                candidates.push_back({&bucket, isLive});
+            }
+        }
+    };
+    for (const SubjectReading& subject : live.subjects) {
+        consider(subject.buckets, true);
+    }
+    for (auto user = otherUsers_.begin(); view.showsAllUsers && user != otherUsers_.end(); ++user) {
+        if (std::ranges::find(live.subjects, user->first, &SubjectReading::subject) == live.subjects.end()) {
+            consider(user->second, false);
+        }
+    }
+    std::ranges::stable_sort(candidates, {}, [](const Candidate& each) { return each.bucket->fill(); });
+    const std::size_t shown = std::min(candidates.size(), Snapshot::mostBuckets);
+    snapshot.bucketsLeftOut += candidates.size() - shown;
+    for (const auto& [bucket, isLive] : std::span(candidates).first(shown)) {
+        snapshot.buckets.push_back(isLive ? outlook.statusOf(*bucket) : BucketStatus{*bucket});
+    }
+}
+
+} // namespace headgate

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/monitor/outlook.h"
+#include "core/monitor/sample_cache.h"
+#include "core/monitor/watch_history.h"
+
+namespace headgate {
+
+/// Reads what a view shows from Redis, again and again, and publishes each reading as a snapshot. It never
+/// writes. It is used on its own loop, and that is where it publishes.
+class Monitor {
+public:
+    using Publish = std::function<void(SnapshotPtr)>;
+
+    Monitor(const Executor& executor, WorkspaceAddress address, WatchRules rules, Publish publish);
+
+    void start();
+    Task<> stop();
+
+    /// Both take effect at once.
+    void setView(View view);
+    void setWatchRules(WatchRules rules);
+    void refreshNow() { wake_.ring(); }
+
+private:
+    Task<> keepReading();
+    Task<> read(Snapshot& snapshot, const View& view);
+    Task<> readWatched(Snapshot& snapshot, const View& view);
+    Task<> readWorkspace(Snapshot& snapshot, const View& view);
+    Task<> readCharts(Snapshot& snapshot, const View& view, const Survey& live, const Outlook& outlook);
+    Task<> readOtherUsers(const RulesPtr& rules);
+    void listBuckets(Snapshot& snapshot, const View& view, const Inspection& live,
+                     const Outlook& outlook) const;
+
+    Workspace workspace_;
+    Publish publish_;
+    View view_;
+    bool stopping_ = false;
+    Alarm wake_;
+    TaskGroup reading_;
+
+    std::vector<SampleCache> caches_; ///< One for each resolution.
+    std::vector<std::string> sampledUsers_;
+    std::vector<CallRecord> recentCalls_;
+    Instant callsReadAt_;
+
+    /// All users' buckets are read a slice at a time.
+    std::vector<Subject> usersToRead_;
+    std::map<Subject, std::vector<BucketReading>> otherUsers_;
+    RulesPtr otherUsersRules_;
+    Instant usersListedAt_;
+
+    std::optional<WatchRules> newWatchRules_;
+    std::optional<Watcher> watcher_;
+    WatchHistory watchHistory_;
+    std::vector<WatchedKey> watched_;
+    Instant watchedAt_;
+    Instant nextDiscovery_;
+};
+
+} // namespace headgate

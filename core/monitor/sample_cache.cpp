@@ -1,0 +1,65 @@
+#include "core/monitor/sample_cache.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+// Calls that were in flight at midnight are booked to the day before for a while yet.
+constexpr Duration dayStillMoving = 15min;
+
+} // namespace
+
+Task<> SampleCache::refresh(Workspace& workspace, const Survey& live, Duration reach) {
+    const Instant now = live.sample.at;
+    const Instant from = now - reach - step();
+    if (from < from_ || now < readAt_) {
+        samples_.clear();
+        closedAt_.clear();
+        readAt_ = from;
+    }
+    from_ = from;
+    if (now - readAt_ >= 500ms) {
+        // A slot's sample is written a little after the slot begins, so the last second is read again.
+        std::vector<Sample> found =
+            co_await readSamples(workspace, resolution_, std::max(readAt_ - 1s, from), now);
+        for (Sample& sample : found) {
+            samples_.try_emplace(sample.at, std::move(sample));
+        }
+        readAt_ = now;
+    }
+    if (live.inspection.gateways == 0 && (samples_.empty() || now - samples_.rbegin()->first >= step())) {
+        samples_.try_emplace(now, live.sample);
+    }
+    samples_.erase(samples_.begin(), samples_.lower_bound(from));
+    co_await closePastDays(workspace, live.sample);
+}
+
+Task<> SampleCache::closePastDays(Workspace& workspace, const Sample& live) {
+    std::string laterDay = live.day;
+    for (auto entry = samples_.rbegin(); entry != samples_.rend(); ++entry) {
+        Sample& sample = entry->second;
+        if (std::exchange(laterDay, sample.day) == sample.day) {
+            continue;
+        }
+        Instant& closed = closedAt_[sample.day];
+        if (closed < sample.at + step() + dayStillMoving && live.at - closed >= 5s) {
+            sample = co_await closeDay(workspace, sample);
+            closed = live.at;
+        }
+    }
+}
+
+std::vector<const Sample*> SampleCache::endingWith(const Sample& live) const {
+    std::vector<const Sample*> all;
+    all.reserve(samples_.size() + 1);
+    for (const auto& [at, sample] : samples_) {
+        if (at < live.at) {
+            all.push_back(&sample);
+        }
+    }
+    all.push_back(&live);
+    return all;
+}
+
+} // namespace headgate

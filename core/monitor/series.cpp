@@ -1,0 +1,222 @@
+#include "core/monitor/series.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+using Kind = Subject::Kind;
+
+constexpr std::size_t mostLines = 8;
+constexpr std::int64_t mostPoints = 300; // About one for every two pixels.
+
+std::optional<Sample::Line> lineOf(const Sample& sample, const Subject& subject) {
+    if (subject.kind == Kind::Everyone) {
+        return Sample::Line{.today = sample.today, .fill = sample.fill};
+    }
+    const bool isModel = subject.kind == Kind::Model;
+    const std::vector<Sample::Line>& lines = isModel ? sample.models : sample.users;
+    if (const auto line = std::ranges::find(lines, subject.name, &Sample::Line::name); line != lines.end()) {
+        return Sample::Line{.today = line->today, .fill = line->fill};
+    }
+    const bool wouldBeListed =
+        isModel ? lines.size() < Sample::mostModels : subject.kind == Kind::User && sample.listsAllUsers;
+    return wouldBeListed ? std::optional(Sample::Line()) : std::nullopt;
+}
+
+/// The last sample at or before an instant, or else the first.
+std::size_t indexAt(Samples samples, Instant instant) {
+    const auto after = std::ranges::upper_bound(samples, instant, {}, &Sample::at);
+    return static_cast<std::size_t>(std::max<std::ptrdiff_t>(after - samples.begin() - 1, 0));
+}
+
+/// The samples that one point stands for.
+struct Bin {
+    std::size_t first = 0;
+    std::size_t last = 0;
+    bool followsGap = false;
+};
+
+// Bins are aligned to the clock and not to the chart's edge, so that the line does not shimmer as it moves.
+std::vector<Bin> binsOf(Samples samples, Instant from, Duration width, Duration longestSilence) {
+    std::vector<Bin> bins;
+    for (std::size_t index = indexAt(samples, from); index < samples.size(); ++index) {
+        const Instant at = samples[index]->at;
+        const bool followsGap = !bins.empty() && at - samples[index - 1]->at > longestSilence;
+        const bool isLive = index + 1 == samples.size();
+        if (bins.empty() || followsGap || isLive ||
+            at.time_since_epoch() / width != samples[index - 1]->at.time_since_epoch() / width) {
+            bins.push_back({index, index, followsGap});
+        }
+        bins.back().last = index;
+    }
+    return bins;
+}
+
+ChartLine emptyLine(const Subject& subject) {
+    if (subject.kind == Kind::Everyone) {
+        return {ChartLine::Kind::Everyone};
+    }
+    return {subject.kind == Kind::Model ? ChartLine::Kind::Model : ChartLine::Kind::User, subject.name};
+}
+
+template <typename Value>
+ChartLine trace(const Series& series, Samples samples, const std::vector<Bin>& bins, Value valueOf) {
+    ChartLine line = emptyLine(series.subject());
+    line.points.reserve(bins.size());
+    for (const Bin& bin : bins) {
+        const Instant at = samples[bin.last]->at;
+        if (bin.followsGap) {
+            line.points.push_back({at});
+        }
+        line.points.push_back({at, valueOf(series, bin)});
+    }
+    return line;
+}
+
+/// Adds what `total` has beyond the lines as "other", if that is ever more than rounding.
+void addRemainder(ChartLines& lines, ChartLine total) {
+    constexpr double rounding = 1e-10;
+    total.kind = ChartLine::Kind::Other;
+    bool matters = false;
+    for (std::size_t index = 0; index < total.points.size(); ++index) {
+        if (std::optional<double>& rest = total.points[index].value) {
+            const double whole = *rest;
+            for (const ChartLine& line : lines) {
+                rest = std::max(*rest - line.points[index].value.value_or(0), 0.0);
+            }
+            matters = matters || *rest > whole * rounding;
+        }
+    }
+    if (matters) {
+        lines.push_back(std::move(total));
+    }
+}
+
+std::optional<double> lowestFill(const Series& series, const Bin& bin) {
+    std::optional<double> lowest;
+    for (std::size_t index = bin.first; index <= bin.last; ++index) {
+        if (const auto fill = series.fill(index)) {
+            lowest = std::min(*fill, lowest.value_or(1));
+        }
+    }
+    return lowest;
+}
+
+} // namespace
+
+Series::Series(Samples samples, Subject subject) : samples_(samples), subject_(std::move(subject)) {
+    steps_.reserve(samples.size());
+    std::optional<Totals> previous;
+    for (std::size_t index = 0; index < samples.size(); ++index) {
+        const std::optional<Sample::Line> line = lineOf(*samples[index], subject_);
+        Step step{.knownSince = line ? index : index + 1};
+        if (line && previous) {
+            step = steps_.back();
+            step.running.add(line->today);
+            if (samples[index]->day == samples[index - 1]->day) {
+                step.running.add(*previous, -1);
+            }
+        }
+        step.spentToday = line ? std::optional(line->today.spent) : std::nullopt;
+        step.fill = line ? line->fill : std::nullopt;
+        previous = line ? std::optional(line->today) : std::nullopt;
+        steps_.push_back(step);
+    }
+}
+
+std::optional<Totals> Series::between(std::size_t first, std::size_t last) const {
+    if (steps_[last].knownSince > first) {
+        return std::nullopt;
+    }
+    return Totals(steps_[last].running).add(steps_[first].running, -1);
+}
+
+std::pair<Totals, Duration> Series::since(Instant instant) const {
+    const std::size_t last = steps_.size() - 1;
+    const std::size_t first = std::min(std::max(indexAt(samples_, instant), steps_[last].knownSince), last);
+    return {between(first, last).value_or(Totals()),
+            samples_[last]->at - std::max(samples_[first]->at, instant)};
+}
+
+std::vector<Subject> leadingSubjects(Samples samples, Grouping grouping, Instant from) {
+    const Sample& live = *samples.back();
+    const bool byModel = grouping == Grouping::ByModel;
+    const Totals all = Series(samples, {}).since(from).first;
+    const auto shareOf = [](std::int64_t part, std::int64_t whole) {
+        return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
+    };
+    std::vector<std::pair<double, Subject>> ranked;
+    for (const Sample::Line& line : byModel ? live.models : live.users) {
+        const Subject subject{byModel ? Kind::Model : Kind::User, line.name};
+        const Totals used = Series(samples, subject).since(from).first;
+        ranked.emplace_back(
+            std::max({shareOf(used.requests, all.requests), shareOf(used.spent.nanos(), all.spent.nanos()),
+                      shareOf(line.today.spent.nanos(), live.today.spent.nanos())}),
+            subject);
+    }
+    while (ranked.size() > mostLines) {
+        ranked.erase(std::ranges::min_element(ranked));
+    }
+    std::vector<Subject> subjects;
+    std::ranges::transform(ranked, std::back_inserter(subjects), &std::pair<double, Subject>::second);
+    if (!byModel) {
+        std::ranges::sort(subjects);
+    }
+    return subjects;
+}
+
+void addRateLines(Charts& charts, Samples samples, Duration step, const std::vector<Subject>& subjects) {
+    const Duration width = step * std::max<std::int64_t>((charts.to - charts.from) / mostPoints / step, 1);
+    const Duration window = std::max<Duration>(width, 1min);
+    const std::vector<Bin> bins = binsOf(samples, charts.from, width, 4 * step + 2s);
+
+    // At the finest resolution a point is the plain count of its last minute. At the others, samples lie
+    // too far apart for that, and the count is scaled by the time that it really covers.
+    const auto perMinute = [&](auto count) {
+        return [&, count](const Series& series, const Bin& bin) -> std::optional<double> {
+            const Instant at = samples[bin.last]->at;
+            const std::size_t first = indexAt(samples, at - window + step / 2);
+            const Duration covered = at - samples[first]->at;
+            const std::optional<Totals> used = series.between(first, bin.last);
+            if (!used) {
+                return std::nullopt;
+            }
+            const bool scales = step > 1s && covered > window / 2 && covered <= window + 4 * step;
+            return static_cast<double>(std::invoke(count, *used)) *
+                   (60 / toSeconds(scales ? covered : window));
+        };
+    };
+    const auto addFill = [&](const Series& series) {
+        if (series.fill(samples.size() - 1)) {
+            charts.fill.push_back(trace(series, samples, bins, lowestFill));
+        }
+    };
+    for (const Subject& subject : subjects) {
+        const Series series(samples, subject);
+        addFill(series);
+        charts.requests.push_back(trace(series, samples, bins, perMinute(&Totals::requests)));
+        charts.tokens.push_back(trace(series, samples, bins, perMinute(&Totals::tokens)));
+    }
+    const Series everyone(samples, {});
+    addFill(everyone);
+    addRemainder(charts.requests, trace(everyone, samples, bins, perMinute(&Totals::requests)));
+    addRemainder(charts.tokens, trace(everyone, samples, bins, perMinute(&Totals::tokens)));
+}
+
+void addSpendLines(Charts& charts, Samples samples, const std::vector<Subject>& subjects) {
+    const auto firstToday = std::ranges::find(samples, samples.back()->day, &Sample::day);
+    const Samples today(firstToday, samples.end());
+    // Spend cannot move while no gateway runs, so these lines have no gaps.
+    const std::vector<Bin> bins = binsOf(today, charts.dayStart, Duration(24h) / mostPoints, Duration::max());
+    const auto dollars = [](const Series& series, const Bin& bin) {
+        const std::optional<Money> spent = series.spentToday(bin.last);
+        return spent ? std::optional(spent->dollars()) : std::nullopt;
+    };
+    for (const Subject& subject : subjects) {
+        charts.spend.push_back(trace(Series(today, subject), today, bins, dollars));
+    }
+    addRemainder(charts.spend, trace(Series(today, {}), today, bins, dollars));
+}
+
+} // namespace headgate

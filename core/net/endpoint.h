@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace headgate {
+
+/// Where a server listens: a host and port or, if `socketPath` is set, a Unix socket.
+struct Endpoint {
+    std::string host;
+    std::uint16_t port = 0;
+    bool tls = false;
+    std::string socketPath;
+
+    /// Reads "HOST:PORT", or a lone port on loopback. Throws BadInput.
+    static Endpoint parse(const std::string& text);
+
+    std::string text() const;
+    bool operator==(const Endpoint&) const = default;
+};
+
+/// The root of an OpenAI-compatible API, such as https://api.example.com/v1.
+struct BaseUrl {
+    Endpoint endpoint;
+    std::string path; ///< Without a slash at its end.
+
+    /// Throws BadInput.
+    static BaseUrl parse(const std::string& text);
+
+    /// The value of a Host header.
+    std::string authority() const;
+    std::string text() const;
+};
+
+} // namespace headgate

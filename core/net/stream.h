@@ -1,0 +1,84 @@
+#pragma once
+
+#include "core/net/endpoint.h"
+#include "core/net/task.h"
+#include "core/policy/error.h"
+#include "core/policy/time.h"
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+namespace headgate {
+
+/// A connection failed. The message is a clause such as "connection refused", for the catcher's sentence.
+class NetError : public Error {
+public:
+    using Error::Error;
+};
+
+class NetTimeout : public NetError {
+public:
+    using NetError::NetError;
+};
+
+/// A connection over TCP, TLS or a Unix socket. Its operations throw NetError.
+class Stream {
+public:
+    /// TLS checks the certificate's chain against the system's authorities, and its name against the host.
+    static Task<Stream> connect(Endpoint endpoint, Duration timeout);
+
+    Stream(Stream&&) noexcept = default;
+    Stream& operator=(Stream&&) = delete;
+    ~Stream();
+
+    /// Whatever is under way when this much time has passed throws NetTimeout.
+    void expireAfter(Duration timeout);
+
+    /// Returns 0 when the peer has closed.
+    Task<std::size_t> readSome(std::span<char> buffer);
+    Task<> write(std::string_view head, std::string_view tail = {});
+
+    /// Whether an idle connection is still open, with nothing unasked-for waiting to be read.
+    bool isReusable() const;
+
+    /// Calls back if the peer hangs up. An empty function ends the watch, which must be done before reading.
+    void watchForHangUp(std::function<void()> callback);
+
+    void stopSending();
+
+    /// Makes whatever is under way throw.
+    void close();
+
+    Executor executor() const;
+
+private:
+    friend class Listener;
+    struct State;
+    explicit Stream(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+    std::shared_ptr<State> state_;
+};
+
+class Listener {
+public:
+    /// Port 0 picks a free one. Throws Error, with the mend, if the address cannot be had.
+    Listener(const Executor& executor, const Endpoint& endpoint);
+    ~Listener();
+    Listener(const Listener&) = delete;
+    Listener& operator=(const Listener&) = delete;
+
+    const Endpoint& endpoint() const { return endpoint_; }
+
+    /// The next connection, to be used on `executor`; nothing once the listener is closed.
+    Task<std::optional<Stream>> accept(Executor executor);
+    void close();
+
+private:
+    struct Acceptor;
+    std::unique_ptr<Acceptor> acceptor_;
+    Endpoint endpoint_;
+};
+
+} // namespace headgate

@@ -1,0 +1,56 @@
+#include "core/policy/policy.h"
+
+#include "core/policy/scope.h"
+
+#include <algorithm>
+#include <fnmatch.h>
+
+namespace headgate {
+
+bool Plan::allows(std::string_view model) const {
+    return !models || std::ranges::find(*models, model) != models->end();
+}
+
+std::string Policy::modelKnownAs(const std::string& name) const {
+    if (models.find(name) != nullptr) {
+        return name;
+    }
+    // The longest alias is the most specific: "gpt-4.1-mini*" must not be priced as "gpt-4.1*".
+    std::string best;
+    std::size_t bestLength = 0;
+    for (const auto& [modelName, model] : models) {
+        for (const std::string& alias : model.aliases) {
+            if (alias == name) {
+                return modelName;
+            }
+            if (alias.size() > bestLength && fnmatch(alias.c_str(), name.c_str(), 0) == 0) {
+                best = modelName;
+                bestLength = alias.size();
+            }
+        }
+    }
+    return best;
+}
+
+const Route* Policy::routeFor(const CallTraits& call) const {
+    const auto route = std::ranges::find_if(routes, [&](const Route& each) { return each.accepts(call); });
+    return route == routes.end() ? nullptr : &*route;
+}
+
+std::vector<std::string> Policy::inertFields() const {
+    std::vector<std::string> fields;
+    if (std::ranges::any_of(limitOwners(*this), [&](const Owner& owner) {
+            return std::ranges::any_of(limitsOf(*this, owner), &Limit::pace);
+        })) {
+        fields.emplace_back("pace");
+    }
+    if (std::ranges::any_of(models, [](const auto& entry) { return entry.second.adaptive != Adaptive(); })) {
+        fields.emplace_back("adaptive");
+    }
+    if (!alerts.empty()) {
+        fields.emplace_back("alerts");
+    }
+    return fields;
+}
+
+} // namespace headgate

@@ -1,0 +1,115 @@
+#pragma once
+
+#include "core/policy/limit.h"
+#include "core/policy/named.h"
+#include "core/policy/price.h"
+#include "core/policy/route.h"
+
+#include <memory>
+
+namespace headgate {
+
+enum class CapField { MaxTokens, MaxCompletionTokens };
+enum class AlertKind { BudgetUsedOver, BudgetRunsOutWithin, RefusedShareOver, RelayErrorShareOver };
+
+constexpr Words<CapField, 2> capFieldWords{"a cap field", {"max_tokens", "max_completion_tokens"}};
+constexpr Words<AlertKind, 4> alertWords{
+    "an alert",
+    {"budget_used_over", "budget_runs_out_within", "refused_share_over", "relay_error_share_over"}};
+
+constexpr std::string_view defaultRelay = "default";
+
+/// The range within which a model's rate limits may be scaled.
+struct Adaptive {
+    double min = 0.1;
+    double max = 1.0;
+
+    bool operator==(const Adaptive&) const = default;
+};
+
+struct Model {
+    Price price;
+    std::vector<std::string> aliases; ///< May contain the wildcards * and ?.
+    std::string relay{defaultRelay};
+    std::string upstreamName; ///< Empty if the relay knows it by the same name.
+    CapField capField = CapField::MaxTokens;
+    bool askForUsage = true;
+    std::optional<Tokens> maxInput;
+    Tokens maxOutput = 4096;
+    Tokens attachmentTokens = 4000;
+    Limits limits;
+    Adaptive adaptive;
+
+    bool operator==(const Model&) const = default;
+};
+
+struct Plan {
+    std::optional<std::vector<std::string>> models; ///< All, if not given.
+    std::optional<Money> maxCallCost;
+    Priority maxPriority = Priority::Normal;
+    Limits limits;       ///< Each user gets these separately.
+    Limits sharedLimits; ///< For all of its users together.
+
+    bool allows(std::string_view model) const;
+    bool operator==(const Plan&) const = default;
+};
+
+struct Team {
+    Limits limits;
+
+    bool operator==(const Team&) const = default;
+};
+
+struct User {
+    std::string plan;
+    std::string team;
+    Limits limits;
+
+    bool operator==(const User&) const = default;
+};
+
+struct Alert {
+    AlertKind when = AlertKind::BudgetUsedOver;
+    double share = 0;
+    Duration within{}; ///< Takes the place of `share` for BudgetRunsOutWithin.
+    Duration lasting{};
+
+    bool operator==(const Alert&) const = default;
+};
+
+/// Models in order of preference.
+using Tier = std::vector<std::string>;
+
+struct Policy {
+    std::string timezone = "UTC";
+    Limits limits;
+    Named<Model> models;
+    std::string defaultPlan;
+    Named<Plan> plans;
+    Named<Team> teams;
+    Named<User> users;
+    Named<Tier> tiers;
+    std::vector<Route> routes;
+    std::array<Duration, 3> queue{10s, 10s, 60s};
+    std::vector<Alert> alerts;
+
+    Duration longestWait(Priority priority) const { return queue.at(static_cast<std::size_t>(priority)); }
+
+    /// The model that has this name or alias, or an empty name.
+    std::string modelKnownAs(const std::string& name) const;
+
+    /// The first route that accepts the call, or null.
+    const Route* routeFor(const CallTraits& call) const;
+
+    /// Fields in use here that are checked and stored, but that nothing acts on.
+    std::vector<std::string> inertFields() const;
+
+    bool operator==(const Policy&) const = default;
+};
+
+using PolicyPtr = std::shared_ptr<const Policy>;
+
+/// Counts a workspace's policies from 1.
+using PolicyVersion = std::int64_t;
+
+} // namespace headgate

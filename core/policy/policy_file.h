@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/policy/policy.h"
+
+namespace headgate {
+
+struct PolicyFile {
+    Policy policy;
+    /// The version that its author started from, if the file says so.
+    std::optional<PolicyVersion> baseVersion;
+};
+
+/// Reads and checks a policy in YAML or JSON. Throws BadInput, with the line where there is one.
+PolicyFile readPolicy(const std::string& document);
+
+/// YAML that readPolicy reads back to an equal policy. Fields at their defaults are left out.
+std::string writePolicy(const Policy& policy, std::optional<PolicyVersion> baseVersion = {});
+
+/// What readPolicy would object to in a policy that was built in memory; empty if nothing.
+std::string findPolicyFault(const Policy& policy);
+
+/// The commented YAML that a new workspace starts from.
+std::string starterPolicyText();
+
+} // namespace headgate

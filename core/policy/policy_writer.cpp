@@ -1,0 +1,245 @@
+#include "core/policy/policy_file.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+/// Writes one mapping; it ends when this goes out of scope.
+class Fields {
+public:
+    explicit Fields(YAML::Emitter& out, YAML::EMITTER_MANIP style = YAML::Block) : out_(out) {
+        out_ << style << YAML::BeginMap;
+    }
+    ~Fields() { out_ << YAML::EndMap; }
+    Fields(const Fields&) = delete;
+    Fields& operator=(const Fields&) = delete;
+
+    /// The caller writes the value.
+    YAML::Emitter& open(const std::string& field) { return text(out_ << YAML::Key, field) << YAML::Value; }
+
+    void add(const std::string& field, const std::string& value) { text(open(field), value); }
+
+    void add(const std::string& field, const std::vector<std::string>& values) {
+        open(field) << YAML::Flow << YAML::BeginSeq;
+        for (const std::string& value : values) {
+            text(out_, value);
+        }
+        out_ << YAML::EndSeq;
+    }
+
+    void add(const std::string& field, Money value) { add(field, value.decimal()); }
+    void add(const std::string& field, const Quantity& value) { add(field, value.decimal()); }
+    void add(const std::string& field, const Pattern& value) {
+        open(field) << YAML::DoubleQuoted << value.source();
+    }
+    void add(const std::string& field, Duration value) { add(field, durationText(value)); }
+
+    template <typename Number>
+        requires std::is_arithmetic_v<Number>
+    void add(const std::string& field, Number value) {
+        add(field, fmt::format("{}", value));
+    }
+
+    template <typename Value>
+    void add(const std::string& field, const std::optional<Value>& value) {
+        if (value) {
+            add(field, *value);
+        }
+    }
+
+    template <typename Value>
+    void addUnless(const std::string& field, const Value& value, const Value& usual = {}) {
+        if (value != usual) {
+            add(field, value);
+        }
+    }
+
+    template <typename Item, typename Writer>
+    void addList(const std::string& field, const std::vector<Item>& items, Writer write) {
+        if (!items.empty()) {
+            open(field) << YAML::BeginSeq;
+            for (const Item& item : items) {
+                write(out_, item);
+            }
+            out_ << YAML::EndSeq;
+        }
+    }
+
+    template <typename Value, typename Writer>
+    void addNamed(const std::string& field, const Named<Value>& named, Writer write) {
+        if (!named.empty()) {
+            Fields entries(open(field));
+            for (const auto& [name, value] : named) {
+                write(entries.open(name), value);
+            }
+        }
+    }
+
+private:
+    /// Left to itself, the emitter writes some text bare that its own parser then reads differently.
+    static YAML::Emitter& text(YAML::Emitter& out, const std::string& value) {
+        const bool plain = std::ranges::all_of(value, [](unsigned char c) {
+            return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-' || c == '/';
+        });
+        return out << (plain && !value.starts_with('-') && !value.starts_with('.') ? YAML::Auto
+                                                                                   : YAML::DoubleQuoted)
+                   << value;
+    }
+
+    YAML::Emitter& out_;
+};
+
+std::string clockText(std::chrono::minutes time) {
+    return fmt::format("{:02}:{:02}", time / 1h, (time % 1h).count());
+}
+
+void writeScheduleEntry(YAML::Emitter& out, const ScheduleEntry& entry) {
+    Fields fields(out, YAML::Flow);
+    std::vector<std::string> days;
+    for (std::size_t day = 0; day < entry.days.size() && !entry.days.all(); ++day) {
+        if (entry.days.test(day)) {
+            days.push_back(weekdayWords[day]);
+        }
+    }
+    fields.addUnless("days", days);
+    fields.add("from", clockText(entry.from));
+    fields.add("to", clockText(entry.to));
+    fields.add("amount", entry.amount);
+}
+
+void writeLimit(YAML::Emitter& out, const Limit& limit) {
+    Fields fields(out, limit.schedule.empty() ? YAML::Flow : YAML::Block);
+    fields.add(unitWords[limit.unit()], limit.amount);
+    if (limit.unit() != Unit::Concurrent) {
+        fields.add("per", limit.per.text());
+    }
+    fields.addUnless("algorithm", algorithmWords[limit.algorithm], algorithmWords[limit.defaultAlgorithm()]);
+    fields.add("burst", limit.burst);
+    fields.addUnless("model", limit.model);
+    fields.addUnless("mode", modeWords[limit.mode], modeWords[Mode::Enforce]);
+    fields.addUnless("count_cached", limit.countCached, true);
+    fields.addUnless("hold", holdWords[limit.hold], holdWords[HoldBasis::WorstCase]);
+    fields.addUnless("pace", limit.pace);
+    fields.addList("schedule", limit.schedule, writeScheduleEntry);
+}
+
+void addRates(Fields& fields, const Rates& rates) {
+    fields.add("input", rates.input);
+    fields.add("cached_input", rates.cachedInput);
+    fields.add("cache_write", rates.cacheWrite);
+    fields.add("output", rates.output);
+}
+
+void writePrice(YAML::Emitter& out, const Price& price) {
+    Fields fields(out, price.above ? YAML::Block : YAML::Flow);
+    addRates(fields, price.rates);
+    if (price.above) {
+        Fields above(fields.open("above"), YAML::Flow);
+        above.add("input_tokens", price.above->inputTokens);
+        addRates(above, price.above->rates);
+    }
+}
+
+void writeModel(YAML::Emitter& out, const Model& model) {
+    const Model usual;
+    Fields fields(out);
+    writePrice(fields.open("price"), model.price);
+    fields.addUnless("aliases", model.aliases);
+    fields.addUnless("relay", model.relay, usual.relay);
+    fields.addUnless("upstream_name", model.upstreamName);
+    fields.addUnless("cap_field", capFieldWords[model.capField], capFieldWords[usual.capField]);
+    fields.addUnless("ask_for_usage", model.askForUsage, usual.askForUsage);
+    fields.add("max_input", model.maxInput);
+    fields.addUnless("max_output", model.maxOutput, usual.maxOutput);
+    fields.addUnless("attachment_tokens", model.attachmentTokens, usual.attachmentTokens);
+    fields.addList("limits", model.limits, writeLimit);
+    if (model.adaptive != usual.adaptive) {
+        Fields adaptive(fields.open("adaptive"), YAML::Flow);
+        adaptive.add("min", model.adaptive.min);
+        adaptive.add("max", model.adaptive.max);
+    }
+}
+
+void writePlan(YAML::Emitter& out, const Plan& plan) {
+    Fields fields(out, plan == Plan() ? YAML::Flow : YAML::Block);
+    fields.add("models", plan.models);
+    fields.add("max_call_usd", plan.maxCallCost);
+    fields.addUnless("max_priority", priorityWords[plan.maxPriority], priorityWords[Priority::Normal]);
+    fields.addList("limits", plan.limits, writeLimit);
+    fields.addList("shared_limits", plan.sharedLimits, writeLimit);
+}
+
+void writeTeam(YAML::Emitter& out, const Team& team) {
+    Fields(out, team.limits.empty() ? YAML::Flow : YAML::Block).addList("limits", team.limits, writeLimit);
+}
+
+void writeUser(YAML::Emitter& out, const User& user) {
+    Fields fields(out, user.limits.empty() ? YAML::Flow : YAML::Block);
+    fields.addUnless("plan", user.plan);
+    fields.addUnless("team", user.team);
+    fields.addList("limits", user.limits, writeLimit);
+}
+
+void writeRoute(YAML::Emitter& out, const Route& route) {
+    Fields fields(out, YAML::Flow);
+    if (route != Route{.tier = route.tier}) {
+        Fields when(fields.open("when"), YAML::Flow);
+        when.addUnless("priority", priorityWords.of(route.priorities));
+        when.addUnless("plan", route.plans);
+        when.addUnless("has", featureWords.of(route.has));
+        when.add("matches", route.matches);
+        when.add("input_tokens_over", route.inputTokensOver);
+        when.add("budget_used_over", route.budgetUsedOver);
+    }
+    fields.add("tier", route.tier);
+}
+
+void writeAlert(YAML::Emitter& out, const Alert& alert) {
+    Fields fields(out, YAML::Flow);
+    fields.add("when", alertWords[alert.when]);
+    if (alert.when == AlertKind::BudgetRunsOutWithin) {
+        fields.add("value", alert.within);
+    } else {
+        fields.add("value", alert.share);
+    }
+    fields.addUnless("for", alert.lasting);
+}
+
+void writeRoot(YAML::Emitter& out, const Policy& policy, std::optional<PolicyVersion> baseVersion) {
+    Fields fields(out);
+    fields.add("base_version", baseVersion);
+    fields.add("timezone", policy.timezone);
+    fields.addList("limits", policy.limits, writeLimit);
+    fields.addNamed("models", policy.models, writeModel);
+    fields.addUnless("default_plan", policy.defaultPlan);
+    fields.addNamed("plans", policy.plans, writePlan);
+    fields.addNamed("teams", policy.teams, writeTeam);
+    fields.addNamed("users", policy.users, writeUser);
+    if (!policy.tiers.empty()) {
+        Fields tiers(fields.open("tiers"));
+        for (const auto& [name, models] : policy.tiers) {
+            tiers.add(name, models);
+        }
+    }
+    fields.addList("routes", policy.routes, writeRoute);
+    if (policy.queue != Policy().queue) {
+        Fields queue(fields.open("queue"), YAML::Flow);
+        for (const std::string_view priority : priorityWords.all) {
+            queue.add(std::string(priority), policy.longestWait(priorityWords.parse(priority)));
+        }
+    }
+    fields.addList("alerts", policy.alerts, writeAlert);
+}
+
+} // namespace
+
+std::string writePolicy(const Policy& policy, std::optional<PolicyVersion> baseVersion) {
+    YAML::Emitter out;
+    writeRoot(out, policy, baseVersion);
+    return std::string(out.c_str(), out.size()) + "\n";
+}
+
+} // namespace headgate

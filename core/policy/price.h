@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/policy/money.h"
+
+#include <optional>
+
+namespace headgate {
+
+using Tokens = std::int64_t;
+
+/// More than this in one field of one call is nonsense, and could overflow a price.
+constexpr Tokens mostTokensPerCall = 100'000'000;
+constexpr Money dearestRate = Money::fromDollars(10'000);
+
+/// What a call used. `input` includes the cached and cache-write tokens, and `output` the reasoning.
+struct Usage {
+    Tokens input = 0;
+    Tokens output = 0;
+    Tokens cached = 0;
+    Tokens cacheWrite = 0;
+
+    bool operator==(const Usage&) const = default;
+};
+
+/// USD per million tokens. Cached input and cache writes cost the same as input unless they are given.
+struct Rates {
+    Money input;
+    Money output;
+    std::optional<Money> cachedInput;
+    std::optional<Money> cacheWrite;
+
+    bool operator==(const Rates&) const = default;
+};
+
+struct Price {
+    /// Rates for the whole of a call whose input is longer than `inputTokens`.
+    struct Above {
+        Tokens inputTokens = 0;
+        Rates rates;
+
+        bool operator==(const Above&) const = default;
+    };
+
+    Rates rates;
+    std::optional<Above> above;
+
+    /// Exact, then rounded up to a nano-dollar once.
+    Money cost(const Usage& usage) const;
+
+    /// A flat price that is at least this one for any call with up to `input` tokens of input.
+    Price dearestUpTo(Tokens input) const;
+
+    bool operator==(const Price&) const = default;
+};
+
+} // namespace headgate

@@ -1,0 +1,81 @@
+#include "core/policy/route.h"
+
+#include "core/policy/decimal.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+bool hasFeature(const CallTraits& call, Feature feature) {
+    switch (feature) {
+    case Feature::Tools:
+        return call.hasTools;
+    case Feature::Images:
+        return call.hasImages;
+    case Feature::Code:
+        return call.prompt.find("```") != std::string_view::npos;
+    }
+    return false;
+}
+
+template <typename Item, typename Test>
+bool unsetOrAny(const std::vector<Item>& items, Test test) {
+    return items.empty() || std::ranges::any_of(items, test);
+}
+
+} // namespace
+
+Pattern::Pattern(const std::string& source) {
+    RE2::Options options(RE2::Quiet);
+    options.set_case_sensitive(false);
+    compiled_ = std::make_shared<const RE2>(source, options);
+    if (!compiled_->ok()) {
+        throw BadInput("The pattern is not a valid RE2 expression: {}.", compiled_->error());
+    }
+}
+
+const std::string& Pattern::source() const {
+    return compiled_->pattern();
+}
+
+bool Pattern::foundIn(std::string_view text) const {
+    return RE2::PartialMatch(text, *compiled_);
+}
+
+bool Route::accepts(const CallTraits& call) const {
+    return unsetOrAny(priorities, [&](Priority priority) { return priority == call.priority; }) &&
+           unsetOrAny(plans, [&](const std::string& plan) { return plan == call.plan; }) &&
+           unsetOrAny(has, [&](Feature feature) { return hasFeature(call, feature); }) &&
+           (!inputTokensOver || call.inputTokens > *inputTokensOver) &&
+           (!budgetUsedOver || call.budgetUsed > *budgetUsedOver) &&
+           (!matches || matches->foundIn(call.prompt));
+}
+
+std::string Route::conditionText() const {
+    std::vector<std::string> parts;
+    if (!priorities.empty()) {
+        parts.push_back("priority is " + joined(priorityWords.of(priorities), " or "));
+    }
+    if (!plans.empty()) {
+        parts.push_back("the plan is " + joined(plans, " or "));
+    }
+    if (!has.empty()) {
+        parts.push_back("the call has " + joined(featureWords.of(has), " or "));
+    }
+    if (matches) {
+        parts.push_back(fmt::format("the prompt matches \"{}\"", matches->source()));
+    }
+    if (inputTokensOver) {
+        parts.push_back(
+            fmt::format("input is over {} tokens", groupThousands(std::to_string(*inputTokensOver))));
+    }
+    if (budgetUsedOver) {
+        parts.push_back(fmt::format("a budget is over {:g}% used", *budgetUsedOver * 100));
+    }
+    return parts.empty() ? "any call" : joined(parts, " and ");
+}
+
+} // namespace headgate

@@ -1,0 +1,66 @@
+#include "core/relay/json.h"
+
+#include "core/relay/json_parser.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+struct Member {
+    std::string name;
+    std::size_t start = 0; ///< Of its name's opening quote.
+};
+
+std::vector<Member> membersOf(const std::string& object) {
+    thread_local simdjson::ondemand::parser parser;
+    const simdjson::padded_string padded(object);
+    simdjson::ondemand::document document = parser.iterate(padded);
+    std::vector<Member> members;
+    for (simdjson::ondemand::field field : document.get_object()) {
+        const auto start = static_cast<std::size_t>(field.key().raw() - padded.data()) - 1;
+        members.push_back({std::string(field.unescaped_key().value()), start});
+    }
+    return members;
+}
+
+} // namespace
+
+simdjson::simdjson_result<simdjson::dom::element> parseJson(std::string_view text) {
+    thread_local simdjson::dom::parser parser;
+    return parser.parse(text.data(), text.size());
+}
+
+std::string jsonString(std::string_view text) {
+    const QByteArray list = QJsonDocument(QJsonArray{QString::fromUtf8(text)}).toJson(QJsonDocument::Compact);
+    return list.sliced(1, list.size() - 2).toStdString();
+}
+
+std::string withFields(const std::string& object, const std::vector<JsonField>& fields) {
+    constexpr std::string_view space = " \t\r\n";
+    const std::vector<Member> members = membersOf(object);
+    std::string result = "{";
+    result.reserve(object.size() + 128);
+    for (std::size_t index = 0; index < members.size(); ++index) {
+        if (std::ranges::find(fields, members[index].name, &JsonField::name) == fields.end()) {
+            // A member runs up to the comma before the next one, or up to the closing brace.
+            const std::size_t next = index + 1 < members.size() ? members[index + 1].start : object.size();
+            const std::size_t end = object.find_last_not_of(space, next - 1);
+            result.append(object, members[index].start, end - members[index].start).append(",");
+        }
+    }
+    for (const auto& [name, value] : fields) {
+        if (value) {
+            result.append(jsonString(name)).append(":").append(*value).append(",");
+        }
+    }
+    if (result.ends_with(',')) {
+        result.pop_back();
+    }
+    return result + "}";
+}
+
+} // namespace headgate

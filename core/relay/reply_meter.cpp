@@ -1,0 +1,105 @@
+#include "core/relay/reply_meter.h"
+
+#include "core/relay/json_parser.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+using simdjson::dom::element;
+using Found = simdjson::simdjson_result<element>;
+
+/// Nothing if the field is absent or null, and -1 if it is no count of tokens.
+std::optional<Tokens> tokensIn(const Found& field) {
+    double count = 0;
+    if (field.error() != simdjson::SUCCESS || field.is_null()) {
+        return std::nullopt;
+    }
+    const bool sensible = field.get(count) == simdjson::SUCCESS && count >= 0 && count <= mostTokensPerCall;
+    return sensible ? static_cast<Tokens>(count) : -1;
+}
+
+std::optional<Usage> usageIn(const Found& usage) {
+    const std::optional<Tokens> input = tokensIn(usage["prompt_tokens"]);
+    const std::optional<Tokens> completion = tokensIn(usage["completion_tokens"]);
+    const std::optional<Tokens> total = tokensIn(usage["total_tokens"]);
+    if (!input || (!completion && !total) ||
+        std::min({*input, completion.value_or(0), total.value_or(0)}) < 0) {
+        return std::nullopt;
+    }
+    const Found details = usage["prompt_tokens_details"];
+    const Tokens cached = std::clamp<Tokens>(
+        std::max(tokensIn(details["cached_tokens"]), tokensIn(usage["prompt_cache_hit_tokens"])).value_or(0),
+        0, *input);
+    // Some relays count thinking only in the total.
+    return Usage{.input = *input,
+                 .output = std::max(completion.value_or(0), total.value_or(0) - *input),
+                 .cached = cached,
+                 .cacheWrite = std::clamp<Tokens>(tokensIn(details["cache_write_tokens"]).value_or(0), 0,
+                                                  *input - cached)};
+}
+
+void addText(const Found& field, TextSize& size) {
+    if (std::string_view text; field.get(text) == simdjson::SUCCESS) {
+        size.add(text);
+    }
+}
+
+void addOutput(const Found& message, TextSize& size) {
+    for (const char* field : {"content", "refusal", "reasoning_content", "reasoning"}) {
+        addText(message[field], size);
+    }
+    if (simdjson::dom::array calls; message["tool_calls"].get(calls) == simdjson::SUCCESS) {
+        for (const element call : calls) {
+            addText(call["function"]["name"], size);
+            addText(call["function"]["arguments"], size);
+        }
+    }
+}
+
+} // namespace
+
+ReplyMeter::Event ReplyMeter::read(std::string_view json) {
+    if (json.starts_with("[DONE]")) {
+        complete_ = true;
+        return Event::End;
+    }
+    element root;
+    if (json.empty() || parseJson(json).get(root) != simdjson::SUCCESS) {
+        return Event::Other;
+    }
+    const Found error = root["error"];
+    std::string_view kind;
+    sawError_ = sawError_ || (error.error() == simdjson::SUCCESS && !error.is_null()) ||
+                (root["object"].get(kind) == simdjson::SUCCESS && kind == "error");
+
+    const Tokens bytesBefore = output_.atMost();
+    bool hasChoices = false;
+    if (simdjson::dom::array choices; root["choices"].get(choices) == simdjson::SUCCESS) {
+        for (const element choice : choices) {
+            hasChoices = true;
+            addOutput(choice["delta"], output_);
+            addOutput(choice["message"], output_);
+        }
+    }
+    bool hasUsage = false;
+    for (const Found& place : {root["x_groq"]["usage"], root["choices"].at(0)["usage"], root["usage"]}) {
+        if (place.is_object()) {
+            hasUsage = true;
+            reported_ = usageIn(place);
+        }
+    }
+    if (output_.atMost() > bytesBefore) {
+        ++pieces_;
+        complete_ = false;
+        return Event::Output;
+    }
+    if (hasUsage && !hasChoices && !sawError_) {
+        complete_ = true;
+        return Event::UsageOnly;
+    }
+    return Event::Other;
+}
+
+} // namespace headgate

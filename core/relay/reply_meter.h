@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/relay/text_size.h"
+
+namespace headgate {
+
+/// Reads a chat completion, whole or one event at a time, for what it used.
+class ReplyMeter {
+public:
+    enum class Event {
+        Other,
+        Output,
+        UsageOnly, ///< The extra chunk that stream_options asks for.
+        End,
+    };
+
+    /// Takes a reply's body, or the data of one event.
+    Event read(std::string_view json);
+
+    /// The last usage that the relay reported, unless it made no sense.
+    const std::optional<Usage>& reported() const { return reported_; }
+
+    /// Whether the relay has said that nothing more will be billed.
+    bool isComplete() const { return complete_; }
+
+    /// An estimate of the output so far.
+    Tokens outputSoFar() const { return std::max(output_.likely(), pieces_); }
+
+    /// Whether the relay put an error where the reply should be.
+    bool sawError() const { return sawError_; }
+
+private:
+    std::optional<Usage> reported_;
+    TextSize output_;
+    std::int64_t pieces_ = 0;
+    bool complete_ = false;
+    bool sawError_ = false;
+};
+
+} // namespace headgate

@@ -1,0 +1,75 @@
+#include "core/relay/upstream.h"
+
+#include <QByteArray>
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+constexpr Duration connectTimeout = 10s;
+// Common servers close after 5 s. A call sent just as they do would have to be booked as unconfirmed.
+constexpr Duration longestIdle = 4s;
+
+} // namespace
+
+ApiTarget ApiTarget::parse(const std::string& url, const std::string& key) {
+    ApiTarget target{BaseUrl::parse(url), QByteArray::fromStdString(key).trimmed().toStdString()};
+    if (!std::ranges::all_of(target.key, [](char c) { return c > ' ' && c <= '~'; })) {
+        throw BadInput("The key has a space or another character that no key has; copy it again.");
+    }
+    return target;
+}
+
+Task<> Upstream::Connection::awaitResponse() {
+    do {
+        if (const bool answered = co_await reader.readHead(); !answered) {
+            throw NetError("it closed the connection");
+        }
+    } while (reader.head().status < 200);
+}
+
+std::unique_ptr<Upstream::Connection> Upstream::takeIdle() {
+    while (!idle_.empty()) {
+        std::unique_ptr<Connection> connection = std::move(idle_.back());
+        idle_.pop_back();
+        if (connection->idle.elapsed() < longestIdle && connection->stream.isReusable()) {
+            return connection;
+        }
+    }
+    return nullptr;
+}
+
+Task<std::unique_ptr<Upstream::Connection>> Upstream::post(std::string_view path, const Headers& headers,
+                                                           std::string_view json, Duration timeout) {
+    std::unique_ptr<Connection> connection = takeIdle();
+    if (!connection) {
+        connection = std::make_unique<Connection>(
+            co_await Stream::connect(target_.url.endpoint, std::min(timeout, connectTimeout)));
+    }
+    std::string head =
+        fmt::format("POST {}{} HTTP/1.1\r\nhost: {}\r\ncontent-type: application/json\r\n"
+                    "accept-encoding: identity\r\nuser-agent: headgate\r\ncontent-length: {}\r\n",
+                    target_.url.path, path, target_.url.authority(), json.size());
+    if (!target_.key.empty()) {
+        head.append("authorization: Bearer ").append(target_.key).append("\r\n");
+    }
+    headers.appendTo(head);
+    head += "\r\n";
+    connection->stream.expireAfter(timeout);
+    co_await connection->stream.write(head, json);
+    co_return connection;
+}
+
+void Upstream::recycle(std::unique_ptr<Connection> connection) {
+    while (!idle_.empty() && idle_.front()->idle.elapsed() >= longestIdle) {
+        idle_.pop_front();
+    }
+    if (connection && connection->reader.isDone() && connection->reader.keepsAlive()) {
+        connection->idle = {};
+        connection->stream.expireAfter(longestIdle);
+        idle_.push_back(std::move(connection));
+    }
+}
+
+} // namespace headgate

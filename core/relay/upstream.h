@@ -1,0 +1,53 @@
+#pragma once
+
+#include "core/net/http.h"
+#include "core/net/sync.h"
+
+#include <deque>
+
+namespace headgate {
+
+/// Where an OpenAI-compatible API is, and the key for it, which may be empty.
+struct ApiTarget {
+    BaseUrl url;
+    std::string key;
+
+    /// Throws BadInput.
+    static ApiTarget parse(const std::string& url, const std::string& key);
+};
+
+/// The connections of one loop to one API, kept alive between calls.
+class Upstream {
+public:
+    struct Connection {
+        explicit Connection(Stream opened)
+            : stream(std::move(opened)), reader(stream, HttpReader::Reads::Responses) {}
+
+        /// Reads the head of the final response. Throws NetError if none comes.
+        Task<> awaitResponse();
+
+        Stream stream;
+        HttpReader reader;
+        Stopwatch idle;
+    };
+
+    explicit Upstream(ApiTarget target) : target_(std::move(target)) {}
+
+    const BaseUrl& url() const { return target_.url; }
+
+    /// Posts JSON to a path under the base URL. If this throws NetError, the API has not got the whole
+    /// request, and so cannot bill it.
+    Task<std::unique_ptr<Connection>> post(std::string_view path, const Headers& headers,
+                                           std::string_view json, Duration timeout);
+
+    /// Keeps the connection for another call, if its response was read to the end.
+    void recycle(std::unique_ptr<Connection> connection);
+
+private:
+    std::unique_ptr<Connection> takeIdle();
+
+    ApiTarget target_;
+    std::deque<std::unique_ptr<Connection>> idle_;
+};
+
+} // namespace headgate

@@ -1,0 +1,121 @@
+#include "core/session/backend.h"
+
+#include "core/policy/policy_file.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+Policy starterPolicy() {
+    return readPolicy(starterPolicyText()).policy;
+}
+
+Policy withDailyBudget(Policy policy, Money budget) {
+    const Limit daily{
+        .amount = {Unit::Usd, budget.nanos()}, .per = Period::parse("day"), .algorithm = Algorithm::Calendar};
+    const auto existing = std::ranges::find(policy.limits, daily.bucketId(), &Limit::bucketId);
+    (existing == policy.limits.end() ? policy.limits.emplace_back(daily) : *existing).amount = daily.amount;
+    return policy;
+}
+
+} // namespace
+
+Backend::Backend(Profile profile, const View& view, Monitor::Publish publish) : profile_(std::move(profile)) {
+    profile_.check();
+    address_.name = profile_.workspace;
+    if (profile_.way == Profile::Way::Connect) {
+        address_.redis = RedisAddress::parse(profile_.redisUrl);
+    } else {
+        embedded_ = profile_.way == Profile::Way::Demo
+                        ? EmbeddedRedis::throwaway()
+                        : EmbeddedRedis::persistent(EmbeddedRedis::localFolder());
+        address_.redis = embedded_->address();
+    }
+    workspace_ = std::make_unique<Workspace>(address_);
+    if (profile_.way == Profile::Way::Demo) {
+        demo_.emplace(address_);
+    } else if (profile_.way == Profile::Way::Local && !profile_.readOnly) {
+        prepareLocalWorkspace();
+    }
+    monitor_ = std::make_unique<Monitor>(loop_.executor(), address_,
+                                         profile_.watchRules.empty() ? presetWatchRules()
+                                                                     : readWatchRules(profile_.watchRules),
+                                         std::move(publish));
+    setView(view);
+    loop_.post([this] { monitor_->start(); });
+}
+
+Backend::~Backend() {
+    loop_.wait(monitor_->stop());
+}
+
+void Backend::prepareLocalWorkspace() {
+    RulesPtr rules;
+    try {
+        rules = loop_.wait(workspace_->loadRules());
+    } catch (const NoWorkspace&) {
+        rules = nullptr;
+    }
+    Policy policy = rules ? *rules->policy : starterPolicy();
+    if (profile_.dailyBudget) {
+        policy = withDailyBudget(std::move(policy), *profile_.dailyBudget);
+    }
+    if (!rules || policy != *rules->policy) {
+        loop_.wait(applyPolicy(
+            *workspace_, {policy, rules ? rules->version : 0, currentOperator(), "Set up the Local store"}));
+    }
+}
+
+void Backend::setView(const View& view) {
+    loop_.post([this, view] { monitor_->setView(view); });
+}
+
+void Backend::setWatchRules(const WatchRules& rules) {
+    loop_.post([this, rules] { monitor_->setWatchRules(rules); });
+}
+
+void Backend::requireWritable() const {
+    if (profile_.readOnly) {
+        throw Error("This connection is read-only; connect without that option to change or send anything.");
+    }
+}
+
+PolicyVersion Backend::apply(PolicyEdit edit) {
+    requireWritable();
+    const PolicyVersion version = loop_.wait(applyPolicy(*workspace_, std::move(edit)));
+    loop_.post([this] { monitor_->refreshNow(); });
+    return version;
+}
+
+PolicyVersion Backend::createWorkspace() {
+    return apply({starterPolicy(), 0, currentOperator(), "Created from the starter policy"});
+}
+
+ApiTarget Backend::gateway() {
+    requireWritable();
+    if (demo_) {
+        return demo_->gateway();
+    }
+    if (profile_.apiUrl.empty()) {
+        throw Error("This connection has no relay or gateway to call; add one under Connection.");
+    }
+    const ApiTarget api = ApiTarget::parse(profile_.apiUrl, profile_.apiKey);
+    if (profile_.isGateway) {
+        return api;
+    }
+    if (!gateway_) {
+        gateway_.emplace(GatewayOptions{.listen = profile_.opensGateway ? Endpoint::parse(usualListenAddress)
+                                                                        : GatewayOptions().listen,
+                                        .workspace = address_,
+                                        .relays = {{std::string(defaultRelay), api}},
+                                        .consoleKey = consoleKey_});
+    }
+    return {gateway_->url(), consoleKey_};
+}
+
+std::optional<CallRecord> Backend::findCall(const std::string& id) {
+    return loop_.wait(headgate::findCall(*workspace_, id));
+}
+
+} // namespace headgate

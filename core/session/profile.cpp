@@ -1,0 +1,16 @@
+#include "core/session/profile.h"
+
+#include "core/limiter/workspace.h"
+#include "core/relay/upstream.h"
+
+namespace headgate {
+
+void Profile::check() const {
+    const Workspace mustBeUsable(
+        {.redis = way == Way::Connect ? RedisAddress::parse(redisUrl) : RedisAddress(), .name = workspace});
+    if (!apiUrl.empty() || opensGateway) {
+        ApiTarget::parse(apiUrl, apiKey);
+    }
+}
+
+} // namespace headgate

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/limiter/edits.h"
+#include "core/limiter/journal.h"
+#include "core/monitor/snapshot.h"
+#include "core/net/event_loop.h"
+#include "core/relay/upstream.h"
+#include "core/session/profile.h"
+
+#include <QObject>
+
+namespace headgate {
+
+class Backend;
+
+/// The window's handle on its connection. No method blocks: work is done on other threads, and its result
+/// comes back on the window's. Results of an earlier connection never arrive.
+class Session : public QObject {
+    Q_OBJECT
+
+public:
+    using OnFailure = std::function<void(const QString& reason)>;
+
+    explicit Session(QObject* parent = nullptr);
+    ~Session() override;
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+    /// Leaves the current connection, if any, and opens another.
+    void open(const Profile& profile);
+
+    const Profile& profile() const { return profile_; }
+    const SnapshotPtr& snapshot() const { return snapshot_; }
+
+    const View& view() const { return view_; }
+    void setView(const View& view);
+
+    /// Throws BadInput if the text is no set of rules.
+    void setWatchRules(const std::string& document);
+
+    void apply(PolicyEdit edit, std::function<void(PolicyVersion)> onDone, OnFailure onFailure);
+    void createWorkspace(OnFailure onFailure);
+    void reachGateway(std::function<void(ApiTarget)> onDone, OnFailure onFailure);
+
+    /// A stream that was stopped is booked a moment later, so this waits briefly for the call to appear.
+    void findCall(const std::string& id, std::function<void(std::optional<CallRecord>)> onDone);
+
+Q_SIGNALS:
+    void opened();
+    void snapshotChanged();
+    /// The gateway for applications is serving at `url`, or could not start for `failure`.
+    void gatewayOpened(const QString& url, const QString& failure);
+
+private:
+    struct Link;
+
+    template <typename Job, typename OnDone>
+    void run(Job job, OnDone onDone, OnFailure onFailure);
+    void show(SnapshotPtr snapshot);
+    void leave();
+
+    Profile profile_;
+    View view_;
+    SnapshotPtr snapshot_;
+    EventLoop chores_;
+    std::shared_ptr<Link> link_;
+};
+
+} // namespace headgate

@@ -1,0 +1,8 @@
+-- At most the amount in flight. A call holds its place until it settles, and then leaves nothing behind.
+local concurrency = {}
+
+function concurrency.used()
+    return 0
+end
+
+return concurrency

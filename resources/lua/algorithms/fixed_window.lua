@@ -1,0 +1,36 @@
+-- At most the amount in a window that the first call opens.
+local clock = require("clock")
+local codes = require("codes")
+
+local fixed_window = {}
+
+local USED, ENDS_AT = codes.STATE, codes.STATE + 1
+
+function fixed_window.start(bucket)
+    bucket[USED], bucket[ENDS_AT] = 0, 0
+end
+
+function fixed_window.used(bucket)
+    if bucket[ENDS_AT] <= clock.now then
+        fixed_window.start(bucket)
+    end
+    return bucket[USED]
+end
+
+function fixed_window.charge(bucket, amount, admitted_at)
+    if bucket[ENDS_AT] == 0 and admitted_at == clock.now then
+        bucket[ENDS_AT] = clock.now + bucket[codes.SPAN]
+    end
+    local window_passed = admitted_at + bucket[codes.SPAN] < bucket[ENDS_AT] and admitted_at < clock.now
+    if bucket[ENDS_AT] == 0 or window_passed then
+        return false
+    end
+    bucket[USED] = math.max(bucket[USED] + amount, 0)
+    return true
+end
+
+function fixed_window.wait(bucket)
+    return bucket[ENDS_AT] - clock.now
+end
+
+return fixed_window

@@ -1,0 +1,56 @@
+-- At most the amount in any span of the period's length. Usage is counted in slices of a sixtieth of the
+-- span, each of which expires a whole span after its end: never early, and at most one slice late.
+local clock = require("clock")
+local codes = require("codes")
+
+local sliding_window = {}
+
+local SLICES = 60
+-- From FIRST_SLICE on, pairs of expiry and amount, the oldest first.
+local TOTAL, FIRST_SLICE = codes.STATE, codes.STATE + 1
+
+function sliding_window.start(bucket)
+    bucket[TOTAL] = 0
+end
+
+function sliding_window.used(bucket)
+    while bucket[FIRST_SLICE] and bucket[FIRST_SLICE] <= clock.now do
+        table.remove(bucket, FIRST_SLICE)
+        bucket[TOTAL] = bucket[TOTAL] - table.remove(bucket, FIRST_SLICE)
+    end
+    return bucket[TOTAL]
+end
+
+function sliding_window.charge(bucket, amount, admitted_at)
+    local span = bucket[codes.SPAN]
+    local width = math.floor(span / SLICES)
+    local expiry = admitted_at - math.fmod(admitted_at, width) + width + span
+    if expiry <= clock.now then
+        return false
+    end
+    local slice = #bucket - 1
+    while slice >= FIRST_SLICE and bucket[slice] > expiry do
+        slice = slice - 2
+    end
+    if slice >= FIRST_SLICE and bucket[slice] == expiry then
+        amount = math.max(amount, -bucket[slice + 1])
+        bucket[slice + 1] = bucket[slice + 1] + amount
+        bucket[TOTAL] = bucket[TOTAL] + amount
+    elseif amount > 0 then
+        table.insert(bucket, slice + 2, expiry)
+        table.insert(bucket, slice + 3, amount)
+        bucket[TOTAL] = bucket[TOTAL] + amount
+    end
+    return true
+end
+
+function sliding_window.wait(bucket, amount)
+    local slice, freed = FIRST_SLICE, bucket[FIRST_SLICE + 1]
+    while freed < amount do
+        slice = slice + 2
+        freed = freed + bucket[slice + 1]
+    end
+    return bucket[slice] - clock.now
+end
+
+return sliding_window

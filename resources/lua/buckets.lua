@@ -1,0 +1,176 @@
+-- What all algorithms share. A bucket has `used`, which its algorithm frees over time, and `held`, which
+-- calls in flight have set aside; a call fits if those two and its need are within the capacity.
+--
+-- An algorithm has
+--   used(bucket, subject)                lets time pass, and returns what is used now
+--   wait(bucket, amount)                 microseconds until that much of it is free again
+-- and, if it keeps a count of its own,
+--   start(bucket)                        makes a full bucket
+--   charge(bucket, amount, admitted_at)  returns false if that moment no longer counts
+--   follow(bucket, limit, taking)        optional: takes note of the limit's amount
+local clock = require("clock")
+local codes = require("codes")
+local subjects = require("subjects")
+
+local algorithms = {
+    [0] = require("algorithms/token_bucket"),
+    require("algorithms/sliding_window"),
+    require("algorithms/fixed_window"),
+    require("algorithms/leaky_bucket"),
+    require("algorithms/calendar"),
+    require("algorithms/concurrency"),
+}
+
+local buckets = {}
+
+local ALGORITHM, UNIT, MODEL, TAKEN_AT = codes.ALGORITHM, codes.UNIT, codes.MODEL, codes.TAKEN_AT
+local REQUESTS, TOKENS, USD = codes.REQUESTS, codes.TOKENS, codes.USD
+
+-- Gives names to the fields of the lists of limits that the caller sent.
+function buckets.read_limits(lists)
+    for _, limits in ipairs(lists) do
+        for index, row in ipairs(limits) do
+            limits[index] = {
+                id = row[1], algorithm = row[2], unit = row[3], amount = row[4], capacity = row[5], span = row[6],
+                model = row[7], watches = row[8], counts_cached = row[9], holds_estimate = row[10],
+            }
+        end
+    end
+    return lists
+end
+
+-- When a limit changes its algorithm, the new one starts with what the old one had counted.
+local function renew(subject, limit, old)
+    local algorithm = algorithms[limit.algorithm]
+    local bucket = {limit.algorithm, limit.unit, limit.model, limit.counts_cached, limit.span, 0, 0}
+    if algorithm.start then
+        algorithm.start(bucket)
+    end
+    if old then
+        bucket[TAKEN_AT] = old[TAKEN_AT]
+        local used = algorithms[old[ALGORITHM]].used(old, subject)
+        if used > 0 and algorithm.charge then
+            algorithm.charge(bucket, used, clock.now)
+        end
+    end
+    return bucket
+end
+
+-- Returns the state of a limit's bucket as of now.
+function buckets.open(subject, limit)
+    local all, algorithm = subjects.buckets(subject), algorithms[limit.algorithm]
+    local bucket = all[limit.id]
+    if not bucket or bucket[ALGORITHM] ~= limit.algorithm then
+        bucket = renew(subject, limit, bucket)
+    end
+    bucket[codes.COUNTS_CACHED] = limit.counts_cached
+    if algorithm.follow then
+        algorithm.follow(bucket, limit, false)
+    end
+
+    local used, held = algorithm.used(bucket, subject), 0
+    local taken_up_front = algorithm.one_at_a_time or (limit.unit == REQUESTS and algorithm.charge)
+    if not taken_up_front then
+        held = subjects.held(subject, limit, algorithm.first_day and algorithm.first_day(bucket))
+    end
+    if limit.unit == REQUESTS then
+        -- A request in flight counts however it ends, so nobody should wait for it to be given back.
+        used, held = used + held, 0
+    end
+    return {subject = subject, limit = limit, algorithm = algorithm, bucket = bucket, used = used, held = held}
+end
+
+-- Microseconds until `amount` of what is used has been freed.
+function buckets.wait(state, amount)
+    if amount <= 0 then
+        return 0
+    end
+    -- With an amount of zero, a token bucket may never refill.
+    return math.min(state.algorithm.wait(state.bucket, amount), 400 * codes.MICROS_PER_DAY)
+end
+
+-- Returns the verdict on taking `need` and, if it is USED_UP, how long to wait.
+function buckets.check(state, need)
+    local capacity = state.algorithm.one_at_a_time and need or state.limit.capacity
+    local excess = state.used + state.held + need - capacity
+    if excess <= 0 then
+        return codes.ADMITTED
+    elseif excess <= state.held then
+        return codes.HELD_BY_OTHERS
+    end
+    return codes.USED_UP, buckets.wait(state, math.min(excess, state.used))
+end
+
+local function keep(state)
+    subjects.buckets(state.subject)[state.limit.id] = state.bucket
+end
+
+-- Requests are charged at once. Tokens and money are held by the subject until the call settles.
+function buckets.take(state, amount)
+    local algorithm, bucket = state.algorithm, state.bucket
+    bucket[TAKEN_AT] = clock.now
+    if algorithm.follow then
+        algorithm.follow(bucket, state.limit, true)
+    end
+    if algorithm.charge then
+        algorithm.charge(bucket, (bucket[UNIT] == REQUESTS or algorithm.one_at_a_time) and amount or 0, clock.now)
+    end
+    keep(state)
+end
+
+function buckets.count_objection(state)
+    state.bucket[codes.WOULD_REFUSE] = state.bucket[codes.WOULD_REFUSE] + 1
+    keep(state)
+end
+
+-- A bill in the unit of a bucket, where no bill counts for nothing.
+local function billed(bucket, bill)
+    if not bill then
+        return 0
+    elseif bucket[UNIT] == TOKENS then
+        return bill.input + bill.output - (bucket[codes.COUNTS_CACHED] and 0 or bill.cached)
+    end
+    return bucket[UNIT] == USD and bill.usd or 1
+end
+
+local function settle_one(bucket, subject, call, bill, earlier_bill)
+    local algorithm = algorithms[bucket[ALGORITHM]]
+    local set_aside = bucket[UNIT] == TOKENS and call.input + call.output or bucket[UNIT] == USD and call.usd or 1
+    local charged = billed(bucket, earlier_bill)
+    if not earlier_bill and (bucket[UNIT] == REQUESTS or algorithm.one_at_a_time) then
+        charged = set_aside
+    end
+    local due = billed(bucket, bill)
+    if due ~= charged then
+        algorithm.used(bucket, subject)
+        if not algorithm.charge(bucket, due - charged, call.at) and due > set_aside then
+            -- The call's own window has passed, so what it used beyond its hold is a debt on this one.
+            algorithm.charge(bucket, due - set_aside, clock.now)
+        end
+    end
+end
+
+-- Charges a subject's buckets for a call's bill, less an earlier bill that it replaces. Without a bill
+-- the call is undone.
+function buckets.settle(subject, call, bill, earlier_bill)
+    for id, bucket in pairs(subjects.buckets(subject)) do
+        local took_part = bucket[TAKEN_AT] >= call.at and (not bucket[MODEL] or bucket[MODEL] == call.model)
+            and not (call.objections and call.objections[id .. subject])
+        if took_part and algorithms[bucket[ALGORITHM]].charge then
+            settle_one(bucket, subject, call, bill, earlier_bill)
+        end
+    end
+end
+
+-- Whether forgetting the subject would change no decision.
+function buckets.all_full(subject)
+    for _, bucket in pairs(subjects.buckets(subject)) do
+        local algorithm = algorithms[bucket[ALGORITHM]]
+        if algorithm.charge and algorithm.used(bucket, subject) > 0 then
+            return false
+        end
+    end
+    return true
+end
+
+return buckets

@@ -1,0 +1,45 @@
+-- The numbers and positions that the scripts share with core/limiter. docs/redis.md describes the records.
+return {
+    FORMAT = 1,
+    MICROS_PER_SECOND = 1000000,
+    MICROS_PER_DAY = 86400 * 1000000,
+
+    -- Units.
+    REQUESTS = 0,
+    TOKENS = 1,
+    USD = 2,
+    CONCURRENT = 3,
+
+    -- How a run ended.
+    DONE = 0,
+    NO_WORKSPACE = 1,
+    NEWER_FORMAT = 2,
+    WRONG_FRAME = 3,
+    DUPLICATE = 4,
+    CONFLICT = 5,
+
+    -- Verdicts on a call.
+    ADMITTED = 0,
+    HELD_BY_OTHERS = 1,
+    USED_UP = 2,
+    TOO_LARGE = 3,
+    STALE_RULES = 4,
+    KEY_EXPIRED = 5,
+
+    -- How a call ended.
+    REPORTED = 0,
+    ESTIMATED = 1,
+    UNCONFIRMED = 2,
+    FAILED = 3,
+    REFUSED = 4,
+
+    -- The fields of a bucket. Those from STATE on belong to its algorithm.
+    ALGORITHM = 1,
+    UNIT = 2,
+    MODEL = 3,
+    COUNTS_CACHED = 4,
+    SPAN = 5,
+    TAKEN_AT = 6,
+    WOULD_REFUSE = 7,
+    STATE = 8,
+}

@@ -1,0 +1,57 @@
+#!lua
+-- An operator's change to the policy or to the client keys.
+local clock = require("clock")
+local codes = require("codes")
+local store = require("store")
+local workspace = require("workspace")
+
+local VERSIONS_KEPT = 200
+local KEY_REVOKED_AT = 6
+
+local given_time, action, arguments = cmsgpack.unpack(ARGV[1])
+local actions = {}
+
+-- A base of false overwrites whatever is there.
+function actions.apply(base, author, message)
+    if base and base ~= workspace.version then
+        return codes.CONFLICT, {workspace.version}
+    end
+    local version = workspace.version + 1
+    store.defer("HSET", "policies", store.integer(version), ARGV[2])
+    store.put("changes", store.integer(version), {clock.now, author, message})
+    store.put("policies", store.integer(version - VERSIONS_KEPT), false)
+    store.put("changes", store.integer(version - VERSIONS_KEPT), false)
+    workspace.set("format", codes.FORMAT)
+    workspace.set("version", version)
+    workspace.restamp()
+    workspace.set("applied", workspace.stamp)
+    return codes.DONE, {version}
+end
+
+function actions.add_key(id, hash, user, is_service, lifetime)
+    if store.get("keys", id) then
+        return codes.CONFLICT
+    end
+    store.put("keys", id, {hash, user, is_service, clock.now, lifetime and clock.now + lifetime, false})
+    return codes.DONE
+end
+
+function actions.revoke_key(id)
+    local key = store.get("keys", id)
+    if not key then
+        return codes.CONFLICT
+    end
+    key[KEY_REVOKED_AT] = key[KEY_REVOKED_AT] or clock.now
+    store.put("keys", id, key)
+    workspace.restamp()
+    return codes.DONE
+end
+
+clock.start(given_time)
+local status = workspace.open()
+if status == codes.NEWER_FORMAT or (status == codes.NO_WORKSPACE and action ~= "apply") then
+    return workspace.reply(status)
+end
+local outcome, results = actions[action](unpack(arguments))
+store.flush()
+return workspace.reply(outcome, results)

@@ -1,0 +1,46 @@
+-- The workspace's own few facts, and the checks that open every run.
+local clock = require("clock")
+local codes = require("codes")
+local store = require("store")
+
+local workspace = {}
+
+-- Returns DONE if this code may work on the workspace, and otherwise why not.
+function workspace.open()
+    local meta = redis.call("HMGET", KEYS[1], "format", "version", "stamp", "calls", "day")
+    local format = tonumber(meta[1])
+    workspace.version = tonumber(meta[2]) or 0
+    workspace.stamp = tonumber(meta[3]) or 0
+    workspace.calls = tonumber(meta[4]) or 0
+    workspace.day = meta[5]
+    if not format then
+        return codes.NO_WORKSPACE
+    end
+    return format > codes.FORMAT and codes.NEWER_FORMAT or codes.DONE
+end
+
+-- The same, for a run that depends on the calendar.
+function workspace.open_in(frame)
+    local status = workspace.open()
+    if status == codes.DONE and not clock.enter(frame) then
+        return codes.WRONG_FRAME
+    end
+    return status
+end
+
+function workspace.set(field, value)
+    store.defer("HSET", "meta", field, type(value) == "number" and store.integer(value) or value)
+end
+
+-- Makes every gateway read the policy and its keys again before its next call. The stamp is a time and
+-- not a count, so that a workspace that was wiped and made anew cannot repeat one.
+function workspace.restamp()
+    workspace.stamp = math.max(workspace.stamp + 1, clock.now)
+    workspace.set("stamp", workspace.stamp)
+end
+
+function workspace.reply(status, results)
+    return cmsgpack.pack({status, clock.now, workspace.stamp, results or {}})
+end
+
+return workspace
