@@ -1,0 +1,4 @@
+file(GLOB ctl_sources CONFIGURE_DEPENDS ctl/*.cpp)
+add_executable(headgatectl ${ctl_sources})
+target_compile_definitions(headgatectl PRIVATE HEADGATE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(headgatectl PRIVATE headgate_client headgate_demo headgate_monitor CLI11::CLI11 spdlog::spdlog)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// headgatectl's commands. Each throws BadInput for bad usage or a bad file, and Error for any other failure.
+namespace headgate::ctl {
+
+/// The command line as it was typed. Each command reads the fields that it declares in main.cpp.
+struct Arguments {
+    std::string redis;
+    std::string workspace = "default";
+    bool json = false;
+    bool csv = false;
+
+    std::string file;
+    std::string message;
+    bool force = false;
+    bool demo = false;
+
+    std::string user;
+    std::string model;
+    std::string id;
+    bool service = false;
+    std::string expires;
+
+    std::vector<std::string> by;
+    std::string month;
+    std::string from;
+    std::string to;
+
+    std::string listen;
+    std::vector<std::string> relays;
+    std::size_t threads = 1;
+    std::string relayTimeout = "10m";
+    bool instant = false;
+
+    std::string prompt;
+    std::string gateway;
+    std::string priority = "normal";
+    std::optional<std::int64_t> maxTokens;
+    std::string maxWait;
+    std::string maxCost;
+};
+
+void policyInit(const Arguments& arguments);
+void policyCheck(const Arguments& arguments);
+void policyApply(const Arguments& arguments);
+void policyShow(const Arguments& arguments);
+
+void keysCreate(const Arguments& arguments);
+void keysList(const Arguments& arguments);
+void keysRevoke(const Arguments& arguments);
+
+void status(const Arguments& arguments);
+void usage(const Arguments& arguments);
+void watch(const Arguments& arguments);
+
+void serve(const Arguments& arguments);
+void send(const Arguments& arguments);
+void demoRelay(const Arguments& arguments);
+void demoTraffic(const Arguments& arguments);
+
+} // namespace headgate::ctl

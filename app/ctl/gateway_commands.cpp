@@ -1,0 +1,210 @@
+#include "app/ctl/store.h"
+#include "app/ctl/table.h"
+#include "core/client/chat_client.h"
+#include "core/demo/traffic.h"
+#include "core/gateway/gateway.h"
+#include "core/limiter/edits.h"
+#include "core/limiter/journal.h"
+
+#include <QCoreApplication>
+#include <QJsonDocument>
+#include <QRegularExpression>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <sys/resource.h>
+
+namespace headgate::ctl {
+namespace {
+
+constexpr Duration graceForCallsInFlight = 25s; // Within the 30 s that orchestrators commonly allow.
+
+/// Ends wait() on SIGINT or SIGTERM, in whichever thread the signal arrives.
+class StopSignal {
+public:
+    void wait() {
+        signals_.async_wait([](const boost::system::error_code&, int) {});
+        context_.run();
+        signals_.clear(); // A second signal ends the program at once.
+    }
+
+private:
+    boost::asio::io_context context_;
+    boost::asio::signal_set signals_{context_, SIGINT, SIGTERM};
+};
+
+// Each stream takes two descriptors, and the usual soft limit is 1,024.
+void allowManyConnections() {
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+std::string environment(const QString& name) {
+    return qEnvironmentVariable(qPrintable(name)).toStdString();
+}
+
+// A named relay never gets the unnamed one's key: that would send one provider's secret to another.
+std::map<std::string, ApiTarget> relaysOf(const Arguments& arguments) {
+    static const QRegularExpression named(R"(^([\w.-]+)=(.*)$)");
+    static const QRegularExpression notInVariable(R"(\W)");
+    std::map<std::string, ApiTarget> relays;
+    for (const std::string& text : arguments.relays) {
+        const QRegularExpressionMatch match = named.match(QString::fromStdString(text));
+        const std::string name =
+            match.hasMatch() ? match.captured(1).toStdString() : std::string(defaultRelay);
+        std::string key = environment("HEADGATE_RELAY_KEY_" +
+                                      QString::fromStdString(name).toUpper().replace(notInVariable, "_"));
+        if (key.empty() && name == defaultRelay) {
+            key = environment("HEADGATE_RELAY_KEY");
+        }
+        try {
+            if (!relays
+                     .emplace(name, ApiTarget::parse(
+                                        match.hasMatch() ? match.captured(2).toStdString() : text, key))
+                     .second) {
+                throw BadInput("It is given twice; name the others, as in --relay NAME=URL.");
+            }
+        } catch (const BadInput& error) {
+            throw BadInput("The relay '{}': {}", name, error.what());
+        }
+    }
+    return relays;
+}
+
+std::string gatewayUrlOf(const Arguments& arguments) {
+    return arguments.gateway.empty() ? fmt::format("http://{}/v1", usualListenAddress) : arguments.gateway;
+}
+
+ChatPrompt promptOf(const Arguments& arguments) {
+    ChatPrompt prompt{.priority = priorityWords.parse(arguments.priority),
+                      .maxTokens = arguments.maxTokens,
+                      .messages = {{true, QString::fromStdString(arguments.prompt)}}};
+    prompt.user = arguments.user.empty() ? prompt.user : arguments.user;
+    prompt.model = arguments.model.empty() ? prompt.model : arguments.model;
+    if (!arguments.maxWait.empty()) {
+        prompt.maxWait = arguments.maxWait == "0" ? 0s : parseDuration(arguments.maxWait);
+    }
+    if (!arguments.maxCost.empty()) {
+        prompt.maxCost = Money::parse(arguments.maxCost);
+    }
+    return prompt;
+}
+
+ChatResult chat(const ApiTarget& gateway, const ChatPrompt& prompt, bool printsText) {
+    ChatClient client;
+    ChatResult result;
+    QObject::connect(&client, &ChatClient::textArrived, &client, [&](const QString& more) {
+        if (printsText) {
+            fmt::print("{}", more.toStdString());
+            std::fflush(stdout);
+        }
+    });
+    QObject::connect(&client, &ChatClient::finished, &client, [&](const ChatResult& finished) {
+        result = finished;
+        QCoreApplication::quit();
+    });
+    client.send(gateway, prompt);
+    QCoreApplication::exec();
+    return result;
+}
+
+void report(const Arguments& arguments, const ChatResult& result, const std::optional<CallRecord>& call) {
+    if (arguments.json) {
+        printJson(QJsonDocument({{"id", cell(result.callId)},
+                                 {"status", result.status},
+                                 {"model", cell(result.model)},
+                                 {"text", result.text},
+                                 {"error", result.error.isEmpty() ? QJsonValue() : result.error},
+                                 {"wait_ms", cell(toMilliseconds(result.waited))},
+                                 {"input_tokens", call ? cell(call->usage.input) : QJsonValue()},
+                                 {"output_tokens", call ? cell(call->usage.output) : QJsonValue()},
+                                 {"usd", call ? cell(call->cost.decimal()) : QJsonValue()}}));
+    } else if (!result.text.isEmpty()) {
+        fmt::print("\n");
+        std::fflush(stdout);
+        fmt::print(stderr, "{} · waited {} · {}\n", result.model, roughDuration(result.waited),
+                   call ? fmt::format("{} in, {} out · {} · as {}", call->usage.input, call->usage.output,
+                                      call->cost.text(), call->user)
+                        : "for its cost, give the gateway's Redis with --redis");
+    }
+}
+
+} // namespace
+
+void serve(const Arguments& arguments) {
+    GatewayOptions options{
+        .listen = Endpoint::parse(arguments.listen.empty() ? usualListenAddress : arguments.listen),
+        .relays = relaysOf(arguments),
+        .threads = arguments.threads,
+        .relayTimeout = parseDuration(arguments.relayTimeout),
+        .grace = graceForCallsInFlight};
+    if (options.relayTimeout <= 0s) {
+        throw BadInput("--relay-timeout must be longer than zero.");
+    }
+    allowManyConnections();
+    Store store(arguments, Store::Access::Writes);
+    options.workspace = store.address();
+    const RulesPtr rules = store.wait(store.workspace().loadRules());
+    for (const auto& [name, model] : rules->policy->models) {
+        if (!options.relays.contains(model.relay)) {
+            spdlog::warn("Calls to {} will fail: add --relay {}=URL.", name, model.relay);
+        }
+    }
+    StopSignal stopSignal;
+    const Gateway gateway(options);
+    spdlog::info("Serving {}", gateway.url().text());
+    stopSignal.wait();
+    spdlog::info("Stopping; calls in flight have {} to finish.", roughDuration(options.grace));
+}
+
+void send(const Arguments& arguments) {
+    const ChatPrompt prompt = promptOf(arguments);
+    const bool ownGateway = !arguments.relays.empty();
+    GatewayOptions options{.relays = relaysOf(arguments), .consoleKey = newSecret()};
+    if (!ownGateway && environment("HEADGATE_KEY").empty()) {
+        throw BadInput("Give a relay with --relay URL, or set HEADGATE_KEY to a key for a running gateway.");
+    }
+    std::optional<Store> store;
+    if (ownGateway || arguments.gateway.empty() || !arguments.redis.empty()) {
+        store.emplace(arguments, ownGateway ? Store::Access::Writes : Store::Access::Reads);
+        options.workspace = store->address();
+    }
+    std::optional<Gateway> gateway;
+    const ApiTarget target = ownGateway
+                                 ? ApiTarget{gateway.emplace(options).url(), options.consoleKey}
+                                 : ApiTarget::parse(gatewayUrlOf(arguments), environment("HEADGATE_KEY"));
+    const ChatResult result = chat(target, prompt, !arguments.json);
+    report(arguments, result,
+           store && !result.callId.empty() ? store->wait(findCall(store->workspace(), result.callId))
+                                           : std::nullopt);
+    if (!result.error.isEmpty()) {
+        throw Error("{}", result.error.toStdString());
+    }
+}
+
+void demoRelay(const Arguments& arguments) {
+    allowManyConnections();
+    StopSignal stopSignal;
+    const SimulatedRelay relay(Endpoint::parse(arguments.listen), environment("HEADGATE_RELAY_KEY"),
+                               arguments.instant ? instantBehaviour() : storyBehaviour());
+    spdlog::info("Serving {}", relay.target().url.text());
+    stopSignal.wait();
+}
+
+void demoTraffic(const Arguments& arguments) {
+    const BaseUrl gateway = BaseUrl::parse(gatewayUrlOf(arguments));
+    const Store store(arguments, Store::Access::Writes);
+    StopSignal stopSignal;
+    DemoTraffic traffic(gateway, store.address());
+    traffic.requireSimulatedRelay();
+    traffic.start();
+    spdlog::info("Sending the calls of {} simulated users to {} until interrupted.", demoCast().size(),
+                 gateway.text());
+    stopSignal.wait();
+}
+
+} // namespace headgate::ctl

@@ -1,0 +1,170 @@
+#include "app/ctl/commands.h"
+#include "core/policy/error.h"
+
+#include <CLI/CLI.hpp>
+#include <QCoreApplication>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+namespace headgate::ctl {
+namespace {
+
+enum ExitStatus { Done = 0, Failed = 1, BadUsage = 2 };
+
+class CommandLine {
+public:
+    CommandLine() {
+        app_.require_subcommand(1);
+        app_.set_version_flag("--version", HEADGATE_VERSION);
+        app_.failure_message([](const CLI::App*, const CLI::Error& error) {
+            return fmt::format("headgatectl: {}; see --help.\n", error.what());
+        });
+        addGatewayCommands();
+        addPolicyCommands(group("policy", "Limits, budgets, prices and routes"));
+        addKeyCommands(group("keys", "The keys with which callers use a gateway"));
+        addReports();
+        addDemoCommands(group("demo", "A simulated relay, and simulated users"));
+    }
+
+    int run(int argc, char** argv) {
+        try {
+            app_.parse(argc, argv);
+            chosen_(arguments_);
+            return Done;
+        } catch (const CLI::ParseError& error) {
+            return app_.exit(error) == 0 ? Done : BadUsage;
+        } catch (const std::exception& error) {
+            fmt::print(stderr, "headgatectl: {}\n", error.what());
+            return dynamic_cast<const BadInput*>(&error) != nullptr ? BadUsage : Failed;
+        }
+    }
+
+private:
+    using Command = void (*)(const Arguments&);
+
+    CLI::App& group(const std::string& name, const std::string& summary) {
+        return *app_.add_subcommand(name, summary)->require_subcommand(1);
+    }
+
+    CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summary, Command command) {
+        CLI::App& added =
+            *parent.add_subcommand(name, summary)->callback([this, command] { chosen_ = command; });
+        added
+            .add_option("--redis", arguments_.redis,
+                        "Redis URL; else HEADGATE_REDIS_URL, else the Local store")
+            ->envname("HEADGATE_REDIS_URL")
+            ->type_name("URL");
+        added.add_option("--workspace", arguments_.workspace, "Workspace")
+            ->type_name("NAME")
+            ->capture_default_str();
+        return added;
+    }
+
+    CLI::App& addReport(CLI::App& parent, const std::string& name, const std::string& summary,
+                        Command command) {
+        CLI::App& added = add(parent, name, summary, command);
+        added.add_flag("--json", arguments_.json, "Print JSON");
+        return added;
+    }
+
+    CLI::Option* addRelayOption(CLI::App& command) {
+        return command
+            .add_option("--relay", arguments_.relays,
+                        "An OpenAI-compatible API, ending in /v1. Its key is HEADGATE_RELAY_KEY, or "
+                        "HEADGATE_RELAY_KEY_<NAME>")
+            ->type_name("[NAME=]URL");
+    }
+
+    void addGatewayCommands() {
+        CLI::App& serving = add(app_, "serve", "Run the gateway", serve);
+        addRelayOption(serving)->required();
+        serving.add_option("--listen", arguments_.listen, "Default: 127.0.0.1:8787")->type_name("HOST:PORT");
+        arguments_.threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 4U);
+        serving.add_option("--threads", arguments_.threads)->check(CLI::Range(1, 64))->capture_default_str();
+        serving.add_option("--relay-timeout", arguments_.relayTimeout, "How long a relay may stay silent")
+            ->capture_default_str();
+
+        CLI::App& sending = addReport(app_, "send", "Send one prompt under the limits", send);
+        sending.add_option("PROMPT", arguments_.prompt)->required();
+        sending.add_option("--gateway", arguments_.gateway, "A running gateway; its key is HEADGATE_KEY")
+            ->type_name("URL")
+            ->excludes(addRelayOption(sending)->allow_extra_args(false));
+        sending.add_option("--model", arguments_.model, "A model or a tier; default: auto");
+        sending.add_option("--user", arguments_.user, "Whom the call counts against; default: console");
+        sending.add_option("--priority", arguments_.priority, "critical, normal or batch")
+            ->capture_default_str();
+        sending.add_option("--max-tokens", arguments_.maxTokens, "The output cap");
+        sending.add_option("--max-wait", arguments_.maxWait, "How long it may queue, such as 0s or 5s");
+        sending.add_option("--max-cost", arguments_.maxCost, "The most that it may cost")->type_name("USD");
+    }
+
+    void addPolicyCommands(CLI::App& policy) {
+        add(policy, "init", "Print the starter policy", policyInit)
+            .add_flag("--demo", arguments_.demo, "Print the Demo's policy instead");
+        add(policy, "check", "Check a policy file", policyCheck)
+            .add_option("FILE", arguments_.file)
+            ->required();
+        CLI::App& applying =
+            add(policy, "apply", "Make a file the policy; it binds the next call", policyApply);
+        applying.add_option("FILE", arguments_.file, "YAML or JSON; - is standard input")->required();
+        applying.add_option("--message", arguments_.message, "Why, for the history");
+        applying.add_flag("--force", arguments_.force, "Apply even if its base_version is stale");
+        add(policy, "show", "Print the current policy", policyShow);
+    }
+
+    void addKeyCommands(CLI::App& keys) {
+        CLI::App& creating = add(keys, "create", "Make a key and print it, once", keysCreate);
+        creating.add_option("USER", arguments_.user)->required();
+        creating.add_flag("--service", arguments_.service, "The key may call on behalf of end users");
+        creating.add_option("--expires", arguments_.expires, "Its lifetime, such as 30d");
+        addReport(keys, "list", "List the keys", keysList);
+        add(keys, "revoke", "Refuse a key from the next call on", keysRevoke)
+            .add_option("ID", arguments_.id)
+            ->required();
+    }
+
+    void addReports() {
+        CLI::App& buckets = addReport(app_, "status", "Show the buckets", status);
+        buckets.add_option("--user", arguments_.user, "Only those that this user's calls draw on");
+        buckets.add_option("--model", arguments_.model, "Only those that calls to this model draw on");
+
+        CLI::App& ledger = addReport(app_, "usage", "Show the ledger, by default today's", usage);
+        ledger.add_option("--by", arguments_.by, "user, model, team, plan or day, or several with commas")
+            ->delimiter(',');
+        ledger.add_flag("--csv", arguments_.csv, "Print CSV")->excludes("--json");
+        ledger.add_option("--from", arguments_.from, "The first day")->type_name("YYYY-MM-DD");
+        ledger.add_option("--to", arguments_.to, "The last day")->type_name("YYYY-MM-DD");
+        ledger.add_option("--month", arguments_.month)->type_name("YYYY-MM")->excludes("--from", "--to");
+
+        addReport(app_, "watch", "Show other programs' limiter keys", watch)
+            .add_option("--rules", arguments_.file, "How to read them; default: the preset")
+            ->type_name("FILE");
+    }
+
+    void addDemoCommands(CLI::App& demo) {
+        CLI::App& relay = add(
+            demo, "relay", "Run a simulated relay, which needs HEADGATE_RELAY_KEY if that is set", demoRelay);
+        relay.add_option("--listen", arguments_.listen)->type_name("HOST:PORT")->required();
+        relay.add_flag("--instant", arguments_.instant, "Answer without delay, and never push back");
+        add(demo, "traffic", "Send the Demo's users through a gateway whose relay is simulated", demoTraffic)
+            .add_option("--gateway", arguments_.gateway, "Default: http://127.0.0.1:8787/v1")
+            ->type_name("URL");
+    }
+
+    CLI::App app_{"Headgate from the command line: the gateway, its policy and its ledger.", "headgatectl"};
+    Arguments arguments_;
+    Command chosen_ = nullptr;
+};
+
+} // namespace
+} // namespace headgate::ctl
+
+int main(int argc, char** argv) {
+    int onlyTheProgramName = 1; // Qt would take options such as --platform for its own.
+    const QCoreApplication application(onlyTheProgramName, argv);
+    spdlog::set_default_logger(spdlog::stderr_logger_mt("headgatectl"));
+    spdlog::set_pattern("%Y-%m-%dT%T.%eZ %l: %v", spdlog::pattern_time_type::utc);
+    return headgate::ctl::CommandLine().run(argc, argv);
+}

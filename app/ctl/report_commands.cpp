@@ -1,0 +1,174 @@
+#include "app/ctl/store.h"
+#include "app/ctl/table.h"
+#include "core/limiter/inspection.h"
+#include "core/monitor/watcher.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace headgate::ctl {
+namespace {
+
+/// Money is text, because a JSON number would lose digits.
+QJsonValue amountCell(const Quantity& quantity) {
+    return quantity.unit == Unit::Usd ? cell(quantity.decimal()) : cell(quantity.count);
+}
+
+QJsonValue figureCell(std::optional<double> figure) {
+    return figure ? QJsonValue(std::round(*figure * 100) / 100) : QJsonValue();
+}
+
+QJsonValue nameCell(const std::string& name) {
+    return name.empty() ? QJsonValue() : cell(name);
+}
+
+std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const Arguments& arguments) {
+    if (!arguments.model.empty() && policy.models.find(arguments.model) == nullptr) {
+        throw BadInput("The policy has no model '{}'; {}", arguments.model,
+                       suggestion(arguments.model, policy.models.names()));
+    }
+    std::vector<Subject> subjects = sharedSubjects(policy);
+    std::erase_if(subjects, [&](const Subject& subject) {
+        return subject.kind == Subject::Kind::Model && !arguments.model.empty() &&
+               subject.name != arguments.model;
+    });
+    if (arguments.user.empty()) {
+        std::ranges::move(store.wait(knownUsers(store.workspace())), std::back_inserter(subjects));
+        return subjects;
+    }
+    const Subject user{Subject::Kind::User, arguments.user};
+    const Caller caller = callerFor(
+        policy, user.name, store.wait(inspect(store.workspace(), {user})).subjects.front().givenPlan);
+    std::erase_if(subjects, [&](const Subject& subject) {
+        return (subject.kind == Subject::Kind::Plan && subject.name != caller.plan) ||
+               (subject.kind == Subject::Kind::Team && subject.name != caller.team);
+    });
+    subjects.push_back(user);
+    return subjects;
+}
+
+QJsonObject bucketRow(const BucketReading& bucket, Instant now) {
+    const Limit& limit = bucket.limit;
+    const Instant fullAt = std::chrono::ceil<std::chrono::seconds>(now + bucket.untilFull);
+    return {{"subject", cell(bucket.subject.text())},
+            {"limit", cell(limit.text())},
+            {"unit", cell(unitWords[limit.unit()])},
+            {"per", limit.unit() == Unit::Concurrent ? QJsonValue() : cell(limit.per.text())},
+            {"model", nameCell(limit.model)},
+            {"algorithm", cell(algorithmWords[limit.algorithm])},
+            {"mode", cell(modeWords[limit.mode])},
+            {"amount", amountCell(limit.amount)},
+            {"used", amountCell(bucket.used)},
+            {"held", amountCell(bucket.held)},
+            {"remaining", amountCell(bucket.remaining())},
+            {"resets_at", bucket.untilFull > 0s ? cell(instantText(fullAt)) : QJsonValue()},
+            {"would_refuse", limit.mode == Mode::Watch ? cell(bucket.wouldRefuse) : QJsonValue()}};
+}
+
+QDate parseDate(const std::string& text, const QString& format) {
+    const QDate date = QDate::fromString(QString::fromStdString(text), format);
+    if (!text.empty() && !date.isValid()) {
+        throw BadInput("'{}' is not a date; write it as {}.", text, format.toUpper().toStdString());
+    }
+    return date;
+}
+
+UsageQuery queryOf(const Arguments& arguments) {
+    UsageQuery query{.from = parseDate(arguments.from, "yyyy-MM-dd"),
+                     .to = parseDate(arguments.to, "yyyy-MM-dd")};
+    if (!arguments.month.empty()) {
+        query.from = parseDate(arguments.month, "yyyy-MM");
+        query.to = query.from.addMonths(1).addDays(-1);
+    }
+    for (const std::string& word : arguments.by) {
+        query.by.push_back(dimensionWords.parse(word));
+    }
+    if (query.by.empty()) {
+        query.by.push_back(Dimension::User);
+    }
+    return query;
+}
+
+} // namespace
+
+void status(const Arguments& arguments) {
+    Store store(arguments, Store::Access::Reads);
+    const RulesPtr rules = store.wait(store.workspace().loadRules());
+    const Inspection inspection =
+        store.wait(inspect(store.workspace(), subjectsToShow(store, *rules->policy, arguments)));
+    Table table({"subject", "limit", "used", "held", "remaining", "resets_at"});
+    for (const SubjectReading& subject : inspection.subjects) {
+        for (const BucketReading& bucket : subject.buckets) {
+            if (arguments.model.empty() || bucket.limit.model.empty() ||
+                bucket.limit.model == arguments.model) {
+                table.add(bucketRow(bucket, inspection.now));
+            }
+        }
+    }
+    table.print(arguments, "No limit applies.");
+}
+
+void usage(const Arguments& arguments) {
+    const UsageQuery query = queryOf(arguments);
+    QStringList dimensions;
+    for (const std::string& word : dimensionWords.of(query.by)) {
+        dimensions.append(QString::fromStdString(word));
+    }
+    QStringList columns =
+        dimensions + QStringList{"requests", "refused", "input_tokens", "output_tokens", "usd"};
+    if (arguments.csv) {
+        columns += {"failed", "cached_tokens", "estimated_usd", "unconfirmed_usd"};
+    }
+    Store store(arguments, Store::Access::Reads);
+    Table table(columns);
+    for (const auto& [names, totals] : store.wait(queryUsage(store.workspace(), query))) {
+        QJsonObject row{{"name", cell(joined(names, " / "))},
+                        {"requests", cell(totals.requests)},
+                        {"refused", cell(totals.refused)},
+                        {"failed", cell(totals.failed)},
+                        {"input_tokens", cell(totals.input)},
+                        {"output_tokens", cell(totals.output)},
+                        {"cached_tokens", cell(totals.cached)},
+                        {"usd", cell(totals.spent.decimal())},
+                        {"estimated_usd", cell(totals.estimated.decimal())},
+                        {"unconfirmed_usd", cell(totals.unconfirmed.decimal())}};
+        for (auto name = names.begin(); const QString& dimension : dimensions) {
+            row[dimension] = nameCell(*name++);
+        }
+        table.add(row);
+    }
+    table.print(arguments, "No calls were made in that time.");
+}
+
+void watch(const Arguments& arguments) {
+    const WatchRules rules =
+        arguments.file.empty() ? presetWatchRules() : readFile(arguments.file, readWatchRules);
+    Store store(arguments, Store::Access::Reads);
+    Watcher watcher(store.workspace().redis(), rules);
+    for (bool complete = false; !complete;) {
+        complete = store.wait(watcher.discover());
+    }
+    Table table({"key", "kind", "used", "remaining", "capacity", "note"});
+    for (const WatchedKey& key : store.wait(watcher.read(store.wait(store.workspace().askTime())))) {
+        table.add({{"key", cell(key.key)},
+                   {"kind", cell(watchKindWords[key.kind])},
+                   {"used", figureCell(key.used)},
+                   {"remaining", figureCell(key.remaining)},
+                   {"capacity", figureCell(key.capacity)},
+                   {"model", nameCell(key.labels.model)},
+                   {"user", nameCell(key.labels.user)},
+                   {"plan", nameCell(key.labels.plan)},
+                   {"note", nameCell(key.note)}});
+    }
+    if (watcher.isFull()) {
+        fmt::print(stderr, "Only the first {} keys found are shown; narrow the rules to see others.\n",
+                   Watcher::mostKeys);
+    } else if (arguments.file.empty() && !arguments.json) {
+        fmt::print(
+            stderr,
+            "Capacities are the preset's; if your program's differ, give your own with --rules FILE.\n");
+    }
+    table.print(arguments, "No key matches the rules.");
+}
+
+} // namespace headgate::ctl

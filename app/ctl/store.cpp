@@ -1,0 +1,17 @@
+#include "app/ctl/store.h"
+
+namespace headgate::ctl {
+
+Store::Store(const Arguments& arguments, Access access)
+    : local_(arguments.redis.empty() ? std::optional(EmbeddedRedis::persistent(EmbeddedRedis::localFolder()))
+                                     : std::nullopt),
+      address_{local_ ? local_->address() : RedisAddress::parse(arguments.redis), arguments.workspace},
+      workspace_(address_) {
+    if (access == Access::Writes) {
+        fmt::print(stderr, "Using workspace '{}' in {}.\n", address_.name,
+                   local_ ? "the Local store, " + EmbeddedRedis::localFolder().toStdString()
+                          : address_.redis.text());
+    }
+}
+
+} // namespace headgate::ctl

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "app/ctl/commands.h"
+#include "core/limiter/workspace.h"
+#include "core/net/event_loop.h"
+#include "core/policy/files.h"
+#include "core/redis/embedded_server.h"
+
+namespace headgate::ctl {
+
+/// The workspace that a command works on: in the Redis that was named, or else in the Local store.
+class Store {
+public:
+    enum class Access { Reads, Writes };
+
+    Store(const Arguments& arguments, Access access);
+
+    const WorkspaceAddress& address() const { return address_; }
+    Workspace& workspace() { return workspace_; }
+
+    template <typename Result>
+    Result wait(Task<Result> task) {
+        return loop_.wait(std::move(task));
+    }
+
+private:
+    std::optional<EmbeddedRedis> local_;
+    WorkspaceAddress address_;
+    EventLoop loop_;
+    Workspace workspace_;
+};
+
+/// What `reader` makes of a file, with the file's name before any complaint.
+template <typename Reader>
+auto readFile(const std::string& path, Reader reader) {
+    try {
+        return reader(userFileText(path));
+    } catch (const BadInput& error) {
+        throw BadInput("{}: {}", path == "-" ? "standard input" : path, error.what());
+    }
+}
+
+} // namespace headgate::ctl

@@ -1,0 +1,89 @@
+#include "app/ctl/table.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QRegularExpression>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace headgate::ctl {
+namespace {
+
+QString textOf(const QJsonValue& value) {
+    return value.toVariant().toString();
+}
+
+bool isNumber(const QJsonValue& value) {
+    static const QRegularExpression number(R"(^\d+(\.\d+)?$)");
+    return value.isDouble() || number.match(value.toString()).hasMatch();
+}
+
+/// A key's name can hold anything, and must not be able to drive the terminal.
+QString printable(QString text) {
+    static const QRegularExpression control(R"(\p{Cc})");
+    return text.isEmpty() ? "-" : text.replace(control, "?");
+}
+
+QString csvField(const QJsonValue& value) {
+    static const QRegularExpression startsFormula(R"(^[=+\-@\t\r])");
+    static const QRegularExpression needsQuotes(R"([",;\r\n])");
+    QString text = textOf(value);
+    if (value.isString() && text.contains(startsFormula)) {
+        text.prepend('\''); // A spreadsheet would run it.
+    }
+    return text.contains(needsQuotes) ? '"' + text.replace('"', "\"\"") + '"' : text;
+}
+
+} // namespace
+
+void printJson(const QJsonDocument& document) {
+    fmt::print("{}", document.toJson().toStdString());
+}
+
+void Table::print(const Arguments& arguments, std::string_view ifEmpty) const {
+    if (arguments.json) {
+        QJsonArray list;
+        std::ranges::copy(rows_, std::back_inserter(list));
+        printJson(QJsonDocument(list));
+    } else if (arguments.csv) {
+        printCsv();
+    } else if (rows_.empty()) {
+        fmt::print(stderr, "{}\n", ifEmpty);
+    } else {
+        printText();
+    }
+}
+
+void Table::printText() const {
+    std::vector<QString> lines(rows_.size() + 1);
+    for (const QString& column : columns_) {
+        QStringList cells{column.toUpper().replace('_', ' ')};
+        bool numeric = true;
+        for (const QJsonObject& row : rows_) {
+            cells.append(printable(textOf(row[column])));
+            numeric = numeric && (row[column].isNull() || isNumber(row[column]));
+        }
+        const qsizetype width = std::ranges::max(cells, {}, &QString::size).size();
+        for (auto line = lines.begin(); const QString& text : cells) {
+            *line++ += (numeric ? text.rightJustified(width) : text.leftJustified(width)) + "  ";
+        }
+    }
+    for (const QString& line : lines) {
+        const std::string text = line.toStdString();
+        fmt::print("{}\n", text.substr(0, text.find_last_not_of(' ') + 1));
+    }
+}
+
+void Table::printCsv() const {
+    fmt::print("{}\r\n", columns_.join(',').toStdString());
+    for (const QJsonObject& row : rows_) {
+        QStringList fields;
+        for (const QString& column : columns_) {
+            fields.append(csvField(row[column]));
+        }
+        fmt::print("{}\r\n", fields.join(',').toStdString());
+    }
+}
+
+} // namespace headgate::ctl
