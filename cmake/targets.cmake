@@ -18,11 +18,14 @@ if(HEADGATE_SANITIZERS MATCHES thread)
     add_compile_options(-Wno-tsan) # Asio uses fences, which ThreadSanitizer does not model.
 endif()
 
-# Builds the sources in the folder <name> into the library headgate_<name>. RESOURCES are files under
+# Builds the sources in FOLDER, by default <name>, into the library headgate_<name>. RESOURCES are files under
 # resources/, which the code then opens as ":/<path>". QOBJECTS runs moc.
 function(headgate_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "QOBJECTS" "" "PUBLIC;PRIVATE;RESOURCES")
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.h)
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "QOBJECTS" "FOLDER" "PUBLIC;PRIVATE;RESOURCES")
+    if(NOT ARG_FOLDER)
+        set(ARG_FOLDER ${name})
+    endif()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_FOLDER}/*.cpp ${ARG_FOLDER}/*.h)
     add_library(headgate_${name} STATIC ${sources})
     set_target_properties(headgate_${name} PROPERTIES AUTOMOC ${ARG_QOBJECTS})
     target_link_libraries(headgate_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})

@@ -24,7 +24,7 @@ struct ChatPrompt {
     std::string user{consoleUser};
     std::string model{autoModel};
     Priority priority = Priority::Normal;
-    std::optional<Tokens> maxTokens;
+    std::optional<TokenCount> maxTokens;
     std::optional<Money> maxCost;
     std::optional<Duration> maxWait;
     std::vector<ChatMessage> messages;

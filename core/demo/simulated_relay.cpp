@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 48> replyWords{
     "held",    "at",      "its",     "worst-case", "cost,",  "and",     "then",     "settled",
     "at",      "the",     "usage",   "that",       "the",    "relay",   "reported", "back."};
 
-std::string wordAt(Tokens index) {
+std::string wordAt(TokenCount index) {
     return (index == 0 ? "" : " ") +
            std::string(replyWords.at(static_cast<std::size_t>(index) % replyWords.size()));
 }
@@ -50,7 +50,7 @@ Response plainReply(const ChatRequest& request, const RelayAnswer& answer) {
         return error.response();
     }
     std::string text;
-    for (Tokens index = 0; index < answer.usage.output; ++index) {
+    for (TokenCount index = 0; index < answer.usage.output; ++index) {
         text += wordAt(index);
     }
     const std::string choice =
@@ -68,7 +68,7 @@ std::string lastEvents(const ChatRequest& request, const RelayAnswer& answer) {
 
 } // namespace
 
-RelayAnswer RelayAnswer::of(const ChatRequest& request, Tokens output) {
+RelayAnswer RelayAnswer::of(const ChatRequest& request, TokenCount output) {
     return {.usage = {.input = request.text.likely(),
                       .output = std::min(output, request.cap().value_or(output))}};
 }
@@ -136,7 +136,7 @@ Task<> SimulatedRelay::answer(Exchange& exchange, const ChatRequest& request) {
         exchange.beginStream(head);
     }
     co_await alarm.sleep(plan.firstToken + (streams ? 0s : plan.betweenTokens * plan.usage.output));
-    for (Tokens sent = 0; !exchange.callerLeft() && sent != plan.breaksAfter;) {
+    for (TokenCount sent = 0; !exchange.callerLeft() && sent != plan.breaksAfter;) {
         if (sent == plan.pausesAfter && !released_) {
             paused_.insert(&alarm);
             co_await alarm.sleep();

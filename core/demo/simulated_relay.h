@@ -18,12 +18,12 @@ struct RelayAnswer {
 
     bool reportsUsage = true;
     /// Waits for SimulatedRelay::release after this many chunks, or before answering at all if it is 0.
-    std::optional<Tokens> pausesAfter;
+    std::optional<TokenCount> pausesAfter;
     /// Drops the connection after this many chunks.
-    std::optional<Tokens> breaksAfter;
+    std::optional<TokenCount> breaksAfter;
 
     /// An answer without delay that keeps to the request's cap, counting input as the gateway estimates it.
-    static RelayAnswer of(const ChatRequest& request, Tokens output);
+    static RelayAnswer of(const ChatRequest& request, TokenCount output);
 };
 
 /// An OpenAI-compatible API that calls no model and costs nothing. It has a thread of its own.

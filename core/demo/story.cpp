@@ -18,7 +18,7 @@ constexpr double runawayCallsPerMinute = 195;
 constexpr Duration pushBackRepeats = 4min;
 constexpr Duration pushBackLasts = 40s;
 
-constexpr Tokens chatReply = 48;
+constexpr TokenCount chatReply = 48;
 
 /// The time since the last multiple of `period`, also for a negative time.
 Duration phaseOf(Duration time, Duration period) {
@@ -71,7 +71,7 @@ double Story::variation() {
 RelayAnswer Story::answer(const ChatRequest& request, Duration time) {
     // A person is reading a stream, and gets the whole of the canned reply.
     RelayAnswer answer =
-        RelayAnswer::of(request, request.streams ? chatReply : static_cast<Tokens>(180 * variation()));
+        RelayAnswer::of(request, request.streams ? chatReply : static_cast<TokenCount>(180 * variation()));
     answer.firstToken = fromSeconds(0.25 * std::pow(variation(), 3));
     answer.betweenTokens = request.streams ? 18ms : 3ms;
     const bool pushesBack = phaseOf(time + pushBackLasts + 10s, pushBackRepeats) < pushBackLasts;

@@ -12,7 +12,7 @@ struct Actor {
     std::string user;
     std::string model;
     double callsPerMinute = 0;
-    Tokens input = 0;
+    TokenCount input = 0;
     bool runsAway = false;
 
     double callsPerMinuteAt(Duration time) const;

@@ -10,8 +10,8 @@
 namespace headgate {
 namespace {
 
-constexpr Tokens likelyOutput = 400;
-constexpr Tokens leastUsefulCap = 16;
+constexpr TokenCount likelyOutput = 400;
+constexpr TokenCount leastUsefulCap = 16;
 
 /// Names the header in whatever `parser` objects to.
 template <typename Parser>
@@ -71,7 +71,7 @@ std::vector<std::string> chooseModels(const Policy& policy, const ChatRequest& r
 /// Nothing if the ceiling cannot pay for the input and a few tokens of output.
 std::optional<Offer> offerFor(const std::string& name, const Model& model, const ChatRequest& request,
                               std::optional<Money> ceiling) {
-    const Tokens inputAtMost = request.inputAtMost(model);
+    const TokenCount inputAtMost = request.inputAtMost(model);
     const Price dearest = model.price.dearestUpTo(inputAtMost);
     Offer offer{.model = name,
                 .input = std::min(request.inputLikely(model), inputAtMost),
@@ -82,7 +82,7 @@ std::optional<Offer> offerFor(const std::string& name, const Model& model, const
     offer.inputEstimate = model.price.cost({.input = offer.input});
 
     const Money spare = ceiling.value_or(largestBudget) - offer.inputAtWorst;
-    const Tokens affordable =
+    const TokenCount affordable =
         offer.perCapToken == Money() ? offer.cap : spare.nanos() / offer.perCapToken.nanos();
     if (spare < Money() || affordable < (ceiling ? std::min(offer.cap, leastUsefulCap) : offer.cap)) {
         return std::nullopt;

@@ -19,6 +19,9 @@ struct BucketReading {
 
     /// The share still available, from 0 to 1.
     double fill() const { return shareOf(remaining()); }
+
+    /// The share that would be available but for calls in flight.
+    double heldShare() const { return std::min(shareOf(held), 1 - shareOf(used)); }
     double shareOf(const Quantity& part) const;
 };
 

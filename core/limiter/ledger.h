@@ -8,14 +8,14 @@ struct Totals {
     std::int64_t requests = 0;
     std::int64_t refused = 0;
     std::int64_t failed = 0; ///< Requests that the relay answered with an error, or not at all.
-    Tokens input = 0;
-    Tokens output = 0;
-    Tokens cached = 0;
+    TokenCount input = 0;
+    TokenCount output = 0;
+    TokenCount cached = 0;
     Money spent; ///< Includes the two below.
     Money estimated;
     Money unconfirmed;
 
-    Tokens tokens() const { return input + output; }
+    TokenCount tokens() const { return input + output; }
 
     /// With a sign of -1, subtracts.
     Totals& add(const Totals& other, std::int64_t sign = 1);

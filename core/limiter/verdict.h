@@ -7,9 +7,9 @@ namespace headgate {
 /// What a call would take if it went to one model.
 struct Offer {
     std::string model;
-    Tokens input = 0; ///< An estimate, which token limits hold.
-    Tokens expectedOutput = 0;
-    Tokens cap = 0;
+    TokenCount input = 0; ///< An estimate, which token limits hold.
+    TokenCount expectedOutput = 0;
+    TokenCount cap = 0;
     /// The caller named no cap, so a budget may choose a lower one than `cap`.
     bool capIsOpen = false;
     Money inputAtWorst;
@@ -46,7 +46,7 @@ struct Verdict {
     /// The offer that was admitted or, failing that, came nearest.
     std::size_t offer = 0;
 
-    std::optional<Tokens> bindingCap; ///< Set if a budget depends on the relay keeping to it.
+    std::optional<TokenCount> bindingCap; ///< Set if a budget depends on the relay keeping to it.
     Money held;
     std::int64_t limitsChecked = 0;
     std::optional<Headroom> requests;

@@ -94,6 +94,7 @@ Task<> Monitor::keepReading() {
 
 Task<> Monitor::read(Snapshot& snapshot, const View& view) {
     snapshot.at = co_await workspace_.askTime();
+    snapshot.hasCharts = view.showsCharts;
     snapshot.charts.to = snapshot.at;
     snapshot.charts.from = snapshot.at - view.range;
     snapshot.charts.grouping = view.grouping;
@@ -123,6 +124,7 @@ Task<> Monitor::readWatched(Snapshot& snapshot, const View& view) {
         watchHistory_.add(snapshot.at, watched_);
         std::ranges::stable_sort(watched_, {}, [](const WatchedKey& key) { return key.fill().value_or(2); });
     }
+    snapshot.hasWatchedKeys = !watched_.empty();
     for (const WatchedKey& key : watched_) {
         if (!passes(view.bucketFilter, key.key)) {
             continue;

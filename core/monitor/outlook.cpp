@@ -24,14 +24,6 @@ void addLatency(Headline& headline, const std::vector<CallRecord>& calls, Instan
 
 } // namespace
 
-std::optional<double> Headline::refusedShare() const {
-    const std::int64_t calls = lastMinute.requests + lastMinute.refused;
-    if (calls <= 0) {
-        return std::nullopt;
-    }
-    return static_cast<double>(lastMinute.refused + lastMinute.failed) / static_cast<double>(calls);
-}
-
 Headline Outlook::headline(const Inspection& inspection) const {
     const SubjectReading& everyone = inspection.subjects.front();
     const Series all(samples_, {});

@@ -93,12 +93,17 @@ struct Snapshot {
     RulesPtr rules;
     std::int64_t gateways = 0;
     Headline headline;
+    bool hasCharts = false;
     Charts charts;
     /// The emptiest first. Those of users beyond the heaviest are here only if the view shows all users.
     std::vector<BucketStatus> buckets;
     std::vector<WatchedKey> watched;
+    bool hasWatchedKeys = false; ///< Before the filter.
     std::size_t bucketsLeftOut = 0;
     std::vector<std::string> activeUsers;
+
+    /// The buckets that a user's call to a model would draw on, the user's own first.
+    std::vector<const BucketStatus*> bucketsFor(const std::string& user, const std::string& model) const;
 };
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;

@@ -12,7 +12,7 @@ namespace headgate {
 namespace {
 
 double parsePositive(const std::string& text) {
-    const double number = static_cast<double>(parseDecimal(text, 6)) / 1e6;
+    const double number = parseFactor(text);
     if (number <= 0) {
         throw BadInput("'{}' must be more than zero; if it is not known, leave it out.", text);
     }

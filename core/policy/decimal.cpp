@@ -62,6 +62,20 @@ std::int64_t parseDecimal(std::string_view text, int places) {
     return std::stoll(digits.append(static_cast<std::size_t>(shift), '0'));
 }
 
+double parseFactor(const std::string& text) {
+    return static_cast<double>(parseDecimal(text, 6)) / 1e6;
+}
+
+double parseShare(const std::string& text) {
+    const double share = text.ends_with('%')
+                             ? static_cast<double>(parseDecimal(text.substr(0, text.size() - 1), 4)) / 1e6
+                             : parseFactor(text);
+    if (share > 1) {
+        throw BadInput("'{}' is not a share; write it from 0 to 1, such as 0.8 for 80%.", text);
+    }
+    return share;
+}
+
 std::string decimalText(std::int64_t scaled, int places, int leastPlaces) {
     std::string text = fmt::format("{:0{}}", std::abs(scaled), places + 1);
     text.insert(text.end() - places, '.');

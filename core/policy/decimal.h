@@ -11,6 +11,12 @@ namespace headgate {
 /// a decimal mark. Throws BadInput rather than round or guess.
 std::int64_t parseDecimal(std::string_view text, int places);
 
+/// A number that need not be exact, to six places.
+double parseFactor(const std::string& text);
+
+/// From 0 to 1, written as "0.8" or "80%".
+double parseShare(const std::string& text);
+
 /// The inverse of parseDecimal, without trailing zeros beyond `leastPlaces`.
 std::string decimalText(std::int64_t scaled, int places, int leastPlaces = 0);
 

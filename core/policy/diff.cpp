@@ -1,5 +1,6 @@
 #include "core/policy/diff.h"
 
+#include "core/policy/policy_file.h"
 #include "core/policy/scope.h"
 
 #include <algorithm>
@@ -84,9 +85,9 @@ void diffNamed(Changes& changes, std::string_view kind, const Named<Value>& befo
     });
 }
 
-std::string modelText(const Model& model) {
-    return fmt::format("{} in, {} out per million tokens", model.price.rates.input.text(),
-                       model.price.rates.output.text());
+std::string modelText(Model model) {
+    model.limits.clear(); // They are compared one by one.
+    return modelAsLine(model);
 }
 
 std::string planText(const Plan& plan) {
@@ -148,6 +149,11 @@ std::vector<Change> diffPolicies(const Policy& before, const Policy& after) {
         note(changes, fmt::format("route {}", index + 1), routeText(before.routes, index),
              routeText(after.routes, index));
     }
+    for (const Priority priority : {Priority::Critical, Priority::Normal, Priority::Batch}) {
+        note(changes, "longest wait at " + priorityWords[priority] + " priority",
+             durationText(before.longestWait(priority)), durationText(after.longestWait(priority)));
+    }
+    note(changes, "alerts", alertsAsLine(before.alerts), alertsAsLine(after.alerts));
     return changes;
 }
 

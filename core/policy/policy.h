@@ -34,9 +34,9 @@ struct Model {
     std::string upstreamName; ///< Empty if the relay knows it by the same name.
     CapField capField = CapField::MaxTokens;
     bool askForUsage = true;
-    std::optional<Tokens> maxInput;
-    Tokens maxOutput = 4096;
-    Tokens attachmentTokens = 4000;
+    std::optional<TokenCount> maxInput;
+    TokenCount maxOutput = 4096;
+    TokenCount attachmentTokens = 4000;
     Limits limits;
     Adaptive adaptive;
 

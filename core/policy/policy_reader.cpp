@@ -20,8 +20,8 @@ std::string parseName(const std::string& text) {
     return text;
 }
 
-Tokens parseTokens(const std::string& text) {
-    const Tokens tokens = parseDecimal(text, 0);
+TokenCount parseTokens(const std::string& text) {
+    const TokenCount tokens = parseDecimal(text, 0);
     if (tokens > mostTokensPerCall) {
         throw BadInput("'{}' is more than the {} tokens that one call may have.", text, mostTokensPerCall);
     }
@@ -34,20 +34,6 @@ Money parseRate(const std::string& text) {
         throw BadInput("'{}' is over {}; prices are USD per million tokens.", text, dearestRate.text());
     }
     return rate;
-}
-
-double parseFactor(const std::string& text) {
-    return static_cast<double>(parseDecimal(text, 6)) / 1e6;
-}
-
-double parseShare(const std::string& text) {
-    const double share = text.ends_with('%')
-                             ? static_cast<double>(parseDecimal(text.substr(0, text.size() - 1), 4)) / 1e6
-                             : parseFactor(text);
-    if (share > 1) {
-        throw BadInput("'{}' is not a share; write it from 0 to 1, such as 0.8 for 80%.", text);
-    }
-    return share;
 }
 
 std::chrono::minutes parseClockTime(const std::string& text) {

@@ -8,7 +8,7 @@ namespace {
 __extension__ using Wide = __int128;
 constexpr Wide tokensPerRate = 1'000'000;
 
-Wide times(Tokens tokens, Money rate) {
+Wide times(TokenCount tokens, Money rate) {
     return static_cast<Wide>(tokens) * rate.nanos();
 }
 
@@ -27,7 +27,7 @@ Money Price::cost(const Usage& usage) const {
     return Money::fromNanos(static_cast<std::int64_t>((total + tokensPerRate - 1) / tokensPerRate));
 }
 
-Price Price::dearestUpTo(Tokens input) const {
+Price Price::dearestUpTo(TokenCount input) const {
     const Rates& longest = above && input > above->inputTokens ? above->rates : rates;
     return {.rates = {.input = std::max(dearestInput(rates), dearestInput(longest)),
                       .output = std::max(rates.output, longest.output)}};

@@ -6,18 +6,18 @@
 
 namespace headgate {
 
-using Tokens = std::int64_t;
+using TokenCount = std::int64_t;
 
 /// More than this in one field of one call is nonsense, and could overflow a price.
-constexpr Tokens mostTokensPerCall = 100'000'000;
+constexpr TokenCount mostTokensPerCall = 100'000'000;
 constexpr Money dearestRate = Money::fromDollars(10'000);
 
 /// What a call used. `input` includes the cached and cache-write tokens, and `output` the reasoning.
 struct Usage {
-    Tokens input = 0;
-    Tokens output = 0;
-    Tokens cached = 0;
-    Tokens cacheWrite = 0;
+    TokenCount input = 0;
+    TokenCount output = 0;
+    TokenCount cached = 0;
+    TokenCount cacheWrite = 0;
 
     bool operator==(const Usage&) const = default;
 };
@@ -35,7 +35,7 @@ struct Rates {
 struct Price {
     /// Rates for the whole of a call whose input is longer than `inputTokens`.
     struct Above {
-        Tokens inputTokens = 0;
+        TokenCount inputTokens = 0;
         Rates rates;
 
         bool operator==(const Above&) const = default;
@@ -48,7 +48,7 @@ struct Price {
     Money cost(const Usage& usage) const;
 
     /// A flat price that is at least this one for any call with up to `input` tokens of input.
-    Price dearestUpTo(Tokens input) const;
+    Price dearestUpTo(TokenCount input) const;
 
     bool operator==(const Price&) const = default;
 };

@@ -40,7 +40,7 @@ struct CallTraits {
     Priority priority = Priority::Normal;
     std::string_view plan;
     std::string_view prompt; ///< The last user message.
-    Tokens inputTokens = 0;
+    TokenCount inputTokens = 0;
     bool hasTools = false;
     bool hasImages = false;
     double budgetUsed = 0; ///< The share spent of the caller's most used budget.
@@ -53,7 +53,7 @@ struct Route {
     std::vector<std::string> plans;
     std::vector<Feature> has;
     std::optional<Pattern> matches;
-    std::optional<Tokens> inputTokensOver;
+    std::optional<TokenCount> inputTokensOver;
     std::optional<double> budgetUsedOver;
 
     bool accepts(const CallTraits& call) const;

@@ -88,6 +88,13 @@ void setLimits(Policy& policy, const Owner& owner, Limits limits) {
     }
 }
 
+void dropIfBlank(Policy& edited, const Policy& original, const Subject& subject) {
+    const User* user = subject.kind == Kind::User ? edited.users.find(subject.name) : nullptr;
+    if (user != nullptr && *user == User() && original.users.find(subject.name) == nullptr) {
+        edited.users.erase(subject.name);
+    }
+}
+
 Caller callerFor(const Policy& policy, const std::string& user, std::optional<std::string> givenPlan) {
     Caller caller{
         .user = user, .plan = givenPlan.value_or(policy.defaultPlan), .givenPlan = std::move(givenPlan)};

@@ -45,6 +45,9 @@ const Limits& limitsOf(const Policy& policy, const Owner& owner);
 /// Adds the owner to the policy if it is new.
 void setLimits(Policy& policy, const Owner& owner, Limits limits);
 
+/// Takes a user out of `edited` again if it is not in `original` and nothing is said about it.
+void dropIfBlank(Policy& edited, const Policy& original, const Subject& subject);
+
 /// Who makes a call, as the policy sees it. Empty names mean none.
 struct Caller {
     std::string user;

@@ -16,9 +16,9 @@ using simdjson::dom::element;
 using Type = simdjson::dom::element_type;
 
 constexpr std::int64_t mostChoices = 128;
-constexpr Tokens framing = 64;
-constexpr Tokens framingWithTools = 1024;
-constexpr Tokens likelyAttachment = 800;
+constexpr TokenCount framing = 64;
+constexpr TokenCount framingWithTools = 1024;
+constexpr TokenCount likelyAttachment = 800;
 
 enum class Field { Model, Messages, Stream, StreamOptions, MaxTokens, MaxCompletionTokens, Choices, User };
 constexpr Words<Field, 8> fieldWords{
@@ -192,19 +192,19 @@ ChatRequest::ChatRequest(std::string json) : body(std::move(json)) {
     checkName(model);
 }
 
-Tokens ChatRequest::inputAtMost(const Model& target) const {
-    const Tokens most =
+TokenCount ChatRequest::inputAtMost(const Model& target) const {
+    const TokenCount most =
         text.atMost() + attachments * target.attachmentTokens + (hasTools ? framingWithTools : framing);
     return std::min(most, target.maxInput.value_or(mostTokensPerCall));
 }
 
-Tokens ChatRequest::inputLikely(const Model& target) const {
+TokenCount ChatRequest::inputLikely(const Model& target) const {
     return std::min(text.likely() + attachments * std::min(target.attachmentTokens, likelyAttachment),
                     mostTokensPerCall);
 }
 
 std::string ChatRequest::bodyFor(const Model& target, const std::string& upstreamName,
-                                 std::optional<Tokens> bindingCap) const {
+                                 std::optional<TokenCount> bindingCap) const {
     std::vector<JsonField> fields;
     if (upstreamName != model) {
         fields.push_back({"model", jsonString(upstreamName)});
@@ -212,7 +212,7 @@ std::string ChatRequest::bodyFor(const Model& target, const std::string& upstrea
     if (bindingCap) {
         for (const auto& [field, given] : {std::pair(CapField::MaxTokens, maxTokens),
                                            std::pair(CapField::MaxCompletionTokens, maxCompletionTokens)}) {
-            const std::optional<Tokens> due = field == target.capField ? bindingCap : std::nullopt;
+            const std::optional<TokenCount> due = field == target.capField ? bindingCap : std::nullopt;
             if (given != due) {
                 fields.push_back({capFieldWords.all.at(static_cast<std::size_t>(field)),
                                   due ? std::optional(std::to_string(*due)) : std::nullopt});

@@ -17,8 +17,8 @@ struct ChatRequest {
     std::string streamOptions = "{}";
     bool wantsUsage = false;
 
-    std::optional<Tokens> maxTokens;
-    std::optional<Tokens> maxCompletionTokens;
+    std::optional<TokenCount> maxTokens;
+    std::optional<TokenCount> maxCompletionTokens;
     std::int64_t choices = 1;
 
     TextSize text;
@@ -28,16 +28,16 @@ struct ChatRequest {
     std::string prompt; ///< The text of the last user message.
 
     /// The larger, if the caller named two.
-    std::optional<Tokens> cap() const { return std::max(maxTokens, maxCompletionTokens); }
+    std::optional<TokenCount> cap() const { return std::max(maxTokens, maxCompletionTokens); }
 
     /// The most input that the relay can bill.
-    Tokens inputAtMost(const Model& target) const;
-    Tokens inputLikely(const Model& target) const;
+    TokenCount inputAtMost(const Model& target) const;
+    TokenCount inputLikely(const Model& target) const;
 
     /// The body for the relay, changed only where it must be: the model's name, a cap that the relay must
     /// keep to, and a request for usage at the end of a stream.
     std::string bodyFor(const Model& target, const std::string& upstreamName,
-                        std::optional<Tokens> bindingCap) const;
+                        std::optional<TokenCount> bindingCap) const;
 };
 
 } // namespace headgate

@@ -11,33 +11,33 @@ using simdjson::dom::element;
 using Found = simdjson::simdjson_result<element>;
 
 /// Nothing if the field is absent or null, and -1 if it is no count of tokens.
-std::optional<Tokens> tokensIn(const Found& field) {
+std::optional<TokenCount> tokensIn(const Found& field) {
     double count = 0;
     if (field.error() != simdjson::SUCCESS || field.is_null()) {
         return std::nullopt;
     }
     const bool sensible = field.get(count) == simdjson::SUCCESS && count >= 0 && count <= mostTokensPerCall;
-    return sensible ? static_cast<Tokens>(count) : -1;
+    return sensible ? static_cast<TokenCount>(count) : -1;
 }
 
 std::optional<Usage> usageIn(const Found& usage) {
-    const std::optional<Tokens> input = tokensIn(usage["prompt_tokens"]);
-    const std::optional<Tokens> completion = tokensIn(usage["completion_tokens"]);
-    const std::optional<Tokens> total = tokensIn(usage["total_tokens"]);
+    const std::optional<TokenCount> input = tokensIn(usage["prompt_tokens"]);
+    const std::optional<TokenCount> completion = tokensIn(usage["completion_tokens"]);
+    const std::optional<TokenCount> total = tokensIn(usage["total_tokens"]);
     if (!input || (!completion && !total) ||
         std::min({*input, completion.value_or(0), total.value_or(0)}) < 0) {
         return std::nullopt;
     }
     const Found details = usage["prompt_tokens_details"];
-    const Tokens cached = std::clamp<Tokens>(
+    const TokenCount cached = std::clamp<TokenCount>(
         std::max(tokensIn(details["cached_tokens"]), tokensIn(usage["prompt_cache_hit_tokens"])).value_or(0),
         0, *input);
     // Some relays count thinking only in the total.
     return Usage{.input = *input,
                  .output = std::max(completion.value_or(0), total.value_or(0) - *input),
                  .cached = cached,
-                 .cacheWrite = std::clamp<Tokens>(tokensIn(details["cache_write_tokens"]).value_or(0), 0,
-                                                  *input - cached)};
+                 .cacheWrite = std::clamp<TokenCount>(tokensIn(details["cache_write_tokens"]).value_or(0), 0,
+                                                      *input - cached)};
 }
 
 void addText(const Found& field, TextSize& size) {
@@ -74,7 +74,7 @@ ReplyMeter::Event ReplyMeter::read(std::string_view json) {
     sawError_ = sawError_ || (error.error() == simdjson::SUCCESS && !error.is_null()) ||
                 (root["object"].get(kind) == simdjson::SUCCESS && kind == "error");
 
-    const Tokens bytesBefore = output_.atMost();
+    const TokenCount bytesBefore = output_.atMost();
     bool hasChoices = false;
     if (simdjson::dom::array choices; root["choices"].get(choices) == simdjson::SUCCESS) {
         for (const element choice : choices) {

@@ -24,7 +24,7 @@ public:
     bool isComplete() const { return complete_; }
 
     /// An estimate of the output so far.
-    Tokens outputSoFar() const { return std::max(output_.likely(), pieces_); }
+    TokenCount outputSoFar() const { return std::max(output_.likely(), pieces_); }
 
     /// Whether the relay put an error where the reply should be.
     bool sawError() const { return sawError_; }

@@ -12,10 +12,10 @@ public:
     void add(std::string_view text);
 
     /// No token is shorter than a byte.
-    Tokens atMost() const { return bytes_; }
+    TokenCount atMost() const { return bytes_; }
 
     /// Four ASCII characters to a token, and one token for each other character.
-    Tokens likely() const { return (ascii_ + 3) / 4 + otherCharacters_; }
+    TokenCount likely() const { return (ascii_ + 3) / 4 + otherCharacters_; }
 
 private:
     std::int64_t bytes_ = 0;

@@ -113,7 +113,7 @@ void Session::setView(const View& view) {
 }
 
 void Session::setWatchRules(const std::string& document) {
-    const WatchRules rules = document.empty() ? presetWatchRules() : readWatchRules(document);
+    const WatchRules rules = readWatchRules(document);
     profile_.watchRules = document;
     chores_.post([link = link_, rules] {
         if (link && link->backend) {

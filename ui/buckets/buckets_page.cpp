@@ -1,0 +1,157 @@
+#include "ui/buckets/buckets_page.h"
+
+#include "core/policy/files.h"
+#include "ui/widgets/file_picker.h"
+#include "ui/widgets/format.h"
+
+#include <QAction>
+#include <QHeaderView>
+#include <QPainter>
+#include <QScrollBar>
+#include <QSettings>
+#include <QStyledItemDelegate>
+#include <QTableView>
+
+namespace headgate::ui {
+namespace {
+
+constexpr Duration resortInterval = 5s;
+constexpr const char* columnsSetting = "buckets/columns";
+
+class FillDelegate : public QStyledItemDelegate {
+public:
+    explicit FillDelegate(BucketModel* model) : QStyledItemDelegate(model), model_(model) {}
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        QStyledItemDelegate::paint(painter, option, index);
+        if (const std::optional<Level>& level = model_->at(index).level) {
+            level->paint(*painter, option.rect.adjusted(56, 0, -8, 0));
+        }
+    }
+
+private:
+    BucketModel* model_;
+};
+
+} // namespace
+
+BucketsPage::BucketsPage(Session& session)
+    : Page(session, "buckets", tr("Buckets")), model_(new BucketModel(this)), table_(new QTableView) {
+    auto* rules = new QAction(tr("Load rules for watched keys…"), this);
+    addAction(rules);
+    QPushButton* rulesButton = button(tr("Watch rules…"));
+    search_->setFixedWidth(220);
+    search_->setClearButtonEnabled(true);
+    for (QWidget* tool : std::initializer_list<QWidget*>{search_, edit_, rulesButton}) {
+        tools()->addWidget(tool);
+    }
+    setUpTable();
+    QFrame* card = frame("card");
+    QVBoxLayout* layout = column(card, 8, 6);
+    layout->addWidget(table_, 1);
+    summary_->setContentsMargins(10, 2, 10, 2);
+    layout->addWidget(summary_);
+    content()->addWidget(card, 1);
+
+    connect(search_, &QLineEdit::textChanged, this, &Page::viewChanged);
+    connect(edit_, &QPushButton::clicked, this, &BucketsPage::editCurrent);
+    connect(table_, &QTableView::activated, this, &BucketsPage::editCurrent);
+    connect(rulesButton, &QPushButton::clicked, rules, &QAction::trigger);
+    connect(rules, &QAction::triggered, this, [this] {
+        pickYamlFile(this, tr("Rules for watched keys"), QFileDialog::AcceptOpen,
+                     [this](const QString& path) { loadRules(path); });
+    });
+}
+
+void BucketsPage::setUpTable() {
+    table_->setAccessibleName(tr("Buckets"));
+    table_->setModel(model_);
+    table_->setItemDelegateForColumn(BucketModel::Fill, new FillDelegate(model_));
+    table_->setSelectionBehavior(QAbstractItemView::SelectRows);
+    table_->setSelectionMode(QAbstractItemView::SingleSelection);
+    table_->setShowGrid(false);
+    table_->setWordWrap(false);
+    table_->setTabKeyNavigation(false);
+    table_->verticalHeader()->hide();
+    table_->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
+    table_->verticalHeader()->setDefaultSectionSize(34);
+
+    QHeaderView* header = table_->horizontalHeader();
+    header->setHighlightSections(false);
+    header->setSortIndicator(BucketModel::Fill, Qt::AscendingOrder);
+    for (int section = 0; const int width : {0, 136, 0, 170, 90, 84, 72, 176}) {
+        header->setSectionResizeMode(section, width == 0 ? QHeaderView::Stretch : QHeaderView::Interactive);
+        header->resizeSection(section++, width);
+    }
+    header->restoreState(QSettings().value(columnsSetting).toByteArray());
+    table_->setSortingEnabled(true);
+    const auto remember = [header] { QSettings().setValue(columnsSetting, header->saveState()); };
+    connect(header, &QHeaderView::sortIndicatorChanged, this, remember);
+    connect(header, &QHeaderView::sectionResized, this, [header, remember] {
+        if (header->underMouse()) {
+            remember();
+        }
+    });
+}
+
+void BucketsPage::describe(View& view) const {
+    view.showsCharts = false;
+    view.showsAllUsers = true;
+    view.bucketFilter = search_->text().trimmed().toStdString();
+}
+
+void BucketsPage::present(const Snapshot& snapshot) {
+    const int before = model_->rowCount({});
+    model_->present(snapshot);
+    // Rows never move under someone who is pointing at, has selected or has scrolled to them.
+    const bool inUse = table_->underMouse() || table_->selectionModel()->hasSelection() ||
+                       table_->verticalScrollBar()->value() > 0;
+    if (before == 0 ||
+        (!inUse && (sinceSorted_.elapsed() > resortInterval || model_->rowCount({}) != before))) {
+        const QHeaderView* header = table_->horizontalHeader();
+        model_->sort(header->sortIndicatorSection(), header->sortIndicatorOrder());
+        sinceSorted_ = {};
+    }
+    edit_->setEnabled(table_->selectionModel()->hasSelection() && model_->at(table_->currentIndex()).owner);
+    summary_->setText(summary(snapshot));
+}
+
+QString BucketsPage::summary(const Snapshot& snapshot) const {
+    if (model_->rowCount({}) == 0) {
+        return search_->text().isEmpty()
+                   ? tr("There are no buckets, because no limit applies. Add one under Limits & budgets.")
+                   : tr("No bucket matches the search.");
+    }
+    QString line =
+        tr("Buckets: %1.").arg(Format::count(std::ssize(snapshot.buckets) + std::ssize(snapshot.watched)));
+    if (snapshot.bucketsLeftOut > 0) {
+        line += tr(" %1 fuller ones are left out; search finds them.")
+                    .arg(Format::count(static_cast<double>(snapshot.bucketsLeftOut)));
+    }
+    if (!snapshot.watched.empty() && session().profile().watchRules.empty()) {
+        line += tr(" Watched keys store no capacity, so these are the preset's; if your program's differ, "
+                   "load your own rules.");
+    }
+    return line;
+}
+
+void BucketsPage::editCurrent() {
+    if (const QModelIndex current = table_->currentIndex(); current.isValid()) {
+        if (const std::optional<Owner> owner = model_->at(current).owner) {
+            Q_EMIT limitsRequested(*owner);
+        }
+    }
+}
+
+void BucketsPage::loadRules(const QString& path) {
+    try {
+        session().setWatchRules(userFileText(path.toStdString()));
+        report({});
+        Q_EMIT rulesChanged();
+    } catch (const BadInput& error) {
+        report(path + ": " + error.what());
+    }
+}
+
+} // namespace headgate::ui

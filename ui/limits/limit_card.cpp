@@ -1,0 +1,142 @@
+#include "ui/limits/limit_card.h"
+
+#include "ui/widgets/format.h"
+
+namespace headgate::ui {
+namespace {
+
+/// As Quantity::parse reads it back. Separators are left out where they could be taken for a decimal mark.
+QString editable(const Quantity& amount) {
+    const bool grouped = amount.unit != Unit::Usd && QLocale().groupSeparator() == ",";
+    return text(grouped ? amount.text() : amount.decimal());
+}
+
+QStringList otherSettings(const Limit& limit) {
+    QStringList settings;
+    for (const auto& [applies, words] :
+         {std::pair(!limit.schedule.empty(), LimitCard::tr("a schedule varies the amount")),
+          std::pair(!limit.countCached, LimitCard::tr("cached input is not counted")),
+          std::pair(limit.hold == HoldBasis::Estimate, LimitCard::tr("holds an estimate"))}) {
+        if (applies) {
+            settings.append(words);
+        }
+    }
+    return settings;
+}
+
+} // namespace
+
+LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QString& zoneName)
+    : limit_(limit) {
+    setProperty("role", "well");
+    amount_->setText(editable(limit.amount));
+    amount_->setFixedWidth(92);
+    unit_->setCurrentIndex(static_cast<int>(limit.unit()));
+    period_->setEditable(true);
+    period_->setCurrentText(text(limit.per.text()));
+    for (const Algorithm algorithm :
+         {Algorithm::TokenBucket, Algorithm::SlidingWindow, Algorithm::FixedWindow, Algorithm::LeakyBucket}) {
+        algorithm_->addItem(Format::algorithm(algorithm));
+    }
+    algorithm_->addItem(tr("calendar (%1)").arg(zoneName));
+    algorithm_->setCurrentIndex(
+        static_cast<int>(limit.unit() == Unit::Concurrent ? Algorithm::SlidingWindow : limit.algorithm));
+    model_->addItems(QStringList{tr("all models")} + models);
+    model_->setCurrentIndex(static_cast<int>(models.indexOf(text(limit.model))) + 1);
+    model_->setFixedWidth(170);
+    burst_->setText(limit.burst ? editable(*limit.burst) : QString());
+    burst_->setFixedWidth(112);
+    mode_->setCurrent(static_cast<int>(limit.mode));
+    QPushButton* remove = button(tr("Remove"), "quiet");
+    auto* on = new Line("dim", tr("on"));
+
+    QVBoxLayout* layout = column(this, 13, 8);
+    QHBoxLayout* sentence = row({amount_, unit_, per_, period_, algorithm_});
+    for (const auto& [part, share] :
+         {std::pair(unit_, 11), std::pair(period_, 10), std::pair(algorithm_, 15)}) {
+        sentence->setStretchFactor(part, share);
+    }
+    layout->addLayout(sentence);
+    layout->addLayout(row({on, model_, burstCaption_, burst_, nullptr}));
+    if (const QStringList others = otherSettings(limit); !others.isEmpty()) {
+        layout->addWidget(paragraph("note", tr("From the policy file: %1.").arg(others.join(", "))));
+    }
+    layout->addWidget(problem_);
+    layout->addLayout(row({usage_, nullptr, mode_, remove}, 6));
+    if (models.isEmpty()) {
+        on->hide();
+        model_->hide();
+    }
+    arrange();
+
+    connect(period_, &QComboBox::currentTextChanged, this, &LimitCard::followPeriod);
+    for (QLineEdit* edit : {amount_, burst_}) {
+        connect(edit, &QLineEdit::textChanged, this, &LimitCard::read);
+    }
+    for (QComboBox* box : {unit_, algorithm_, model_}) {
+        connect(box, &QComboBox::currentIndexChanged, this, &LimitCard::read);
+    }
+    connect(mode_, &Segments::chosen, this, &LimitCard::read);
+    connect(remove, &QPushButton::clicked, this, &LimitCard::removeRequested);
+}
+
+void LimitCard::focusAmount() {
+    amount_->setFocus();
+    amount_->selectAll();
+}
+
+// A limit that has its period's usual algorithm takes the new period's, as it would in a policy file.
+void LimitCard::followPeriod() {
+    try {
+        Limit moved = limit_;
+        moved.per = Period::parse(period_->currentText().trimmed().toStdString());
+        if (limit_.algorithm == limit_.defaultAlgorithm() && unit() != Unit::Concurrent) {
+            const QSignalBlocker quiet(algorithm_);
+            algorithm_->setCurrentIndex(static_cast<int>(moved.defaultAlgorithm()));
+        }
+    } catch (const BadInput&) {
+        // It is half typed, and read() says so.
+    }
+    read();
+}
+
+void LimitCard::arrange() {
+    const bool hasPeriod = unit() != Unit::Concurrent;
+    const bool hasBurst = hasPeriod && algorithm_->currentIndex() == static_cast<int>(Algorithm::TokenBucket);
+    per_->setVisible(hasPeriod);
+    period_->setVisible(hasPeriod);
+    algorithm_->setVisible(hasPeriod);
+    burstCaption_->setVisible(hasBurst);
+    burst_->setVisible(hasBurst);
+}
+
+void LimitCard::read() {
+    arrange();
+    try {
+        // A schedule and the like make no sense in another unit.
+        Limit typed = unit() == limit_.unit() ? limit_ : Limit();
+        typed.amount = Quantity::parse(unit(), amount_->text().trimmed().toStdString());
+        typed.per =
+            period_->isHidden() ? Period() : Period::parse(period_->currentText().trimmed().toStdString());
+        typed.algorithm = algorithm_->isHidden() ? Algorithm::Concurrency
+                                                 : static_cast<Algorithm>(algorithm_->currentIndex());
+        const std::string burst = burst_->isHidden() ? "" : burst_->text().trimmed().toStdString();
+        typed.burst = burst.empty() ? std::nullopt : std::optional(Quantity::parse(unit(), burst));
+        typed.model = model_->currentIndex() == 0 ? "" : model_->currentText().toStdString();
+        typed.mode = static_cast<Mode>(mode_->current());
+        typed.check();
+        limit_ = std::move(typed);
+        problem_->report({});
+    } catch (const BadInput& error) {
+        problem_->report(amount_->text().trimmed().isEmpty() ? tr("Give an amount; zero allows nothing.")
+                                                             : error.what());
+    }
+    Q_EMIT edited();
+}
+
+void LimitCard::markChanged(bool changed) {
+    const Tone tone = changed ? Tone::Near : Tone::Plain;
+    setTone(this, problem().isEmpty() ? tone : Tone::Over);
+}
+
+} // namespace headgate::ui

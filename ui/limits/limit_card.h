@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/monitor/snapshot.h"
+#include "ui/widgets/parts.h"
+#include "ui/widgets/segments.h"
+
+namespace headgate::ui {
+
+/// The form for one limit. Fields that it has no input for are kept as they were.
+class LimitCard : public QFrame {
+    Q_OBJECT
+
+public:
+    /// `models` are those that the limit may be narrowed to.
+    LimitCard(const Limit& limit, const QStringList& models, const QString& zoneName);
+
+    /// The last input that made sense.
+    const Limit& limit() const { return limit_; }
+    QString problem() const { return problem_->text(); }
+
+    void markChanged(bool changed);
+    void showUsage(const QString& usage) { usage_->setText(usage); }
+    void focusAmount();
+
+Q_SIGNALS:
+    void edited();
+    void removeRequested();
+
+private:
+    Unit unit() const { return static_cast<Unit>(unit_->currentIndex()); }
+    void followPeriod();
+    void read();
+    void arrange();
+
+    Limit limit_;
+    QLineEdit* amount_ = lineEdit(tr("Amount"));
+    QComboBox* unit_ = comboBox(tr("Unit"), {tr("requests"), tr("tokens"), tr("USD"), tr("concurrent")});
+    Line* per_ = new Line("dim", tr("per"));
+    QComboBox* period_ = comboBox(tr("Period"), {"second", "minute", "hour", "day", "week", "month"});
+    QComboBox* algorithm_ = comboBox(tr("Algorithm"));
+    QComboBox* model_ = comboBox(tr("Model"));
+    Line* burstCaption_ = new Line("dim", tr("burst"));
+    QLineEdit* burst_ = lineEdit(tr("Burst"), tr("as the amount"));
+    Segments* mode_ = new Segments({tr("Enforce"), tr("Watch only")}, true);
+    Line* usage_ = new Line("note");
+    ProblemLabel* problem_ = new ProblemLabel;
+};
+
+} // namespace headgate::ui

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "ui/draft/policy_draft.h"
+#include "ui/limits/limit_card.h"
+
+namespace headgate::ui {
+
+/// One of the draft's lists of limits, as cards with live usage beside each.
+class LimitList : public QWidget {
+    Q_OBJECT
+
+public:
+    LimitList(PolicyDraft& draft, Owner owner);
+
+    void present(const Snapshot& snapshot);
+
+private:
+    LimitCard* addCard(const Limit& limit);
+    void addNew();
+    void store();
+    void markCards();
+
+    PolicyDraft& draft_;
+    Owner owner_;
+    QVBoxLayout* layout_;
+    QList<LimitCard*> cards_;
+};
+
+} // namespace headgate::ui

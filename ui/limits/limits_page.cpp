@@ -1,0 +1,94 @@
+#include "ui/limits/limits_page.h"
+
+#include "core/policy/files.h"
+#include "core/policy/policy_file.h"
+#include "ui/draft/review_panel.h"
+#include "ui/widgets/file_picker.h"
+
+#include <QAction>
+#include <QSaveFile>
+
+#include <algorithm>
+
+namespace headgate::ui {
+
+LimitsPage::LimitsPage(Session& session, PolicyDraft& draft)
+    : Page(session, "limits", tr("Limits & budgets")), draft_(draft), subjects_(new SubjectList(draft)) {
+    addFileCommand(tr("Import…"), tr("Import a policy…"), false);
+    addFileCommand(tr("Export…"), tr("Export the policy…"), true);
+
+    QFrame* card = frame("card");
+    auto* scroller = new QScrollArea;
+    formPlace_ = scrollingColumn(scroller, 0);
+    column(card, 16, 0)->addWidget(scroller);
+    QHBoxLayout* panes = row({subjects_, card, new ReviewPanel(draft)}, 12);
+    panes->setStretchFactor(card, 1);
+    content()->addLayout(panes, 1);
+
+    connect(subjects_, &SubjectList::currentChanged, this, &LimitsPage::showForm);
+    connect(&draft, &PolicyDraft::replaced, this, [this] {
+        const Subject subject = subjects_->current();
+        const std::vector<Owner> owners = limitOwners(draft_.policy());
+        const bool remains =
+            subject.kind == Subject::Kind::User || std::ranges::count(owners, subject, &Owner::subject) > 0;
+        select(remains ? subject : Subject());
+    });
+}
+
+void LimitsPage::addFileCommand(const QString& caption, const QString& title, bool saves) {
+    auto* action = new QAction(title, this);
+    addAction(action);
+    QPushButton* tool = button(caption);
+    tools()->addWidget(tool);
+    connect(tool, &QPushButton::clicked, action, &QAction::trigger);
+    connect(action, &QAction::triggered, this, [this, title, saves] {
+        if (draft_.baseVersion() == 0) {
+            report(tr("There is no policy yet; connect to a workspace, or create one."));
+            return;
+        }
+        report({});
+        pickYamlFile(this, title, saves ? QFileDialog::AcceptSave : QFileDialog::AcceptOpen,
+                     std::bind_front(saves ? &LimitsPage::exportTo : &LimitsPage::importFrom, this));
+    });
+}
+
+void LimitsPage::importFrom(const QString& path) {
+    try {
+        draft_.replace(readPolicy(userFileText(path.toStdString())).policy);
+    } catch (const BadInput& error) {
+        report(path + ": " + error.what());
+    }
+}
+
+void LimitsPage::exportTo(const QString& path) {
+    QSaveFile file(path);
+    const QByteArray document = QByteArray::fromStdString(writePolicy(draft_.policy(), draft_.baseVersion()));
+    if (!file.open(QIODevice::WriteOnly) || file.write(document) < 0 || !file.commit()) {
+        report(tr("Cannot write %1 (%2); choose another place.").arg(path, file.errorString()));
+    }
+}
+
+void LimitsPage::showForm() {
+    if (form_ != nullptr) {
+        form_->retire();
+    }
+    form_ = new SubjectForm(draft_, subjects_->current());
+    formPlace_->addWidget(form_);
+    form_->present(*session().snapshot());
+    Q_EMIT viewChanged();
+}
+
+void LimitsPage::describe(View& view) const {
+    const Subject& subject = subjects_->current();
+    view.showsCharts = false;
+    view.showsAllUsers = subject.kind == Subject::Kind::Plan;
+    view.userInFocus = subject.kind == Subject::Kind::User ? subject.name : "";
+}
+
+void LimitsPage::present(const Snapshot& snapshot) {
+    if (form_ != nullptr) {
+        form_->present(snapshot);
+    }
+}
+
+} // namespace headgate::ui

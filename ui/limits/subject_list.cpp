@@ -1,0 +1,108 @@
+#include "ui/limits/subject_list.h"
+
+#include "ui/widgets/format.h"
+
+#include <QListWidget>
+#include <QScrollBar>
+
+namespace headgate::ui {
+namespace {
+
+constexpr int mostPerGroup = 200;
+
+bool isChanged(const PolicyDraft& draft, const Subject& subject) {
+    const auto differs = [&](bool perUser) {
+        return limitsOf(draft.policy(), {subject, perUser}) != limitsOf(draft.base(), {subject, perUser});
+    };
+    const auto user = [&](const Policy& policy) {
+        const User* listed = policy.users.find(subject.name);
+        return listed == nullptr ? User() : *listed;
+    };
+    return subject.kind == Subject::Kind::User ? user(draft.policy()) != user(draft.base())
+                                               : differs(false) || differs(true);
+}
+
+} // namespace
+
+SubjectList::SubjectList(PolicyDraft& draft) : draft_(draft), list_(new QListWidget) {
+    setProperty("role", "card");
+    setFixedWidth(208);
+    list_->setAccessibleName(tr("Whose limits"));
+    list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    QVBoxLayout* layout = column(this, 10, 8);
+    layout->addWidget(search_);
+    layout->addWidget(list_, 1);
+
+    connect(search_, &QLineEdit::textChanged, this, &SubjectList::rebuild);
+    connect(&draft, &PolicyDraft::changed, this, &SubjectList::rebuild, Qt::QueuedConnection);
+    connect(list_, &QListWidget::currentItemChanged, this, [this](const QListWidgetItem* item) {
+        if (item != nullptr) {
+            current_ = Subject::fromKey(item->data(Qt::UserRole).toString().toStdString());
+            Q_EMIT currentChanged();
+        }
+    });
+}
+
+void SubjectList::select(const Subject& subject) {
+    current_ = subject;
+    search_->clear();
+    rebuild();
+    list_->scrollToItem(list_->currentItem());
+    Q_EMIT currentChanged();
+}
+
+void SubjectList::addItem(const Subject& subject, const QString& caption) {
+    const bool changed = isChanged(draft_, subject);
+    auto* item = new QListWidgetItem(changed ? caption + "  ●" : caption, list_);
+    item->setData(Qt::UserRole, text(subject.key()));
+    item->setToolTip(
+        Format::toolTip(changed ? tr("%1 has edits that are not applied").arg(caption) : caption));
+    if (subject == current_) {
+        list_->setCurrentItem(item);
+    }
+}
+
+void SubjectList::addGroup(const QString& heading, Subject::Kind kind,
+                           const std::vector<std::string_view>& names) {
+    const QString search = search_->text().trimmed();
+    QStringList shown;
+    for (const std::string_view name : names) {
+        if (shown.size() < mostPerGroup && text(name).contains(search, Qt::CaseInsensitive)) {
+            shown.append(text(name));
+        }
+    }
+    const QString wanted = search.isEmpty() && current_.kind == kind ? text(current_.name) : search;
+    if (kind == Subject::Kind::User && !wanted.isEmpty() && !shown.contains(wanted)) {
+        shown.append(wanted);
+    }
+    if (shown.isEmpty()) {
+        return;
+    }
+    auto* title = new QListWidgetItem(heading, list_);
+    QFont small = font();
+    small.setPixelSize(11);
+    small.setWeight(QFont::DemiBold);
+    title->setFont(small);
+    title->setFlags(Qt::NoItemFlags);
+    title->setTextAlignment(Qt::AlignBottom);
+    title->setSizeHint({0, 38});
+    for (const QString& name : shown) {
+        addItem({kind, name.toStdString()}, name);
+    }
+}
+
+void SubjectList::rebuild() {
+    const QSignalBlocker quiet(list_);
+    const int scrolled = list_->verticalScrollBar()->value();
+    const Policy& policy = draft_.policy();
+    list_->clear();
+    addItem({}, tr("Everyone"));
+    addGroup(tr("PLANS"), Subject::Kind::Plan, policy.plans.names());
+    addGroup(tr("MODELS"), Subject::Kind::Model, policy.models.names());
+    addGroup(tr("TEAMS"), Subject::Kind::Team, policy.teams.names());
+    addGroup(tr("USERS"), Subject::Kind::User, policy.users.names());
+    list_->doItemsLayout();
+    list_->verticalScrollBar()->setValue(scrolled);
+}
+
+} // namespace headgate::ui

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ui/widgets/gauge.h"
+#include "ui/widgets/parts.h"
+
+namespace headgate::ui {
+
+/// The few buckets that have the least left.
+class ClosestLimits : public QFrame {
+    Q_OBJECT
+
+public:
+    ClosestLimits();
+    void present(const Snapshot& snapshot);
+
+Q_SIGNALS:
+    void editRequested(const headgate::Owner& owner);
+
+private:
+    struct Row {
+        QWidget* whole = new QWidget;
+        Line* subject = new Line("name");
+        Line* limit = new Line("dim");
+        Gauge* gauge = new Gauge;
+        Line* left = new Line;
+        Line* outlook = new Line("dim");
+        QPushButton* edit = button(ClosestLimits::tr("Edit…"), "link");
+        Owner owner;
+    };
+
+    std::array<Row, 3> rows_;
+    Line* none_ = new Line("dim", tr("No limit applies to anything."));
+};
+
+} // namespace headgate::ui

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "ui/draft/policy_draft.h"
+#include "ui/routing/ordered_list.h"
+#include "ui/routing/route_form.h"
+#include "ui/shell/page.h"
+
+namespace headgate::ui {
+
+/// Where does "auto" go?
+class RoutingPage : public Page {
+    Q_OBJECT
+
+public:
+    RoutingPage(Session& session, PolicyDraft& draft);
+
+protected:
+    void present(const Snapshot& /*snapshot*/) override {}
+
+private:
+    QFrame* tiersCard();
+    QFrame* routesCard();
+    void addTier();
+    void changeRoutes(const std::function<void(std::vector<Route>&)>& action);
+    void showTiers();
+    void showRoutes();
+    void showCurrentRoute();
+
+    PolicyDraft& draft_;
+    QVBoxLayout* tiers_ = new QVBoxLayout;
+    QLineEdit* newTier_ = lineEdit(tr("Name of a new tier"), tr("Name of a new tier"));
+    OrderedList* routes_ = new OrderedList(tr("Routes"));
+    QPushButton* addRoute_ = button(tr("+ Add route"));
+    QLabel* unmatched_ = paragraph(
+        "note",
+        tr("A call to “auto” that no route matches is refused. End with a route that has no condition."));
+    RouteForm* form_ = new RouteForm;
+};
+
+} // namespace headgate::ui

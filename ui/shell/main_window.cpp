@@ -1,0 +1,197 @@
+#include "ui/shell/main_window.h"
+
+#include "ui/buckets/buckets_page.h"
+#include "ui/limits/limits_page.h"
+#include "ui/overview/overview_page.h"
+#include "ui/routing/routing_page.h"
+#include "ui/shell/connection_dialog.h"
+#include "ui/shell/sidebar.h"
+#include "ui/test_client/test_client_page.h"
+
+#include <QActionGroup>
+#include <QCloseEvent>
+#include <QMenu>
+#include <QMessageBox>
+#include <QSettings>
+#include <QStackedWidget>
+
+namespace headgate::ui {
+
+MainWindow::MainWindow()
+    : menu_(new QMenu(this)), sidebar_(new Sidebar(menu_)), pages_(new QStackedWidget),
+      pageActions_(new QActionGroup(this)) {
+    setWindowTitle(QStringLiteral("Headgate"));
+    setWindowIcon(QIcon(":/icons/headgate.svg"));
+    setCentralWidget(new QWidget);
+    centralWidget()->setLayout(row({sidebar_, pages_}, 0));
+    centralWidget()->setFocusPolicy(Qt::ClickFocus);
+    centralWidget()->setFocus();
+    if (!restoreGeometry(QSettings().value("geometry").toByteArray())) {
+        resize(1440, 900);
+    }
+    addPages();
+    addCommands();
+
+    connect(sidebar_, &Sidebar::connectionRequested, this, &MainWindow::askForConnection);
+    connect(&session_, &Session::snapshotChanged, this, &MainWindow::refresh);
+    connect(&session_, &Session::opened, this, [this] {
+        servesApplications_ = false;
+        sidebar_->showGateway({}, Tone::Plain);
+    });
+    connect(&session_, &Session::gatewayOpened, this, [this](const QString& url, const QString& failure) {
+        servesApplications_ = failure.isEmpty();
+        sidebar_->showGateway(
+            servesApplications_
+                ? tr("Applications can call %1 with a key from “headgatectl keys create”.").arg(url)
+                : tr("The gateway is not open. %1").arg(failure),
+            servesApplications_ ? Tone::Plain : Tone::Over);
+    });
+    showPage(pageNames().first());
+}
+
+MainWindow::~MainWindow() {
+    delete takeCentralWidget(); // The pages refer to members, which go before QWidget deletes its children.
+}
+
+void MainWindow::addPages() {
+    auto* buckets = new BucketsPage(session_);
+    addPage(new OverviewPage(session_));
+    addPage(buckets);
+    sidebar_->addRule();
+    addPage(new LimitsPage(session_, draft_));
+    addPage(new RoutingPage(session_, draft_));
+    sidebar_->addRule();
+    addPage(new TestClientPage(session_));
+
+    connect(buckets, &BucketsPage::rulesChanged, this, [this] {
+        const Profile& profile = session_.profile();
+        if (profile.way == Profile::Way::Local ||
+            ProfileStore::names().contains(QString::fromStdString(profile.name))) {
+            profiles_.save(profile);
+        }
+    });
+}
+
+void MainWindow::addPage(Page* page) {
+    const int number = pages_->addWidget(page) + 1;
+    QAction* action = pageActions_->addAction(QString(page->title()).replace('&', "&&"));
+    action->setCheckable(true);
+    action->setShortcut(QKeySequence(QStringLiteral("Ctrl+%1").arg(number)));
+    menu_->addAction(action);
+    sidebar_->addPage(action, page->title());
+    connect(action, &QAction::triggered, this, [this, page] { showPage(page->objectName()); });
+    connect(page, &Page::viewChanged, this, &MainWindow::updateView);
+    connect(page, &Page::connectionRequested, this, [this] { askForConnection(session_.profile().way); });
+    connect(page, &Page::limitsRequested, this, [this](const Owner& owner) {
+        auto* limits = findChild<LimitsPage*>();
+        showPage(limits->objectName());
+        limits->select(owner.subject);
+    });
+}
+
+void MainWindow::addCommands() {
+    // A page's own commands are in the menu too, and bring their page forward.
+    menu_->addSeparator();
+    for (Page* page : findChildren<Page*>()) {
+        for (QAction* action : page->actions()) {
+            menu_->addAction(action);
+            connect(action, &QAction::triggered, this, [this, page] { showPage(page->objectName()); });
+        }
+    }
+    menu_->addSeparator();
+    menu_->addAction(tr("Connection…"), QKeySequence::Open, this,
+                     [this] { askForConnection(session_.profile().way); });
+    menu_->addAction(tr("Switch between dark and light"), QKeySequence(tr("Ctrl+Shift+T")), this, [this] {
+        applyTheme(!theme().isDark);
+        QSettings().setValue("dark", theme().isDark);
+        refresh();
+    });
+    menu_->addAction(tr("Quit"), QKeySequence(tr("Ctrl+Q")), this, &QWidget::close);
+    addActions(menu_->actions());
+}
+
+QStringList MainWindow::pageNames() const {
+    QStringList names;
+    for (int index = 0; index < pages_->count(); ++index) {
+        names.append(pages_->widget(index)->objectName());
+    }
+    return names;
+}
+
+Page* MainWindow::currentPage() const {
+    return qobject_cast<Page*>(pages_->currentWidget());
+}
+
+void MainWindow::showPage(const QString& name) {
+    const qsizetype index = pageNames().indexOf(name);
+    pages_->setCurrentIndex(static_cast<int>(index));
+    pageActions_->actions().at(index)->setChecked(true);
+    updateView();
+    refresh();
+}
+
+void MainWindow::updateView() {
+    View view{.isMinimised = isMinimized()};
+    currentPage()->describe(view);
+    session_.setView(view);
+}
+
+void MainWindow::refresh() {
+    if (!isMinimized()) {
+        sidebar_->present(session_.profile(), *session_.snapshot());
+        currentPage()->refresh();
+    }
+}
+
+void MainWindow::askForConnection(Profile::Way way) {
+    auto* dialog = new ConnectionDialog(this, profiles_, session_.profile(), way);
+    connect(dialog, &ConnectionDialog::chosen, this, [this](const Profile& profile) {
+        confirmLeaving(tr("Reconnect"), [this, profile] {
+            profiles_.save(profile);
+            session_.open(profile);
+        });
+    });
+    dialog->open();
+}
+
+void MainWindow::confirmLeaving(const QString& caption, const std::function<void()>& action) {
+    QStringList losses;
+    if (draft_.hasEdits()) {
+        losses.append(tr("Edits to the policy that you have not applied will be lost."));
+    }
+    if (servesApplications_) {
+        losses.append(tr("The gateway stops, so applications that call it will fail."));
+    }
+    if (losses.isEmpty()) {
+        action();
+        return;
+    }
+    auto* question =
+        new QMessageBox(QMessageBox::NoIcon, caption, losses.join("\n\n"), QMessageBox::Cancel, this);
+    question->setAttribute(Qt::WA_DeleteOnClose);
+    question->setDefaultButton(QMessageBox::Cancel);
+    connect(question->addButton(caption, QMessageBox::DestructiveRole), &QPushButton::clicked, this, action,
+            Qt::QueuedConnection);
+    question->open();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (closingConfirmed_ || (!draft_.hasEdits() && !servesApplications_)) {
+        QSettings().setValue("geometry", saveGeometry());
+        return;
+    }
+    event->ignore();
+    confirmLeaving(tr("Quit"), [this] {
+        closingConfirmed_ = true;
+        close();
+    });
+}
+
+void MainWindow::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::WindowStateChange && pages_->count() > 0) {
+        updateView();
+    }
+    QMainWindow::changeEvent(event);
+}
+
+} // namespace headgate::ui

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "ui/draft/policy_draft.h"
+#include "ui/shell/page.h"
+#include "ui/shell/profile_store.h"
+
+#include <QMainWindow>
+
+class QActionGroup;
+class QStackedWidget;
+
+namespace headgate::ui {
+
+class Sidebar;
+
+/// Holds the pages and the connection that they show.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    MainWindow();
+    ~MainWindow() override;
+    MainWindow(const MainWindow&) = delete;
+    MainWindow& operator=(const MainWindow&) = delete;
+
+    Session& session() { return session_; }
+    ProfileStore& profiles() { return profiles_; }
+
+    QStringList pageNames() const;
+    void showPage(const QString& name);
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void changeEvent(QEvent* event) override;
+
+private:
+    Page* currentPage() const;
+    void addPages();
+    void addPage(Page* page);
+    void addCommands();
+    void askForConnection(Profile::Way way);
+    void updateView();
+    void refresh();
+
+    /// Asks first if `action` would lose edits or cut applications off.
+    void confirmLeaving(const QString& caption, const std::function<void()>& action);
+
+    Session session_;
+    PolicyDraft draft_{session_};
+    ProfileStore profiles_;
+    QMenu* menu_;
+    Sidebar* sidebar_;
+    QStackedWidget* pages_;
+    QActionGroup* pageActions_;
+    bool servesApplications_ = false;
+    bool closingConfirmed_ = false;
+};
+
+} // namespace headgate::ui

@@ -1,0 +1,106 @@
+#include "ui/shell/page.h"
+
+#include "ui/widgets/format.h"
+
+#include <QStackedLayout>
+
+namespace headgate::ui {
+
+Page::Page(Session& session, const QString& name, const QString& title)
+    : session_(session), title_(title), tools_(row({new Line("title", title), nullptr}, 10)),
+      stack_(new QStackedLayout) {
+    setObjectName(name);
+    tools_->addStrut(32);
+    QVBoxLayout* layout = column(this, 0, 12);
+    layout->setContentsMargins(20, 15, 20, 14);
+    layout->addLayout(tools_);
+    layout->addWidget(trouble_);
+    layout->addWidget(problem_);
+    layout->addLayout(stack_, 1);
+
+    QFrame* placeholder = frame("card");
+    QVBoxLayout* message = column(placeholder, 24, 12);
+    message->addStretch(2);
+    for (QLabel* label : {heading_, detail_}) {
+        label->setAlignment(Qt::AlignCenter);
+        label->setFixedWidth(560);
+        message->addLayout(row({nullptr, label, nullptr}));
+    }
+    message->addLayout(row({nullptr, action_, nullptr}));
+    message->addStretch(3);
+    stack_->addWidget(placeholder);
+
+    auto* body = new QWidget;
+    content_ = column(body, 0, 12);
+    stack_->addWidget(body);
+
+    connect(action_, &QPushButton::clicked, this, [this] { std::invoke(std::function(onAction_)); });
+    connect(&session, &Session::opened, this, [this] { report({}); });
+}
+
+void Page::describe(View& view) const {
+    view.showsCharts = false;
+}
+
+void Page::showPlaceholder(const QString& heading, const QString& detail, const QString& actionCaption,
+                           std::function<void()> action) {
+    heading_->setText(heading);
+    detail_->setText(detail);
+    action_->setText(actionCaption);
+    action_->setAccessibleName(actionCaption);
+    action_->setVisible(!actionCaption.isEmpty());
+    onAction_ = std::move(action);
+    trouble_->hide();
+    stack_->setCurrentIndex(0);
+}
+
+void Page::showWithoutWorkspace(bool hasContent) {
+    const QString offer = session_.profile().readOnly ? QString() : tr("Create a workspace");
+    const auto create = [this] {
+        session_.createWorkspace([this](const QString& reason) { report(reason); });
+    };
+    if (hasContent) {
+        trouble_->say(
+            Tone::Plain,
+            tr("These are another program's limiter keys. They hold no tokens or spend, and their limits are "
+               "set in that program's code."),
+            offer, create);
+    } else {
+        showPlaceholder(
+            tr("This Redis has no workspace “%1”").arg(text(session_.profile().workspace)),
+            tr("A workspace holds a policy, with its buckets and usage. Creating one writes the starter "
+               "policy under keys of its own, and touches nothing else."),
+            offer, create);
+    }
+}
+
+void Page::refresh() {
+    using State = Snapshot::State;
+    const SnapshotPtr snapshot = session_.snapshot();
+    const bool hasContent = snapshot->rules || (!needsWorkspace() && snapshot->hasWatchedKeys);
+    const auto askConnection = [this] { Q_EMIT connectionRequested(); };
+    if (hasContent) {
+        present(*snapshot);
+        stack_->setCurrentIndex(1);
+    }
+    if (snapshot->state == State::Live) {
+        trouble_->hide();
+    } else if (snapshot->state == State::NoWorkspace) {
+        showWithoutWorkspace(hasContent);
+    } else if (snapshot->state == State::Connecting) {
+        showPlaceholder(
+            session_.profile().way == Profile::Way::Demo ? tr("Starting the Demo…") : tr("Connecting…"), {});
+    } else if (hasContent) {
+        trouble_->say(Tone::Over,
+                      tr("These figures are %1 old, and the console keeps trying. %2")
+                          .arg(Format::duration(std::chrono::round<std::chrono::seconds>(snapshot->age)),
+                               text(snapshot->problem)),
+                      tr("Connection…"), askConnection);
+    } else {
+        showPlaceholder(snapshot->state == State::Denied ? tr("Redis does not allow this")
+                                                         : tr("Not connected"),
+                        text(snapshot->problem), tr("Connection…"), askConnection);
+    }
+}
+
+} // namespace headgate::ui

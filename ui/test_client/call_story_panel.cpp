@@ -1,0 +1,150 @@
+#include "ui/test_client/call_story_panel.h"
+
+#include "ui/widgets/format.h"
+
+#include <QPainter>
+
+#include <algorithm>
+
+namespace headgate::ui {
+namespace {
+
+/// A step's dot, with the line down to the next step.
+class Marker : public QWidget {
+public:
+    explicit Marker(Tone tone) : tone_(tone) { setFixedWidth(16); }
+    bool leadsOn = false;
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override {
+        QPainter painter(this);
+        if (leadsOn) {
+            painter.fillRect(QRect(6, 19, 2, height() - 20), theme().line);
+        }
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(theme().of(tone_));
+        painter.drawEllipse(QPointF(7, 9), 4, 4);
+    }
+
+private:
+    Tone tone_;
+};
+
+} // namespace
+
+CallStoryPanel::CallStoryPanel() {
+    setProperty("role", "card");
+    setFixedWidth(380);
+    auto* scroller = new QScrollArea;
+    column(this, 17, 0)->addWidget(scroller);
+    QVBoxLayout* layout = scrollingColumn(scroller, 16);
+    steps_->setSpacing(0);
+    limits_->setSpacing(14);
+    layout->addWidget(new Line("heading", tr("What happened to this call")));
+    layout->addLayout(steps_);
+    layout->addSpacing(4);
+    layout->addWidget(limitsHeading_);
+    layout->addLayout(limits_);
+    layout->addStretch(1);
+}
+
+void CallStoryPanel::showNote(const QString& note) {
+    clear(steps_);
+    steps_->addWidget(paragraph("dim", note));
+}
+
+void CallStoryPanel::addStep(Tone tone, const QString& title, const QString& detail) {
+    if (steps_->count() > 0) {
+        QWidget* above = steps_->itemAt(steps_->count() - 1)->layout()->itemAt(0)->widget();
+        dynamic_cast<Marker&>(*above).leadsOn = true;
+    }
+    auto* words = new QVBoxLayout;
+    words->setSpacing(3);
+    words->setContentsMargins(0, 0, 0, 18);
+    words->addWidget(new Line("", title));
+    words->addWidget(paragraph("note", detail));
+    QHBoxLayout* step = row({new Marker(tone)}, 10);
+    step->addLayout(words, 1);
+    steps_->addLayout(step);
+}
+
+void CallStoryPanel::addRouting(const CallRecord& call, const RulesPtr& rules) {
+    const CallStory& story = call.story;
+    QString why = story.tier.empty() ? tr("Asked for by name") : tr("Tier %1").arg(text(story.tier));
+    if (story.route && rules && rules->version == story.policyVersion) {
+        const Route& route = rules->policy->routes.at(static_cast<std::size_t>(*story.route - 1));
+        why += tr(", by route %1: %2").arg(*story.route).arg(text(route.conditionText()));
+    }
+    addStep(Tone::Plain, tr("Routed to %1").arg(text(call.model)), why);
+}
+
+void CallStoryPanel::addAnswer(const CallRecord& call) {
+    const CallStory& story = call.story;
+    const QString took = Format::duration(story.took);
+    const QString timing =
+        story.firstToken ? tr("First token %1, done in %2").arg(Format::duration(*story.firstToken), took)
+                         : tr("After %1").arg(took);
+    addStep(story.status == 200 && story.errorCode.empty() ? Tone::Plain : Tone::Over,
+            story.errorCode.empty() ? tr("Relay answered %1").arg(story.status)
+                                    : tr("Failed: %1").arg(text(story.errorCode).replace('_', ' ')),
+            timing);
+    const std::array<QString, 4> basis{
+        tr("Usage reported by the relay"), tr("Estimated, as the relay reported no usage"),
+        tr("Unconfirmed: no answer came, so the hold is booked"), tr("A failed call costs nothing")};
+    addStep(call.outcome == Outcome::Reported ? Tone::Good : Tone::Near,
+            tr("Settled at %1").arg(Format::exactMoney(call.cost)),
+            basis.at(static_cast<std::size_t>(call.outcome)) +
+                (call.cost > call.held ? tr("; more than was held") : QString()));
+}
+
+void CallStoryPanel::showCall(const CallRecord& call, const RulesPtr& rules) {
+    const CallStory& story = call.story;
+    clear(steps_);
+    if (!call.model.empty()) {
+        addRouting(call, rules);
+    }
+    if (story.waited > 0s) {
+        addStep(Tone::Near, tr("Waited %1").arg(Format::duration(story.waited)),
+                tr("For %1").arg(text(story.limit)));
+    }
+    if (call.outcome == Outcome::Refused) {
+        addStep(Tone::Over, tr("Refused with %1").arg(story.status),
+                tr("%1. It took nothing from any limit.")
+                    .arg(story.limit.empty() ? text(story.errorCode).replace('_', ' ')
+                                             : tr("By %1").arg(text(story.limit))));
+        return;
+    }
+    addStep(Tone::Plain, tr("Admitted, %1 held").arg(Format::exactMoney(call.held)),
+            story.limitsChecked == 1 ? tr("1 limit checked")
+                                     : tr("%1 limits checked in one step").arg(story.limitsChecked));
+    addAnswer(call);
+}
+
+void CallStoryPanel::showLimits(const Snapshot& snapshot, const std::string& user, const std::string& model) {
+    const std::vector<const BucketStatus*> buckets = snapshot.bucketsFor(user, model);
+    limitsHeading_->setText(buckets.empty() ? tr("No limit applies to %1").arg(text(user))
+                                            : tr("Limits on %1's calls").arg(text(user)));
+    while (rows_.size() < buckets.size()) {
+        const LimitRow& added = rows_.emplace_back();
+        QVBoxLayout* lines = column(added.whole, 0, 5);
+        lines->addLayout(row({added.name, nullptr, added.left}));
+        lines->addWidget(added.gauge);
+        added.left->setSizePolicy(QSizePolicy::Minimum, QSizePolicy::Fixed);
+        limits_->addWidget(added.whole);
+    }
+    for (auto bucket = buckets.begin(); const LimitRow& each : rows_) {
+        each.whole->setVisible(bucket != buckets.end());
+        if (bucket != buckets.end()) {
+            const BucketReading& reading = (*bucket)->reading;
+            each.name->setText(Format::subject(reading.owner.subject) + " · " +
+                               text(reading.limit.kindText()));
+            each.left->setText(
+                tr("%1 of %2 left")
+                    .arg(Format::amount(reading.remaining()), Format::amount(reading.capacity)));
+            each.gauge->setLevel(Level::of(**bucket++));
+        }
+    }
+}
+
+} // namespace headgate::ui

@@ -1,0 +1,136 @@
+#include "ui/widgets/format.h"
+
+#include <QLocale>
+
+#include <cmath>
+
+namespace headgate::ui {
+namespace {
+
+/// Without trailing zeros.
+QString rounded(double number, int decimals) {
+    const double scale = std::pow(10, decimals);
+    return QLocale().toString(std::round(number * scale) / scale, 'f', QLocale::FloatingPointShortest);
+}
+
+} // namespace
+
+QString Format::count(double number) {
+    const auto scaled = [number](double unit) { return rounded(number / unit, number < 100 * unit ? 1 : 0); };
+    if (number >= 999.5e6) {
+        return tr("%1 B").arg(scaled(1e9));
+    }
+    if (number >= 999.5e3) {
+        return tr("%1 M").arg(scaled(1e6));
+    }
+    return number >= 1e4 ? tr("%1 k").arg(scaled(1e3)) : rounded(number, number < 10 ? 1 : 0);
+}
+
+QString Format::dollars(double amount) {
+    const bool tiny = amount > 0 && amount < 0.01;
+    const int decimals =
+        tiny ? std::min(1 - static_cast<int>(std::floor(std::log10(amount))), Money::places) : 2;
+    return '$' + QLocale().toString(amount, 'f', decimals);
+}
+
+QString Format::exactMoney(Money amount) {
+    const QStringList parts = text(amount.text()).split('.');
+    const QString whole =
+        '$' + QLocale().toString(static_cast<qint64>(amount.nanos() / Money::nanosPerDollar));
+    return parts.size() == 1 ? whole : whole + QLocale().decimalPoint() + parts.last();
+}
+
+QString Format::amount(const Quantity& quantity) {
+    return quantity.unit == Unit::Usd ? money(quantity.money()) : count(quantity.count);
+}
+
+QString Format::percent(double share, int decimals) {
+    return tr("%1%").arg(rounded(share * 100, decimals));
+}
+
+QString Format::time(const QDateTime& when, const QDateTime& now) {
+    const bool near = std::chrono::abs(std::chrono::seconds(now.secsTo(when))) < 24h;
+    return QLocale().toString(when, near ? tr("HH:mm") : tr("d MMM, HH:mm"));
+}
+
+QString Format::limit(const Limit& limit) {
+    const QString exact = text(limit.text());
+    const QString figure =
+        limit.unit() == Unit::Usd ? exactMoney(limit.amount.money()) : amount(limit.amount);
+    return figure + exact.mid(exact.indexOf(' '));
+}
+
+QString Format::subject(const Subject& subject) {
+    switch (subject.kind) {
+    case Subject::Kind::Everyone:
+        return tr("Everyone");
+    case Subject::Kind::Plan:
+        return tr("Plan %1").arg(text(subject.name));
+    case Subject::Kind::Team:
+        return tr("Team %1").arg(text(subject.name));
+    default:
+        return text(subject.name);
+    }
+}
+
+QString Format::algorithm(Algorithm algorithm) {
+    return text(algorithmWords[algorithm]).replace('_', ' ');
+}
+
+QString Format::line(const ChartLine& line) {
+    if (line.kind == ChartLine::Kind::Everyone) {
+        return tr("Everyone");
+    }
+    return line.kind == ChartLine::Kind::Other ? tr("other") : text(line.name);
+}
+
+QString Format::outlook(const BucketStatus& bucket, const Snapshot& snapshot) {
+    const BucketReading& reading = bucket.reading;
+    const auto at = [&](Instant instant) {
+        return time(wallClock(instant, snapshot), wallClock(snapshot.at, snapshot));
+    };
+    if (reading.limit.mode == Mode::Watch) {
+        return tr("would have refused %1").arg(count(reading.wouldRefuse));
+    }
+    if (bucket.isRefusing) {
+        return tr("refusing now");
+    }
+    if (bucket.runsOutAt) {
+        return tr("runs out at %1").arg(at(*bucket.runsOutAt));
+    }
+    if (reading.capacity.count == 0) {
+        return tr("allows nothing");
+    }
+    if (reading.untilFull <= 0s) {
+        return reading.held.count > 0 ? tr("calls in flight") : tr("full");
+    }
+    return reading.limit.algorithm == Algorithm::Calendar
+               ? tr("resets at %1")
+                     .arg(at(std::chrono::round<std::chrono::minutes>(snapshot.at + reading.untilFull)))
+               : tr("full in %1").arg(duration(reading.untilFull));
+}
+
+QString Format::toolTip(const QString& plain) {
+    return plain.isEmpty() ? plain : "<p style='white-space:pre-wrap'>" + plain.toHtmlEscaped() + "</p>";
+}
+
+Tone toneOf(double fill) {
+    if (fill <= 0.05) {
+        return Tone::Over;
+    }
+    return fill <= 0.25 ? Tone::Near : Tone::Plain;
+}
+
+Tone toneOf(const BucketStatus& bucket) {
+    if (bucket.reading.limit.mode == Mode::Watch) {
+        return Tone::Plain;
+    }
+    return bucket.isRefusing ? Tone::Over : toneOf(bucket.reading.fill());
+}
+
+QDateTime wallClock(Instant instant, const Snapshot& snapshot) {
+    return snapshot.rules ? snapshot.rules->calendar.dateTimeAt(instant)
+                          : QDateTime::fromMSecsSinceEpoch(instant.time_since_epoch() / 1ms);
+}
+
+} // namespace headgate::ui

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/monitor/snapshot.h"
+#include "ui/theme/theme.h"
+
+#include <QCoreApplication>
+
+namespace headgate::ui {
+
+inline QString text(std::string_view utf8) {
+    return QString::fromUtf8(utf8);
+}
+
+/// Figures and times as the window writes them, in the user's locale.
+class Format {
+    Q_DECLARE_TR_FUNCTIONS(Format)
+
+public:
+    /// What stands where a figure is not known.
+    static QString unknown() { return QStringLiteral("–"); }
+
+    /// "1,284", "36 k", "2.1 M".
+    static QString count(double number);
+    static QString count(std::int64_t number) { return count(static_cast<double>(number)); }
+
+    /// To the cent, or to two significant digits below one.
+    static QString dollars(double amount);
+    static QString money(Money amount) { return dollars(amount.dollars()); }
+    static QString exactMoney(Money amount);
+
+    static QString amount(const Quantity& quantity);
+    static QString percent(double share, int decimals = 0);
+    static QString duration(Duration span) { return text(roughDuration(span)); }
+
+    /// The time of day, with the date too if that is a day or more from `now`.
+    static QString time(const QDateTime& when, const QDateTime& now);
+
+    /// "900 k tokens per minute".
+    static QString limit(const Limit& limit);
+    static QString subject(const Subject& subject);
+    static QString algorithm(Algorithm algorithm);
+    static QString line(const ChartLine& line);
+
+    /// "refusing now", "runs out at 15:22", "full in 12 s".
+    static QString outlook(const BucketStatus& bucket, const Snapshot& snapshot);
+
+    /// A tool tip that shows the text as it is; Qt would read it as HTML.
+    static QString toolTip(const QString& plain);
+};
+
+Tone toneOf(double fill);
+Tone toneOf(const BucketStatus& bucket);
+
+/// In the policy's time zone, or without a policy in the user's own.
+QDateTime wallClock(Instant instant, const Snapshot& snapshot);
+
+} // namespace headgate::ui

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "ui/theme/theme.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QScrollArea>
+
+// The plain parts that pages are made of. A role is a name by which resources/theme.qss styles a part.
+namespace headgate::ui {
+
+/// One line of plain text, which is cut short rather than widen its place.
+class Line : public QLabel {
+public:
+    explicit Line(const char* role = "", const QString& content = {});
+    QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    bool event(QEvent* event) override;
+};
+
+/// Plain text that wraps.
+QLabel* paragraph(const char* role = "", const QString& content = {});
+
+/// Shows a problem in place, and takes no room while there is none.
+class ProblemLabel : public QLabel {
+public:
+    ProblemLabel();
+    void report(const QString& problem);
+};
+
+QPushButton* button(const QString& caption, const char* role = "");
+QLineEdit* lineEdit(const QString& accessibleName, const QString& placeholder = {});
+QComboBox* comboBox(const QString& accessibleName, const QStringList& items = {});
+QFrame* frame(const char* role);
+
+/// In a row or a column, a null widget is a stretch.
+QHBoxLayout* row(std::initializer_list<QWidget*> widgets, int spacing = 8);
+
+/// Gives `parent` a column with this margin around it.
+QVBoxLayout* column(QWidget* parent, int margin, int spacing);
+
+/// Fills `area` with a column that scrolls up and down, and returns it.
+QVBoxLayout* scrollingColumn(QScrollArea* area, int spacing);
+
+/// Removes and deletes all that a layout holds.
+void clear(QLayout* layout);
+
+/// Replaces the items if they differ, keeping the current text where that is possible.
+void setItems(QComboBox* box, const QStringList& items);
+
+void setTone(QWidget* widget, Tone tone);
+
+template <typename Names>
+QStringList stringList(const Names& names) {
+    QStringList list;
+    for (const std::string_view name : names) {
+        list.append(QString::fromUtf8(name));
+    }
+    return list;
+}
+
+} // namespace headgate::ui
