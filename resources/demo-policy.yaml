@@ -34,7 +34,7 @@ plans:
     limits:
       - {requests: 20, per: minute}
       - {requests: 12, per: minute, mode: watch}
-      - {usd: 5, per: month}
+      - {usd: 60, per: month}
   pro:
     max_priority: critical
     limits:

@@ -1,0 +1,32 @@
+find_package(rapidcheck REQUIRED)
+
+headgate_library(support PUBLIC headgate_session Qt6::Test)
+target_compile_definitions(headgate_support PUBLIC
+    HEADGATECTL="$<TARGET_FILE:headgatectl>"
+    HEADGATE_CONSOLE="$<TARGET_FILE:headgate>"
+    HEADGATE_SOURCE="${PROJECT_SOURCE_DIR}")
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_AUTOMOC ON)
+
+add_library(headgate_ui_support STATIC ui/console_driver.cpp)
+target_link_libraries(headgate_ui_support PUBLIC headgate_support headgate_ui)
+
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+foreach(source ${tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE headgate_support rapidcheck Qt6::Network)
+    if(source MATCHES ^ui/)
+        target_link_libraries(${name} PRIVATE headgate_ui_support)
+    endif()
+    add_test(NAME ${name} COMMAND ${name})
+    # A fixed seed, no display, and never the keychain of whoever runs the tests.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+        "RC_PARAMS=seed=20270102 max_success=40;QT_QPA_PLATFORM=offscreen;DBUS_SESSION_BUS_ADDRESS=disabled:;\
+LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp")
+endforeach()
+
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(headgate_bench ${bench_sources})
+target_link_libraries(headgate_bench PRIVATE headgate_ui_support)

@@ -16,6 +16,7 @@ enum ExitStatus { Done = 0, Failed = 1, BadUsage = 2 };
 class CommandLine {
 public:
     CommandLine() {
+        arguments_.redis = qEnvironmentVariable("HEADGATE_REDIS_URL").toStdString();
         app_.require_subcommand(1);
         app_.set_version_flag("--version", HEADGATE_VERSION);
         app_.failure_message([](const CLI::App*, const CLI::Error& error) {
@@ -54,7 +55,6 @@ private:
         added
             .add_option("--redis", arguments_.redis,
                         "Redis URL; else HEADGATE_REDIS_URL, else the Local store")
-            ->envname("HEADGATE_REDIS_URL")
             ->type_name("URL");
         added.add_option("--workspace", arguments_.workspace, "Workspace")
             ->type_name("NAME")

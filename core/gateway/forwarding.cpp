@@ -137,7 +137,9 @@ void Forwarding::fail(const Upstream& relay, const Error& error) {
         failure_ =
             ApiError(502, "relay_failed", "The relay at {} broke off its answer ({}).", where, error.what());
     }
-    spdlog::warn("{}", failure_->what());
+    if (!exchange_.isCut()) {
+        spdlog::warn("{}", failure_->what());
+    }
 }
 
 Bill Forwarding::bill(const Model& model, const Offer& offer) const {

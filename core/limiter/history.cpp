@@ -79,23 +79,29 @@ Totals totalOfModel(const std::vector<LedgerRow>& everyone, const std::string& m
     return row == everyone.end() ? Totals() : row->totals;
 }
 
+bool usersAddUp(const Sample& sample) {
+    Totals listed;
+    for (const Sample::Line& user : sample.users) {
+        listed.add(user.today);
+    }
+    return listed.requests == sample.today.requests;
+}
+
 Sample sampleOf(const Inspection& inspection) {
     const SubjectReading& everyone = inspection.subjects.front();
     Sample sample{.at = inspection.now,
                   .day = dayName(inspection.rules->calendar.dateAt(inspection.now)),
                   .today = totalOf(everyone.subject, everyone.today),
                   .fill = fillOf(everyone)};
-    std::int64_t requestsOfListedUsers = 0;
     for (const SubjectReading& reading : inspection.subjects) {
         const std::string& name = reading.subject.name;
         if (reading.subject.kind == Subject::Kind::Model) {
             sample.models.push_back({name, totalOfModel(everyone.today, name), fillOf(reading)});
         } else if (reading.subject.kind == Subject::Kind::User) {
             sample.users.push_back({name, totalOf(reading.subject, reading.today), fillOf(reading)});
-            requestsOfListedUsers += sample.users.back().today.requests;
         }
     }
-    sample.listsAllUsers = requestsOfListedUsers == sample.today.requests;
+    sample.listsAllUsers = usersAddUp(sample);
     if (sample.models.size() > Sample::mostModels) {
         std::ranges::stable_sort(sample.models, std::greater(), [](const Sample::Line& line) {
             return std::pair(line.today.spent, line.today.requests);
@@ -167,17 +173,23 @@ Task<std::vector<Sample>> readSamples(Workspace& workspace, Resolution resolutio
     co_return samples;
 }
 
-Task<Sample> closeDay(Workspace& workspace, Sample last) {
+Task<Sample> closeDay(Workspace& workspace, Sample last, const Sample& later) {
     const Subject everyone;
     const std::vector<LedgerRow> rows = co_await readLedger(workspace, last.day, everyone);
     last.today = totalOf(everyone, rows);
     for (Sample::Line& model : last.models) {
         model.today = totalOfModel(rows, model.name);
     }
+    for (const Sample::Line& line : later.users) {
+        if (std::ranges::count(last.users, line.name, &Sample::Line::name) == 0) {
+            last.users.push_back({line.name});
+        }
+    }
     for (Sample::Line& line : last.users) {
         const Subject user{Subject::Kind::User, line.name};
         line.today = totalOf(user, co_await readLedger(workspace, last.day, user));
     }
+    last.listsAllUsers = usersAddUp(last);
     co_return last;
 }
 

@@ -50,7 +50,8 @@ Task<> storeSample(Workspace& workspace, const Sample& sample, Instant previous)
 /// The samples of the slots from `from` to `to`, the oldest first. Slots in which no gateway ran have none.
 Task<std::vector<Sample>> readSamples(Workspace& workspace, Resolution resolution, Instant from, Instant to);
 
-/// The last sample of a day that is over, with the totals that the day ended on.
-Task<Sample> closeDay(Workspace& workspace, Sample last);
+/// The last sample of a day that is over, with the totals that the day ended on, for its own users and for
+/// those of `later`.
+Task<Sample> closeDay(Workspace& workspace, Sample last, const Sample& later);
 
 } // namespace headgate

@@ -60,8 +60,9 @@ Task<> RunQueue::sendBatch() {
     const ScriptReply reply = co_await workspace_.runWithLimits(script, pack);
     Unpacker results(reply.results);
     for (Step& step : batch_) {
+        const std::string_view result = reply.status == ScriptReply::Status::Duplicate ? "" : results.raw();
         if (step.waiter != nullptr) {
-            step.waiter->result = results.raw();
+            step.waiter->result = result;
             std::exchange(step.waiter, nullptr)->done.ring();
         }
     }

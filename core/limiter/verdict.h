@@ -39,10 +39,10 @@ struct Headroom {
 };
 
 struct Verdict {
-    /// As in resources/lua/codes.lua.
-    enum class Kind { Admitted, HeldByOthers, UsedUp, TooLarge, StaleRules, KeyExpired };
+    /// As in resources/lua/codes.lua. Zero, which is what a missing field reads as, must not admit.
+    enum class Kind { StaleRules, KeyExpired, TooLarge, UsedUp, HeldByOthers, Admitted };
 
-    Kind kind = Kind::Admitted;
+    Kind kind = Kind::StaleRules;
     /// The offer that was admitted or, failing that, came nearest.
     std::size_t offer = 0;
 

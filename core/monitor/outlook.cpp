@@ -27,7 +27,7 @@ void addLatency(Headline& headline, const std::vector<CallRecord>& calls, Instan
 Headline Outlook::headline(const Inspection& inspection) const {
     const SubjectReading& everyone = inspection.subjects.front();
     const Series all(samples_, {});
-    Headline headline{.lastMinute = all.since(now() - 1min + 500ms).first,
+    Headline headline{.lastMinute = all.since(now() - 1min).first,
                       .today = samples_.back()->today,
                       .held = everyone.held,
                       .inFlight = everyone.inFlight,

@@ -32,21 +32,30 @@ Task<> SampleCache::refresh(Workspace& workspace, const Survey& live, Duration r
         samples_.try_emplace(now, live.sample);
     }
     samples_.erase(samples_.begin(), samples_.lower_bound(from));
-    co_await closePastDays(workspace, live.sample);
+    co_await closePastDays(workspace, live);
 }
 
-Task<> SampleCache::closePastDays(Workspace& workspace, const Sample& live) {
-    std::string laterDay = live.day;
+Task<> SampleCache::closePastDays(Workspace& workspace, const Survey& live) {
+    std::vector<Sample> lastOfTheirDays;
+    std::string_view laterDay = live.sample.day;
     for (auto entry = samples_.rbegin(); entry != samples_.rend(); ++entry) {
-        Sample& sample = entry->second;
-        if (std::exchange(laterDay, sample.day) == sample.day) {
-            continue;
+        const Sample& sample = entry->second;
+        if (std::exchange(laterDay, sample.day) != sample.day) {
+            const Instant closed = closedAt_[sample.day];
+            if (closed < sample.at + step() + dayStillMoving && live.sample.at - closed >= 5s) {
+                lastOfTheirDays.push_back(sample);
+            }
         }
-        Instant& closed = closedAt_[sample.day];
-        if (closed < sample.at + step() + dayStillMoving && live.at - closed >= 5s) {
-            sample = co_await closeDay(workspace, sample);
-            closed = live.at;
+    }
+    const Calendar& calendar = live.inspection.rules->calendar;
+    for (Sample& sample : lastOfTheirDays) {
+        if (closedAt_[sample.day] == Instant()) { // Otherwise this is the closing sample, being read again.
+            sample.at =
+                std::min(sample.at + step(), calendar.startOf(calendar.dateAt(sample.at).addDays(1))) - 1us;
         }
+        const Sample closing = co_await closeDay(workspace, sample, live.sample);
+        samples_.insert_or_assign(closing.at, closing);
+        closedAt_[sample.day] = live.sample.at;
     }
 }
 

@@ -15,11 +15,11 @@ public:
 
     Duration step() const { return resolution_.step; }
 
-    /// Oldest first. The last of each past day has the totals that the day ended on.
+    /// Oldest first. Each past day closes with a sample of the totals that it ended on.
     std::vector<const Sample*> endingWith(const Sample& live) const;
 
 private:
-    Task<> closePastDays(Workspace& workspace, const Sample& live);
+    Task<> closePastDays(Workspace& workspace, const Survey& live);
 
     Resolution resolution_;
     std::map<Instant, Sample> samples_;

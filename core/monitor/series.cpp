@@ -24,10 +24,23 @@ std::optional<Sample::Line> lineOf(const Sample& sample, const Subject& subject)
     return wouldBeListed ? std::optional(Sample::Line()) : std::nullopt;
 }
 
+/// Samples further apart than this have a gap between them.
+Duration longestSilence(Duration step) {
+    return 4 * step + 2s;
+}
+
 /// The last sample at or before an instant, or else the first.
 std::size_t indexAt(Samples samples, Instant instant) {
     const auto after = std::ranges::upper_bound(samples, instant, {}, &Sample::at);
     return static_cast<std::size_t>(std::max<std::ptrdiff_t>(after - samples.begin() - 1, 0));
+}
+
+/// The sample to count from for usage since an instant. No gateway ran in a gap, so if the instant lies in
+/// one, what the samples at its ends differ by was used before it began.
+std::size_t baselineAt(Samples samples, Instant instant, Duration step) {
+    const std::size_t index = indexAt(samples, instant + step / 2);
+    return instant - samples[index]->at > longestSilence(step) ? std::min(index + 1, samples.size() - 1)
+                                                               : index;
 }
 
 /// The samples that one point stands for.
@@ -38,11 +51,11 @@ struct Bin {
 };
 
 // Bins are aligned to the clock and not to the chart's edge, so that the line does not shimmer as it moves.
-std::vector<Bin> binsOf(Samples samples, Instant from, Duration width, Duration longestSilence) {
+std::vector<Bin> binsOf(Samples samples, Instant from, Duration width, Duration silence) {
     std::vector<Bin> bins;
     for (std::size_t index = indexAt(samples, from); index < samples.size(); ++index) {
         const Instant at = samples[index]->at;
-        const bool followsGap = !bins.empty() && at - samples[index - 1]->at > longestSilence;
+        const bool followsGap = !bins.empty() && at - samples[index - 1]->at > silence;
         const bool isLive = index + 1 == samples.size();
         if (bins.empty() || followsGap || isLive ||
             at.time_since_epoch() / width != samples[index - 1]->at.time_since_epoch() / width) {
@@ -134,7 +147,8 @@ std::optional<Totals> Series::between(std::size_t first, std::size_t last) const
 
 std::pair<Totals, Duration> Series::since(Instant instant) const {
     const std::size_t last = steps_.size() - 1;
-    const std::size_t first = std::min(std::max(indexAt(samples_, instant), steps_[last].knownSince), last);
+    const std::size_t first = std::min(
+        std::max(baselineAt(samples_, instant, resolutions.front().step), steps_[last].knownSince), last);
     return {between(first, last).value_or(Totals()),
             samples_[last]->at - std::max(samples_[first]->at, instant)};
 }
@@ -169,14 +183,14 @@ std::vector<Subject> leadingSubjects(Samples samples, Grouping grouping, Instant
 void addRateLines(Charts& charts, Samples samples, Duration step, const std::vector<Subject>& subjects) {
     const Duration width = step * std::max<std::int64_t>((charts.to - charts.from) / mostPoints / step, 1);
     const Duration window = std::max<Duration>(width, 1min);
-    const std::vector<Bin> bins = binsOf(samples, charts.from, width, 4 * step + 2s);
+    const std::vector<Bin> bins = binsOf(samples, charts.from, width, longestSilence(step));
 
     // At the finest resolution a point is the plain count of its last minute. At the others, samples lie
     // too far apart for that, and the count is scaled by the time that it really covers.
     const auto perMinute = [&](auto count) {
         return [&, count](const Series& series, const Bin& bin) -> std::optional<double> {
             const Instant at = samples[bin.last]->at;
-            const std::size_t first = indexAt(samples, at - window + step / 2);
+            const std::size_t first = baselineAt(samples, at - window, step);
             const Duration covered = at - samples[first]->at;
             const std::optional<Totals> used = series.between(first, bin.last);
             if (!used) {

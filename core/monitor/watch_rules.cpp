@@ -35,7 +35,8 @@ std::shared_ptr<const RE2> compile(const std::string& keys) {
     options.set_dot_nl(true);
     options.set_log_errors(false);
     auto pattern = std::make_shared<const RE2>(expression, options);
-    if (!pattern->ok() || keys.empty()) {
+    if (!pattern->ok() || keys.empty() ||
+        pattern->NumberOfCapturingGroups() != std::ssize(pattern->NamedCapturingGroups())) {
         throw BadInput(
             "'{}' is not a usable pattern; use each of {{model}}, {{user}} and {{plan}} at most once.", keys);
     }

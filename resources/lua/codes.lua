@@ -19,12 +19,12 @@ return {
     CONFLICT = 5,
 
     -- Verdicts on a call.
-    ADMITTED = 0,
-    HELD_BY_OTHERS = 1,
-    USED_UP = 2,
-    TOO_LARGE = 3,
-    STALE_RULES = 4,
-    KEY_EXPIRED = 5,
+    STALE_RULES = 0,
+    KEY_EXPIRED = 1,
+    TOO_LARGE = 2,
+    USED_UP = 3,
+    HELD_BY_OTHERS = 4,
+    ADMITTED = 5,
 
     -- How a call ended.
     REPORTED = 0,

@@ -80,7 +80,7 @@ void BucketsPage::setUpTable() {
     QHeaderView* header = table_->horizontalHeader();
     header->setHighlightSections(false);
     header->setSortIndicator(BucketModel::Fill, Qt::AscendingOrder);
-    for (int section = 0; const int width : {0, 136, 0, 170, 90, 84, 72, 176}) {
+    for (int section = 0; const int width : {200, 150, 0, 150, 88, 88, 88, 184}) {
         header->setSectionResizeMode(section, width == 0 ? QHeaderView::Stretch : QHeaderView::Interactive);
         header->resizeSection(section++, width);
     }

@@ -118,8 +118,10 @@ void TimeChart::drawAxes(QPainter& painter) const {
     const std::chrono::seconds zone(content_.clock(content_.from).offsetFromUtc());
     const Duration intoStep = (content_.from.time_since_epoch() + zone) % step;
     for (Instant tick = content_.from + (step - intoStep) % step; tick <= content_.to; tick += step) {
+        const bool endsDay = measure_ == Measure::Dollars && tick == content_.to;
         const QString label =
-            QLocale().toString(content_.clock(tick), step > 24h ? tr("d MMM") : tr("HH:mm"));
+            endsDay ? tr("24:00")
+                    : QLocale().toString(content_.clock(tick), step > 24h ? tr("d MMM") : tr("HH:mm"));
         const double width = painter.fontMetrics().horizontalAdvance(label);
         const double left = std::clamp(place(tick, 0).x() - width / 2, area.left(),
                                        std::max(area.right() - width, area.left()));

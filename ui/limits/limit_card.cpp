@@ -26,8 +26,7 @@ QStringList otherSettings(const Limit& limit) {
 
 } // namespace
 
-LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QString& zoneName)
-    : limit_(limit) {
+LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QString& zoneName) : limit_(limit) {
     setProperty("role", "well");
     amount_->setText(editable(limit.amount));
     amount_->setFixedWidth(92);

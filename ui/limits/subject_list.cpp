@@ -57,6 +57,9 @@ void SubjectList::addItem(const Subject& subject, const QString& caption) {
     item->setData(Qt::UserRole, text(subject.key()));
     item->setToolTip(
         Format::toolTip(changed ? tr("%1 has edits that are not applied").arg(caption) : caption));
+    if (changed) {
+        item->setForeground(theme().near);
+    }
     if (subject == current_) {
         list_->setCurrentItem(item);
     }

@@ -35,7 +35,7 @@ RouteForm::RouteForm() {
     auto* form = new QFormLayout(this);
     form->setContentsMargins(13, 13, 13, 13);
     form->setSpacing(9);
-    form->addRow(new Line("dim", tier_->accessibleName()), tier_);
+    form->addRow(new Line("field", tier_->accessibleName()), tier_);
     for (const auto& [caption, boxes] :
          {std::pair(tr("Priority is"), priorities_), std::pair(tr("The call has"), features_)}) {
         form->addRow(new Line("dim", caption), row({boxes[0], boxes[1], boxes[2], nullptr}, 12));
@@ -44,7 +44,7 @@ RouteForm::RouteForm() {
         }
     }
     for (QLineEdit* edit : {plans_, matches_, inputOver_, budgetOver_}) {
-        form->addRow(new Line("dim", edit->accessibleName()), edit);
+        form->addRow(new Line("field", edit->accessibleName()), edit);
         connect(edit, &QLineEdit::textEdited, this, &RouteForm::publish);
     }
     form->addRow(problem_);

@@ -46,7 +46,8 @@ ConnectionDialog::ConnectionDialog(QWidget* parent, ProfileStore& store, Profile
     form_->setSpacing(10);
     for (QWidget* field : std::initializer_list<QWidget*>{name_, redisUrl_, workspace_, readOnly_, preset_,
                                                           apiUrl_, apiKey_, budget_, opensGateway_}) {
-        form_->addRow(field->accessibleName(), field);
+        form_->addRow(new Line(field->accessibleName().isEmpty() ? "" : "field", field->accessibleName()),
+                      field);
     }
 
     QPushButton* cancel = button(tr("Cancel"));

@@ -1,0 +1,123 @@
+#include "tests/bench/load.h"
+#include "tests/support/program.h"
+#include "tests/ui/console_driver.h"
+#include "ui/overview/overview_page.h"
+
+#include <QApplication>
+
+#include <algorithm>
+
+// Times the gateway, the command line and the window. docs/performance.md has the method and the figures.
+namespace headgate::test {
+namespace {
+
+constexpr int endUsers = 10'000;
+
+constexpr const char* sixLimits = R"(
+models:
+  m:
+    price: {input: 0.10, output: 0.42}
+    limits: [{tokens: 900000000000, per: minute, burst: 900000000000}, {concurrent: 100000}]
+limits: [{usd: 100000, per: day}]
+default_plan: free
+plans:
+  free:
+    limits: [{requests: 100000, per: minute}, {requests: 1000000, per: day}, {usd: 1000, per: month}]
+)";
+
+double milliseconds(Duration duration) {
+    return toSeconds(duration) * 1000;
+}
+
+double figureIn(TestRedis& redis, const std::string& section, const std::string& field) {
+    const std::string info = redis.call("INFO", section).text;
+    return std::stod(info.substr(info.find(field + ":") + field.size() + 1));
+}
+
+double redisCpuSeconds(TestRedis& redis) {
+    return figureIn(redis, "cpu", "used_cpu_sys") + figureIn(redis, "cpu", "used_cpu_user");
+}
+
+void timeCommand(const TestRedis& redis, const QStringList& arguments) {
+    const Stopwatch running;
+    const Finished finished = ctl(arguments + QStringList{"--redis", redis.url().c_str()});
+    if (finished.status != 0) {
+        throw Error("{}", finished.err.toStdString());
+    }
+    fmt::print("  headgatectl {}: {:.0f} ms\n", arguments.join(' ').toStdString(),
+               milliseconds(running.elapsed()));
+}
+
+void benchGateway() {
+    TestRedis redis;
+    redis.apply(sixLimits);
+    Program relay(HEADGATECTL, {"demo", "relay", "--listen", "0", "--instant"});
+    Program gateway(HEADGATECTL, {"serve", "--listen", "0", "--threads", "1", "--redis", redis.url().c_str(),
+                                  "--relay", relay.url().text().c_str()});
+    const ApiTarget through{gateway.url(), redis.key("app", true)};
+    const ApiTarget direct{relay.url()};
+
+    fmt::print("Gateway: six limits, {} users; the load, the relay and Redis share the machine\n", endUsers);
+    runLoad(through, {.connections = 64, .calls = 3 * endUsers, .users = endUsers});
+    for (const auto& [name, load] : std::initializer_list<std::pair<const char*, Load>>{
+             {"1 KB calls, 64 connections", {64, 100'000, endUsers}},
+             {"1 KB calls, 1 connection", {1, 10'000, endUsers}},
+             {"400 KB prompts, 16 connections", {16, 3000, endUsers, 400'000}},
+             {"streams of 48 chunks, 64 connections", {64, 10'000, endUsers, 1000, true}}}) {
+        const LoadResult bare = runLoad(direct, load);
+        const double cpuBefore = redisCpuSeconds(redis);
+        const LoadResult result = runLoad(through, load);
+        fmt::print("  {}: {:.0f}/s (relay alone {:.0f}/s), p50 {:.3f} ms (alone {:.3f}), p99 {:.3f} ms "
+                   "(alone {:.3f}), "
+                   "Redis CPU {:.1f} us a call\n",
+                   name, result.perSecond, bare.perSecond, milliseconds(result.median),
+                   milliseconds(bare.median), milliseconds(result.p99), milliseconds(bare.p99),
+                   (redisCpuSeconds(redis) - cpuBefore) * 1e6 / load.calls);
+    }
+    const auto bytesOf = [&](const std::string& pattern) {
+        std::int64_t bytes = 0;
+        for (const Reply& key : redis.call("KEYS", "*:" + pattern).items) {
+            bytes += redis.call("MEMORY", "USAGE", key.text, "SAMPLES", "0").integer;
+        }
+        return bytes;
+    };
+    fmt::print("  Redis memory: {} bytes a user, and {:.1f} MB for the full journal\n",
+               (bytesOf("subjects") + bytesOf("ledger:*") + bytesOf("ranking:*")) / endUsers,
+               static_cast<double>(bytesOf("journal")) / 1e6);
+    timeCommand(redis, {"usage", "--csv"});
+    timeCommand(redis, {"status", "--json"});
+}
+
+void benchConsole() {
+    fmt::print("Console: the Demo by user at 1440x900, drawn in software\n");
+    ConsoleDriver console;
+    const Stopwatch starting;
+    console.open({});
+    console.window().repaint();
+    fmt::print("  From opening the Demo to its first charts: {:.0f} ms\n", milliseconds(starting.elapsed()));
+    console.click("By user");
+    auto* page = console.window().findChild<ui::OverviewPage*>();
+    for (const char* range : {"Last 15 min", "Last 24 hours"}) {
+        console.choose("Time range", range);
+        QTest::qWait(1000);
+        std::vector<Duration> frames;
+        for (int frame = 0; frame < 300; ++frame) {
+            const Stopwatch drawing;
+            page->refresh();
+            page->repaint();
+            frames.push_back(drawing.elapsed());
+        }
+        std::ranges::sort(frames);
+        fmt::print("  Overview frame, {}: p50 {:.1f} ms, p99 {:.1f} ms\n", range, milliseconds(frames[150]),
+                   milliseconds(frames[297]));
+    }
+}
+
+} // namespace
+} // namespace headgate::test
+
+int main(int argc, char** argv) {
+    const QApplication application(argc, argv);
+    headgate::test::benchGateway();
+    headgate::test::benchConsole();
+}

@@ -1,0 +1,263 @@
+#include "tests/support/check.h"
+#include "tests/support/test_gateway.h"
+
+#include <QJsonArray>
+#include <QJsonObject>
+
+#include <thread>
+
+// The gateway's HTTP, its keys, and what it charges when things go wrong.
+namespace headgate::test {
+namespace {
+
+Chat stream(TokenCount cap = 10) {
+    return {.fields = fmt::format(R"("max_tokens":{},"stream":true)", cap)};
+}
+
+HttpResult get(const TestGateway& rig, const std::string& path, const std::string& key = {}) {
+    return HttpCall(rig.endpoint(),
+                    fmt::format("GET {} HTTP/1.1\r\nhost: test\r\nx-api-key: {}\r\n\r\n", path, key))
+        .finish();
+}
+
+} // namespace
+
+class GatewayTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aPlainCallPassesThroughAndIsBooked() {
+        TestGateway rig(withModels(""));
+        const Chat chat{.fields = R"("max_tokens":10,"unknown":{"kept":1.50})"};
+        const HttpResult result = rig.send(chat);
+        QCOMPARE(result.status, 200);
+        CHECK_CONTAINS(result.json()["choices"][0]["message"]["content"].toString(), "simulated");
+        QCOMPARE(rig.relay.received().at(0).body, chat.body());
+        QCOMPARE(result.header("x-headgate-cost-usd"), "0.00012");
+        QVERIFY((rig.redis.today() ==
+                 Totals{.requests = 1, .input = 100, .output = 10, .spent = usd("0.00012")}));
+    }
+
+    void aStreamIsChargedAsReportedAndGetsUsageOnlyIfItAsked() {
+        TestGateway rig(withModels(""));
+        const HttpResult quiet = rig.send(stream());
+        QVERIFY(quiet.body.ends_with("data: [DONE]\n\n"));
+        QVERIFY(quiet.body.find("usage") == std::string::npos);
+        QCOMPARE(rig.lastCall().outcome, Outcome::Reported);
+        QCOMPARE(rig.lastCall().cost, usd("0.00012"));
+        CHECK_CONTAINS(rig.send({.fields = R"("stream":true,"stream_options":{"include_usage":true})"}).body,
+                       R"("prompt_tokens":100)");
+    }
+
+    void aDroppedStreamIsChargedForWhatItGot() {
+        TestGateway rig(withModels(""));
+        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) {
+            answer.usage.output = 90;
+            answer.pausesAfter = 80;
+        });
+        rig.begin(stream(90))->readUntil("data:", 80); // So chunks arrive before the reply has ended.
+        QTRY_COMPARE(rig.redis.today().requests, 1);
+        const CallRecord call = rig.lastCall();
+        QCOMPARE(call.outcome, Outcome::Estimated);
+        QVERIFY(call.usage.input > 0 && call.usage.output >= 80 && call.cost <= call.held);
+        QCOMPARE(rig.redis.today().estimated, call.cost);
+    }
+
+    void aPlainCallIsFinishedAndBookedAfterItsCallerLeaves() {
+        TestGateway rig(withModels(""));
+        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.pausesAfter = 0; });
+        auto call = rig.begin();
+        QTRY_COMPARE(rig.relay.count(), 1);
+        call.reset();
+        QCOMPARE(get(rig, "/readyz").status, 200);
+        rig.relay.release();
+        QTRY_COMPARE(rig.redis.today().spent, usd("0.00012"));
+        QCOMPARE(rig.lastCall().outcome, Outcome::Reported);
+    }
+
+    void aBrokenStreamEndsInAnError() {
+        TestGateway rig(withModels(""));
+        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.breaksAfter = 3; });
+        const HttpResult result = rig.send(stream());
+        CHECK_CONTAINS(result.body, R"(data: {"error":)");
+        QVERIFY(result.body.find("[DONE]") == std::string::npos);
+        QCOMPARE(rig.lastCall().outcome, Outcome::Estimated);
+    }
+
+    void aCallWithoutAnAnswerIsUnconfirmedAndNotSentAgain() {
+        TestGateway rig(withModels(""));
+        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.breaksAfter = 0; });
+        QCOMPARE(rig.send().status, 502);
+        QCOMPARE(rig.relay.count(), 1);
+        QCOMPARE(rig.redis.today().unconfirmed, usd("0.000093"));
+    }
+
+    void aRelaysErrorIsPassedOnAndCostsNothing() {
+        TestGateway rig(withModels("limits: [{usd: 1, per: day}]"));
+        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.status = 500; });
+        const HttpResult result = rig.send({.fields = R"("max_tokens":450000)"});
+        QCOMPARE(result.status, 500);
+        QCOMPARE(result.errorCode(), "simulated_failure");
+        QCOMPARE(result.header("retry-after"), "2");
+        QCOMPARE(rig.redis.buckets({}).front().remaining().money(), usd("1"));
+        QVERIFY((rig.redis.today() == Totals{.requests = 1, .failed = 1}));
+    }
+
+    void aWrongRelayKeyOrAddressIsExplained() {
+        const TestGateway wrongKey(
+            withModels(""), [](GatewayOptions& options) { options.relays["default"].key = "wrong-secret"; });
+        const HttpResult rejected = wrongKey.send();
+        QCOMPARE(rejected.status, 502);
+        CHECK_CONTAINS(rejected.errorMessage(),
+                       "rejected the gateway's own key; give the gateway a valid one");
+        QVERIFY(rejected.body.find("wrong-secret") == std::string::npos);
+
+        TestGateway nobody(withModels(""), [](GatewayOptions& options) {
+            options.relays["default"].url.endpoint = unusedEndpoint();
+        });
+        CHECK_CONTAINS(nobody.send().errorMessage(), "(connection refused); check its address");
+        QCOMPARE(nobody.redis.today().spent, Money());
+    }
+
+    void secretsAndPromptsStayHome() {
+        TestGateway rig(withModels(""));
+        QCOMPARE(rig.send({.headers = {{"cookie", "private"}}, .prompt = "a confidential prompt"}).status,
+                 200);
+        std::string forwarded;
+        rig.relay.received().at(0).headers.appendTo(forwarded);
+        CHECK_CONTAINS(forwarded, "authorization: Bearer relay-secret");
+        QVERIFY(forwarded.find(rig.key) == std::string::npos &&
+                forwarded.find("private") == std::string::npos);
+
+        rig.redis.call("CONFIG", "SET", "rdbcompression", "no");
+        std::string stored;
+        for (const Reply& key : rig.redis.call("KEYS", "*").items) {
+            stored += rig.redis.call("DUMP", key.text).text;
+        }
+        QVERIFY(stored.find("alice") != std::string::npos);
+        for (const std::string& secret :
+             {rig.key, std::string("relay-secret"), std::string("confidential"), std::string("simulated")}) {
+            QVERIFY2(stored.find(secret) == std::string::npos, secret.c_str());
+        }
+    }
+
+    void onlyALiveKeyGetsIn() {
+        TestGateway rig(withModels(""));
+        rig.redis.setTime(at("2027-03-10T12:00:00Z"));
+        QCOMPARE(send(rig.endpoint(), {}).status, 401);
+        QCOMPARE(rig.send({.key = "hg-guess"}).status, 401);
+        QCOMPARE(get(rig, "/v1/models").status, 401);
+
+        const std::string brief = rig.redis.wait(createKey(rig.redis.workspace(), "bob", false, 1h));
+        QCOMPARE(rig.send({.key = brief}).status, 200);
+        rig.redis.advance(1h);
+        CHECK_CONTAINS(rig.send({.key = brief}).errorMessage(), "expired");
+
+        QCOMPARE(rig.send().status, 200);
+        rig.redis.wait(revokeKey(rig.redis.workspace(), keyIdOf(hashOfSecret(rig.key))));
+        QCOMPARE(rig.send().status, 401);
+        QCOMPARE(rig.relay.count(), 2);
+    }
+
+    void badRequestsAreRefusedAndTakeNothing() {
+        TestGateway rig(withModels("limits: [{requests: 1, per: day}]"));
+        const Chat chat{rig.key};
+        const auto statusOf = [&](const std::string& wire) {
+            return HttpCall(rig.endpoint(), wire).finish().status;
+        };
+        QCOMPARE(statusOf(chat.wire("{not json")), 400);
+        QCOMPARE(statusOf("nonsense\r\n\r\n"), 400);
+        QCOMPARE(statusOf(Chat{.key = rig.key, .headers = {{"content-length", "33554433"}}}.wire("")), 413);
+        QCOMPARE(statusOf(Chat{.key = rig.key, .headers = {{"x-long", std::string(70'000, 'x')}}}.wire()),
+                 431);
+        QCOMPARE(statusOf("POST /v1/images/generations HTTP/1.1\r\ncontent-length: 0\r\n\r\n"), 404);
+        CHECK_CONTAINS(rig.send({.headers = {{"x-priority", "urgent"}}}).errorMessage(), "x-priority");
+        CHECK_CONTAINS(rig.send({.model = "mm"}).errorMessage(), "did you mean 'm'?");
+        QCOMPARE(rig.relay.count(), 0);
+        QCOMPARE(rig.send().status, 200);
+    }
+
+    void takesBodiesHoweverClientsSendThem() {
+        const TestGateway rig(withModels(""));
+        const std::string body = Chat{.prompt = std::string(2'000'000, 'x')}.body();
+        const std::string head =
+            "POST /v1/chat/completions?x=1 HTTP/1.1\r\nAuthorization: bearer " + rig.key + "\r\n";
+        QCOMPARE(HttpCall(rig.endpoint(),
+                          fmt::format("{}Transfer-Encoding: chunked\r\n\r\n{:x}\r\n{}\r\n0\r\n\r\n", head,
+                                      body.size(), body))
+                     .finish()
+                     .status,
+                 200);
+        QCOMPARE(
+            HttpCall(rig.endpoint(), fmt::format("{}Expect: 100-continue\r\nContent-Length: {}\r\n\r\n{}",
+                                                 head, body.size(), body))
+                .finish()
+                .status,
+            200);
+        QCOMPARE(rig.relay.received().at(0).body, body);
+
+        Chat old = stream();
+        old.key = rig.key;
+        const HttpResult result =
+            HttpCall(rig.endpoint(),
+                     QString::fromStdString(old.wire()).replace("HTTP/1.1", "HTTP/1.0").toStdString())
+                .finish();
+        QVERIFY(result.body.starts_with("data: {") && result.body.ends_with("[DONE]\n\n"));
+    }
+
+    void namesCannotEscapeIntoHeaders() {
+        TestGateway rig(withModels("users: {\"zoë \\\"x\\\"\": {limits: [{requests: 0, per: day}]}}"));
+        const HttpResult result = rig.send({.key = rig.redis.key("zoë \"x\"")});
+        QCOMPARE(result.header("x-headgate-limit"), "user zo%C3%AB %22x%22: 0 requests per day");
+        CHECK_CONTAINS(result.errorMessage(), "user zoë \"x\"");
+        QCOMPARE(rig.send({.key = rig.redis.key("app", true), .fields = R"("user":"a\r\nx: y")"}).status,
+                 400);
+    }
+
+    void listsWhatTheCallerMayUse() {
+        const TestGateway rig(
+            withModels("default_plan: p\nplans: {p: {models: [m]}}\ntiers: {low: [n, m], high: [n]}"));
+        QStringList ids;
+        for (const auto& model : get(rig, "/v1/models", rig.key).json()["data"].toArray()) {
+            ids.append(model.toObject().value("id").toString());
+        }
+        QCOMPARE(ids, (QStringList{"m", "low"}));
+    }
+
+    void withoutItsStateTheGatewayRefusesRatherThanForgets() {
+        TestGateway rig(withModels(""));
+        QCOMPARE(rig.send().status, 200);
+        rig.redis.call("FLUSHALL");
+        QCOMPARE(rig.send().status, 503);
+        QCOMPARE(get(rig, "/readyz").status, 503);
+        QCOMPARE(get(rig, "/healthz").status, 200);
+        QCOMPARE(rig.relay.count(), 1);
+
+        rig.redis.apply(withModels("limits: [{requests: 1, per: day}]"));
+        QCOMPARE(rig.send().status, 401);
+        const Chat chat{rig.redis.key("alice")};
+        QCOMPARE(rig.send(chat).status, 200);
+        QCOMPARE(rig.send(chat).status, 429);
+    }
+
+    void stoppingLetsCallsFinishAndSettlesThem() {
+        TestGateway rig(withModels(""), [](GatewayOptions& options) { options.grace = 1min; });
+        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.pausesAfter = 2; });
+        const Endpoint endpoint = rig.endpoint();
+        const auto call = rig.begin(stream());
+        call->readUntil("data:", 2);
+        std::jthread stopping([&] { rig.gateway.reset(); });
+        QTRY_VERIFY(
+            !failureOf([&] { HttpCall(endpoint, "GET /healthz HTTP/1.1\r\n\r\n").finish(); }).empty());
+        rig.relay.release();
+        QVERIFY(call->finish().body.ends_with("[DONE]\n\n"));
+        stopping.join();
+        QCOMPARE(rig.lastCall().outcome, Outcome::Reported);
+        QCOMPARE(rig.redis.wait(inspect(rig.redis.workspace(), {Subject()})).gateways, 0);
+    }
+};
+
+} // namespace headgate::test
+
+QTEST_GUILESS_MAIN(headgate::test::GatewayTest)
+#include "gateway_test.moc"

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "core/limiter/edits.h"
+#include "core/limiter/inspection.h"
+#include "core/net/event_loop.h"
+#include "core/redis/embedded_server.h"
+
+#include <atomic>
+
+namespace headgate::test {
+
+/// "2027-03-10T12:00:00Z".
+Instant at(const char* isoTime);
+
+/// Two models: "m" costs $1 a million tokens in and $2 out, and "n" ten times that.
+std::string withModels(const std::string& restOfPolicy);
+
+/// A workspace in a real redis-server of its own. It runs on Redis's clock until a time is set.
+class TestRedis {
+public:
+    TestRedis();
+
+    const WorkspaceAddress& address() const { return address_; }
+    std::string url() const { return address_.redis.text(); }
+    Workspace& workspace() { return workspace_; }
+    const EventLoop& loop() const { return loop_; }
+
+    template <typename Result>
+    Result wait(Task<Result> task) {
+        return loop_.wait(std::move(task));
+    }
+
+    template <typename... Words>
+    Reply call(Words... words) {
+        return wait(workspace_.redis().call(Command(words...)));
+    }
+
+    void setTime(Instant time) { time_ = time; }
+    void advance(Duration span) { time_ = time_.load() + span; }
+    Instant time() const { return time_; }
+
+    PolicyVersion apply(const std::string& yaml);
+    std::string key(const std::string& user, bool isService = false);
+
+    std::vector<BucketReading> buckets(const Subject& subject);
+    SubjectReading reading(const Subject& subject);
+    std::vector<UsageRow> usage(std::vector<Dimension> by, QDate from = {}, QDate to = {});
+    Totals today();
+
+    /// Makes Redis listen on a free port of loopback too, and returns it.
+    Endpoint listenOnTcp();
+
+    /// Counts every change that has been made to the data.
+    std::int64_t writes();
+
+    /// The address of a user who has only the rights that looking needs.
+    RedisAddress addViewer();
+
+private:
+    EmbeddedRedis server_;
+    std::atomic<Instant> time_{};
+    WorkspaceAddress address_;
+    EventLoop loop_;
+    Workspace workspace_;
+};
+
+inline Subject user(const std::string& name) {
+    return {Subject::Kind::User, name};
+}
+
+/// A port of loopback on which nothing listens.
+Endpoint unusedEndpoint();
+
+} // namespace headgate::test

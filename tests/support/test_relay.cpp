@@ -1,0 +1,27 @@
+#include "tests/support/test_relay.h"
+
+namespace headgate::test {
+
+TestRelay::TestRelay()
+    : relay_({.host = "127.0.0.1"}, "relay-secret", [this](const ChatRequest& request, const HttpHead& head) {
+          const std::scoped_lock lock(mutex_);
+          RelayAnswer answer = RelayAnswer::of(request, 10);
+          answer.usage.input = 100;
+          if (adjust_) {
+              adjust_(answer, request);
+          }
+          received_.push_back({request.body, request.model, head.headers, answer});
+          return answer;
+      }) {}
+
+void TestRelay::adjust(Adjust change) {
+    const std::scoped_lock lock(mutex_);
+    adjust_ = std::move(change);
+}
+
+std::vector<TestRelay::Received> TestRelay::received() const {
+    const std::scoped_lock lock(mutex_);
+    return received_;
+}
+
+} // namespace headgate::test

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/demo/simulated_relay.h"
+
+#include <mutex>
+
+namespace headgate::test {
+
+/// A simulated relay that records what it is sent and what it bills. Unless told otherwise, it bills 100
+/// tokens in and 10 out.
+class TestRelay {
+public:
+    struct Received {
+        std::string body;
+        std::string model;
+        Headers headers;
+        RelayAnswer answer;
+    };
+
+    using Adjust = std::function<void(RelayAnswer&, const ChatRequest&)>;
+
+    TestRelay();
+
+    ApiTarget target() const { return relay_.target(); }
+    void release() { relay_.release(); }
+
+    /// Applies to every later call.
+    void adjust(Adjust change);
+
+    std::vector<Received> received() const;
+    int count() const { return static_cast<int>(received().size()); }
+
+private:
+    mutable std::mutex mutex_;
+    Adjust adjust_;
+    std::vector<Received> received_;
+    SimulatedRelay relay_;
+};
+
+} // namespace headgate::test
