@@ -50,8 +50,8 @@ Verdict unpackVerdict(Unpacker fields, const std::vector<Scope>& scopes,
         verdict.tokens = unpackHeadroom(fields.array());
         return verdict;
     }
-    const std::size_t scopeIndex = unpackIndex(fields);
-    const Scope& scope = scopeIndex < scopes.size() ? scopes[scopeIndex] : modelScopes.at(verdict.offer);
+    const auto own = std::ranges::find(scopes, Subject::fromKey(fields.next<std::string>()), &Scope::subject);
+    const Scope& scope = own == scopes.end() ? modelScopes.at(verdict.offer) : *own;
     const Scope::Entry& entry = scope.limits.at(unpackIndex(fields));
     const Quantity none{entry.limit->unit()};
     Obstacle& obstacle =

@@ -22,11 +22,11 @@ end
 local function open_buckets(scopes, lists, offer)
     local states, is_free = {}, offer.input_usd == 0 and offer.usd_per_token == 0
     for index = 1, #scopes, 2 do
-        for position, limit in ipairs(lists[scopes[index + 1]]) do
+        local limits = lists[scopes[index + 1]]
+        for position = 1, #limits do
+            local limit = limits[position]
             if (not limit.model or limit.model == offer.model) and not (is_free and limit.unit == USD) then
-                local state = buckets.open(scopes[index], limit)
-                state.scope, state.position = (index + 1) / 2, position
-                states[#states + 1] = state
+                states[#states + 1] = buckets.open(scopes[index], limit)
             end
         end
     end
@@ -41,7 +41,8 @@ end
 -- is what a tenth of each budget's unspent amount buys, whatever others hold.
 local function binding_cap(states, offer)
     local cap
-    for _, state in ipairs(states) do
+    for index = 1, #states do
+        local state = states[index]
         local limit = state.limit
         if limit.unit == USD and not limit.watches and offer.usd_per_token > 0 then
             if not offer.cap_is_open then
@@ -75,21 +76,23 @@ local function judge(state, offer)
     return buckets.check(state, math.min(need, limit.capacity))
 end
 
--- The enforced limit that keeps the call out for longest, or nil.
+-- The enforced limit that keeps the call out for longest and that wait, or nil.
 local function find_obstacle(states, offer)
-    local obstacle
-    for _, state in ipairs(states) do
+    local obstacle, longest = nil, -1
+    for index = 1, #states do
+        local state = states[index]
         local verdict, wait = judge(state, offer)
-        state.verdict, state.wait = verdict, wait or 0
-        if verdict ~= ADMITTED and not state.limit.watches and (not obstacle or state.wait > obstacle.wait) then
-            obstacle = state
+        state.verdict = verdict
+        if verdict ~= ADMITTED and not state.limit.watches and wait > longest then
+            obstacle, longest = state, wait
         end
     end
-    return obstacle
+    return obstacle, longest
 end
 
 local function take_all(states, call)
-    for _, state in ipairs(states) do
+    for index = 1, #states do
+        local state = states[index]
         if state.verdict == ADMITTED then
             buckets.take(state, state.limit.unit == USD and call.usd or state.need)
         else
@@ -103,10 +106,13 @@ end
 -- Capacity, remainder and time until full of the enforced limit in `unit` that has the least left.
 local function tightest(states, unit)
     local found, least
-    for _, state in ipairs(states) do
-        local left = state.limit.capacity - state.used - state.held - state.need
-        if state.limit.unit == unit and not state.limit.watches and (not found or left < least) then
-            found, least = state, left
+    for index = 1, #states do
+        local state = states[index]
+        if state.limit.unit == unit and not state.limit.watches then
+            local left = state.limit.capacity - state.used - state.held - state.need
+            if not found or left < least then
+                found, least = state, left
+            end
         end
     end
     if not found then
@@ -143,7 +149,7 @@ return function(writer, lists, id, stamp, key_expires_at, given_plan, plan, team
         local cap = binding_cap(states, offer)
         offer.cap = cap or offer.cap
 
-        local obstacle = find_obstacle(states, offer)
+        local obstacle, wait = find_obstacle(states, offer)
         if not obstacle then
             local call = call_for(scopes, plan, team, offer)
             take_all(states, call)
@@ -153,12 +159,12 @@ return function(writer, lists, id, stamp, key_expires_at, given_plan, plan, team
                 ADMITTED, number, cap or false, call.usd, #states,
                 tightest(states, codes.REQUESTS), tightest(states, TOKENS),
             }
-        elseif not nearest or obstacle.wait < nearest.wait then
-            nearest, obstacle.candidate = obstacle, number
+        elseif not nearest or wait < nearest.wait then
+            nearest, obstacle.candidate, obstacle.wait = obstacle, number, wait
         end
     end
     return {
-        nearest.verdict, nearest.candidate, nearest.scope, nearest.position,
+        nearest.verdict, nearest.candidate, nearest.subject, nearest.limit.position,
         nearest.wait == NEVER and buckets.wait(nearest, nearest.used) or nearest.wait,
         nearest.limit.amount, nearest.limit.capacity, nearest.used, nearest.need,
     }

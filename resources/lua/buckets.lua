@@ -32,7 +32,7 @@ function buckets.read_limits(lists)
         for index, row in ipairs(limits) do
             limits[index] = {
                 id = row[1], algorithm = row[2], unit = row[3], amount = row[4], capacity = row[5], span = row[6],
-                model = row[7], watches = row[8], counts_cached = row[9], holds_estimate = row[10],
+                model = row[7], watches = row[8], counts_cached = row[9], holds_estimate = row[10], position = index,
             }
         end
     end
@@ -77,7 +77,11 @@ function buckets.open(subject, limit)
         -- A request in flight counts however it ends, so nobody should wait for it to be given back.
         used, held = used + held, 0
     end
-    return {subject = subject, limit = limit, algorithm = algorithm, bucket = bucket, used = used, held = held}
+    -- The last two are for the caller; a table that grows is built twice.
+    return {
+        subject = subject, limit = limit, algorithm = algorithm, bucket = bucket, used = used, held = held,
+        need = 0, verdict = false,
+    }
 end
 
 -- Microseconds until `amount` of what is used has been freed.
@@ -89,14 +93,14 @@ function buckets.wait(state, amount)
     return math.min(state.algorithm.wait(state.bucket, amount), 400 * codes.MICROS_PER_DAY)
 end
 
--- Returns the verdict on taking `need` and, if it is USED_UP, how long to wait.
+-- Returns the verdict on taking `need` and, unless it fits, how long time alone would take to make room.
 function buckets.check(state, need)
     local capacity = state.algorithm.one_at_a_time and need or state.limit.capacity
     local excess = state.used + state.held + need - capacity
     if excess <= 0 then
         return codes.ADMITTED
     elseif excess <= state.held then
-        return codes.HELD_BY_OTHERS
+        return codes.HELD_BY_OTHERS, 0
     end
     return codes.USED_UP, buckets.wait(state, math.min(excess, state.used))
 end

@@ -19,6 +19,7 @@ function clock.enter(frame)
     local from, before
     from, before, clock.day, clock.day_ends, clock.week, clock.week_ends, clock.month, clock.month_ends =
         unpack(frame)
+    clock.just_today, clock.just_this_month = {clock.day}, {clock.month}
     return from <= clock.now and clock.now < before
 end
 

@@ -11,10 +11,13 @@ local MODEL, PLAN, TEAM, REQUESTS, REFUSED, FAILED, INPUT, OUTPUT, CACHED = 1, 2
 local SPENT, ESTIMATED, UNCONFIRMED = 10, 12, 14
 local NANOS_PER_MILLION = 1e15
 
-local ranked = {}
+local MODEL_MARK = string.byte("m")
+
+-- By period: the rows that this run has read, the subjects whose rows it will save, and the users booked.
+local known, saved, ranked = {}, {}, {}
 
 local function is_model(subject)
-    return string.byte(subject) == string.byte("m")
+    return string.byte(subject) == MODEL_MARK
 end
 
 -- Everyone's totals are kept for longer than the users', and serve the models as well.
@@ -26,7 +29,16 @@ local function place(period, subject)
 end
 
 local function rows_of(period, subject)
-    return store.get(place(period, subject)) or {}
+    if not known[period] then
+        known[period], saved[period] = {}, {}
+    end
+    local rows = known[period][subject]
+    if not rows then
+        local hash, field = place(period, subject)
+        rows = store.get(hash, field) or store.remember(hash, field, {})
+        known[period][subject] = rows
+    end
+    return rows
 end
 
 -- A model has no rows of its own.
@@ -40,14 +52,18 @@ end
 
 local function add_money(row, field, nanos)
     local sum = row[field + 1] + nanos
-    local carry = math.floor(sum / NANOS_PER_MILLION)
-    row[field], row[field + 1] = row[field] + carry, sum - carry * NANOS_PER_MILLION
+    if sum < 0 or sum >= NANOS_PER_MILLION then
+        local carry = math.floor(sum / NANOS_PER_MILLION)
+        row[field], sum = row[field] + carry, sum - carry * NANOS_PER_MILLION
+    end
+    row[field + 1] = sum
 end
 
 -- What a subject used in a period, on one model or, if that is false, on all.
 function ledger.total(period, subject, unit, model, counts_cached)
-    local sum = 0
-    for _, row in ipairs(rows_of(period, subject)) do
+    local sum, rows = 0, rows_of(period, subject)
+    for index = 1, #rows do
+        local row = rows[index]
         if not model or row[MODEL] == model then
             if unit == codes.USD then
                 sum = sum + money(row, SPENT)
@@ -62,10 +78,14 @@ function ledger.total(period, subject, unit, model, counts_cached)
 end
 
 local function row_for(period, subject, model, plan, team)
-    local hash, field = place(period, subject)
-    local rows = store.get(hash, field) or {}
-    store.put(hash, field, rows)
-    for _, row in ipairs(rows) do
+    local rows = rows_of(period, subject)
+    if not saved[period][subject] then
+        saved[period][subject] = true
+        local hash, field = place(period, subject)
+        store.put(hash, field, rows)
+    end
+    for index = 1, #rows do
+        local row = rows[index]
         if row[MODEL] == model and row[PLAN] == plan and row[TEAM] == team then
             return row
         end

@@ -9,8 +9,15 @@ local subjects = {}
 local SEEN_AT, GIVEN_PLAN, HELD, BUCKETS = 1, 2, 3, 4
 local MODEL, DAY, CALLS, TOKENS, USD, USD_ESTIMATE = 1, 2, 3, 4, 5, 6
 
+local known = {}
+
 local function record_of(subject)
-    return store.get("subjects", subject) or store.remember("subjects", subject, {0, false, {}, {}})
+    local record = known[subject]
+    if not record then
+        record = store.get("subjects", subject) or {0, false, {}, {}}
+        known[subject] = record
+    end
+    return record
 end
 
 function subjects.buckets(subject)
@@ -63,8 +70,9 @@ function subjects.held(subject, limit, first_day)
     elseif limit.unit == codes.USD then
         field = limit.holds_estimate and USD_ESTIMATE or USD
     end
-    local sum = 0
-    for _, row in ipairs(record_of(subject)[HELD]) do
+    local sum, rows = 0, record_of(subject)[HELD]
+    for index = 1, #rows do
+        local row = rows[index]
         if (not limit.model or row[MODEL] == limit.model) and (not first_day or row[DAY] >= first_day) then
             sum = sum + row[field]
         end

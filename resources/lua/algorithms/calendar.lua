@@ -11,11 +11,11 @@ local calendar = {}
 local function period_of(bucket)
     local days = bucket[codes.SPAN] / codes.MICROS_PER_DAY
     if days == 1 then
-        return {clock.day}, clock.day_ends
+        return clock.just_today, clock.day_ends
     elseif days == 7 then
         return clock.week, clock.week_ends
     end
-    return {clock.month}, clock.month_ends
+    return clock.just_this_month, clock.month_ends
 end
 
 -- A month's name sorts just before that of its first day.
@@ -25,9 +25,9 @@ end
 
 function calendar.used(bucket, subject)
     local unit, model, counts_cached = bucket[codes.UNIT], bucket[codes.MODEL], bucket[codes.COUNTS_CACHED]
-    local sum = 0
-    for _, period in ipairs((period_of(bucket))) do
-        sum = sum + ledger.total(period, subject, unit, model, counts_cached)
+    local sum, periods = 0, period_of(bucket)
+    for index = 1, #periods do
+        sum = sum + ledger.total(periods[index], subject, unit, model, counts_cached)
     end
     return sum
 end
