@@ -11,8 +11,8 @@ Demo::Demo(const WorkspaceAddress& address) : consoleKey_(newSecret()) {
         const EventLoop loop;
         Workspace workspace(address);
         Policy policy = readPolicy(demoPolicyText()).policy;
-        if (const QByteArray zone = QTimeZone::systemTimeZoneId(); QTimeZone(zone).isValid()) {
-            policy.timezone = zone.toStdString();
+        if (const std::string zone = QTimeZone::systemTimeZoneId().toStdString(); Calendar::knows(zone)) {
+            policy.timezone = zone;
         }
         loop.wait(applyPolicy(workspace, {policy, 0, "the Demo", "A simulated company"}));
         loop.wait(playDemoHistory(address));

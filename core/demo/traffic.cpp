@@ -75,13 +75,14 @@ Task<> DemoTraffic::play() {
 Task<std::string> DemoTraffic::send(Player& player, std::string body) {
     Headers headers;
     headers.add("x-headgate-max-wait", "1");
-    auto connection = co_await player.gateway.post("/chat/completions", headers, body, 1min);
+    auto connection = co_await player.gateway.connect(1min);
     Stream* const stream = &connection->stream;
     open_.insert(stream);
     const auto forget = qScopeGuard([&] { open_.erase(stream); });
     if (stopping_) {
         stream->close();
     }
+    co_await player.gateway.post(*connection, "/chat/completions", headers, body, 1min);
     co_await connection->awaitResponse();
     std::string reply = co_await connection->reader.readAll(largestReply);
     player.gateway.recycle(std::move(connection));

@@ -15,11 +15,10 @@ void addRetryAfter(ApiError& error, Duration wait) {
 
 ApiError budgetRefusal(const Obstacle& obstacle, Instant now) {
     const Money left = obstacle.capacity.money() - obstacle.used.money();
-    const std::string resets =
-        obstacle.wait > 0s
-            ? " It resets at " + instantText(std::chrono::ceil<std::chrono::seconds>(now + obstacle.wait)) +
-                  "."
-            : "";
+    const bool resetHelps =
+        obstacle.wait > 0s && (obstacle.need.count <= obstacle.capacity.count || left <= Money());
+    const Instant reset = std::chrono::ceil<std::chrono::seconds>(now + obstacle.wait);
+    const std::string resets = resetHelps ? " It resets at " + instantText(reset) + "." : "";
     ApiError error =
         left <= Money()
             ? ApiError(429, "insufficient_quota", "The budget is spent ({}).{}", obstacle.text(), resets)
@@ -42,7 +41,10 @@ ApiError unnamedRefusal(const Verdict& verdict, Instant now) {
         addRetryAfter(error, retryAfterHolds);
         return error;
     }
-    if (unit == Unit::Usd) {
+    // A leaky bucket is never spent; the call has only come before its turn.
+    const bool isEarly =
+        verdict.kind == Verdict::Kind::UsedUp && obstacle.limit.algorithm == Algorithm::LeakyBucket;
+    if (unit == Unit::Usd && !isEarly) {
         return budgetRefusal(obstacle, now);
     }
     if (verdict.kind == Verdict::Kind::TooLarge) {

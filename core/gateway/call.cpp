@@ -62,6 +62,12 @@ Task<> Call::route(const ChatRequest& request) {
         std::exception_ptr objection;
         try {
             admission_.caller = identifyCaller(policy, credential, exchange_.request().headers, request.user);
+            if (credential.isConsole) { // It stands in for the user, and so takes the plan last given for it.
+                std::vector<Subject> user(1, {Subject::Kind::User, admission_.caller.user});
+                const Inspection known = co_await inspect(limiter_.workspace(), std::move(user));
+                admission_.caller =
+                    callerFor(policy, admission_.caller.user, known.subjects.front().givenPlan);
+            }
             double used = 0;
             if (dependsOnBudget(policy, request)) {
                 used = co_await budgetUsed();
@@ -128,7 +134,7 @@ Task<Verdict> Call::admit(const ChatRequest& request) {
             !place.hasRoom()) {
             throw ApiError::refusal(verdict, limiter_.workspace().now());
         }
-        co_await place.waitFor(verdict, patience);
+        co_await place.waitFor(verdict, admission_.offers, patience);
         story_.waited = sinceArrival.elapsed();
         if (exchange_.callerLeft()) {
             throw ApiError(499, "caller_left", "The caller left while the call was waiting.");

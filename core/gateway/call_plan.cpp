@@ -92,12 +92,18 @@ std::optional<Offer> offerFor(const std::string& name, const Model& model, const
     return offer;
 }
 
-std::optional<Money> ceilingFor(const Plan& plan, const Headers& headers) {
-    const std::optional<Money> asked = parseHeader(headers, "x-headgate-max-cost", Money::parse);
-    if (!asked) {
-        return plan.maxCallCost;
+std::optional<Money> lower(std::optional<Money> one, std::optional<Money> other) {
+    if (!one && !other) {
+        return std::nullopt;
     }
-    return std::min(*asked, plan.maxCallCost.value_or(largestBudget));
+    return std::min({one.value_or(largestBudget), other.value_or(largestBudget), largestBudget});
+}
+
+/// Without such a plan, one that restricts nothing.
+const Plan& planNamed(const Policy& policy, const std::string& name) {
+    static const Plan none;
+    const Plan* found = policy.plans.find(name);
+    return found == nullptr ? none : *found;
 }
 
 } // namespace
@@ -119,10 +125,11 @@ Caller identifyCaller(const Policy& policy, const Credential& credential, const 
         throw BadInput("The policy has no plan '{}'; {}", *plan, suggestion(*plan, policy.plans.names()));
     }
     if (user == key.user) {
-        return callerFor(policy, user, ""); // A whole application must not fall under the default plan.
+        return serviceCaller(policy, user);
     }
     Caller caller = callerFor(policy, user, plan);
     caller.service = key.user;
+    caller.team = caller.team.empty() ? serviceCaller(policy, key.user).team : caller.team;
     return caller;
 }
 
@@ -134,28 +141,30 @@ bool dependsOnBudget(const Policy& policy, const ChatRequest& request) {
 
 CallPlan planCall(const Policy& policy, const Caller& caller, const Headers& headers,
                   const ChatRequest& request, double budgetUsed) {
-    static const Plan noPlan;
-    const Plan* found = policy.plans.find(caller.plan);
-    const Plan& callersPlan = found == nullptr ? noPlan : *found;
-
+    const std::string servicePlan = caller.service.empty() ? "" : serviceCaller(policy, caller.service).plan;
     CallPlan plan;
     plan.priority = std::max(parseHeader(headers, "x-priority", parsePriority).value_or(Priority::Normal),
-                             callersPlan.maxPriority);
+                             planNamed(policy, caller.plan).maxPriority);
     plan.patience =
         std::min(policy.longestWait(plan.priority),
                  parseHeader(headers, "x-headgate-max-wait", parseSeconds).value_or(Duration::max()));
-    const std::optional<Money> ceiling = ceilingFor(callersPlan, headers);
+    const std::optional<Money> ceiling =
+        lower(parseHeader(headers, "x-headgate-max-cost", Money::parse),
+              lower(planNamed(policy, caller.plan).maxCallCost, planNamed(policy, servicePlan).maxCallCost));
     plan.hasCeiling = ceiling.has_value();
 
     const CallTraits traits{plan.priority,    caller.plan,       request.prompt, request.text.likely(),
                             request.hasTools, request.hasImages, budgetUsed};
     std::vector<std::string> models = chooseModels(policy, request, traits, plan);
-    std::erase_if(models, [&](const std::string& model) { return !callersPlan.allows(model); });
-    if (models.empty()) {
-        throw ApiError(403, "model_not_in_plan", "The plan '{}' does not include {}'{}'; it has {}.",
-                       caller.plan, plan.tier.empty() ? "" : "any model of the tier ",
-                       plan.tier.empty() ? request.model : plan.tier,
-                       callersPlan.models->empty() ? "no models" : joined(*callersPlan.models));
+    for (const std::string& name : {caller.plan, servicePlan}) {
+        const Plan& allowed = planNamed(policy, name);
+        std::erase_if(models, [&](const std::string& model) { return !allowed.allows(model); });
+        if (models.empty()) {
+            throw ApiError(403, "model_not_in_plan", "The plan '{}' does not include {}'{}'; it has {}.",
+                           name, plan.tier.empty() ? "" : "any model of the tier ",
+                           plan.tier.empty() ? request.model : plan.tier,
+                           allowed.models->empty() ? "no models" : joined(*allowed.models));
+        }
     }
     for (const std::string& name : models) {
         const Model& model = *policy.models.find(name);

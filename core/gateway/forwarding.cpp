@@ -36,11 +36,12 @@ Task<> Forwarding::run(Upstream* relay, const Model& model, std::string body, Du
     exchange_.onInterrupt = hangUpIfUnwanted;
     const auto stopListening = qScopeGuard([this] { exchange_.onInterrupt = nullptr; });
     try {
+        connection_ = co_await relay->connect(timeout);
+        hangUpIfUnwanted();
         const Headers none;
-        connection_ = co_await relay->post("/chat/completions", none, body, timeout);
+        co_await relay->post(*connection_, "/chat/completions", none, body, timeout);
         stage_ = Stage::Sent;
         std::string().swap(body);
-        hangUpIfUnwanted();
         co_await readReply(timeout);
         relay->recycle(std::move(connection_));
     } catch (const Error& error) {
@@ -144,7 +145,7 @@ void Forwarding::fail(const Upstream& relay, const Error& error) {
 
 Bill Forwarding::bill(const Model& model, const Offer& offer) const {
     const std::optional<Usage>& reported = meter_.reported();
-    if (reported && (stage_ == Stage::Answered || meter_.isComplete())) {
+    if (meter_.reportIsCurrent() && (stage_ == Stage::Answered || meter_.isComplete())) {
         return {Outcome::Reported, *reported, model.price.cost(*reported)};
     }
     if (stage_ == Stage::Unsent || stage_ == Stage::Rejected ||
@@ -152,7 +153,7 @@ Bill Forwarding::bill(const Model& model, const Offer& offer) const {
         return {Outcome::Failed};
     }
     const bool abandonedStream = request_.streams && exchange_.callerLeft();
-    if (stage_ == Stage::Sent && !abandonedStream) {
+    if ((stage_ == Stage::Sent && !abandonedStream) || (meter_.sawUnreadable() && !streamBegun_)) {
         return {Outcome::Unconfirmed};
     }
     // Usage that came in the middle of a stream is true as far as it goes.
@@ -177,6 +178,8 @@ Task<> Forwarding::finish(const Bill& bill) {
     }
     if (bill.outcome != Outcome::Unconfirmed) {
         response_.headers.add("x-headgate-cost-usd", bill.cost.decimal());
+    } else if (failure_) {
+        response_.headers.add("x-should-retry", "false"); // The relay may have billed it.
     }
     return exchange_.respond(response_);
 }

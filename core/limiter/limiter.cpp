@@ -181,9 +181,12 @@ Task<Verdict> Limiter::admit(const AdmitRequest& request) {
     for (const Offer& offer : request.offers) {
         modelScopes.push_back(scopeOf(policy, {Subject::Kind::Model, offer.model}));
     }
+    const auto service = caller.service.empty()
+                             ? std::nullopt
+                             : std::optional(Subject{Subject::Kind::User, caller.service}.key());
     Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) {
-        out.array(9) << Action::Admit << request.id << request.rules->stamp << request.keyExpiresAt
-                     << caller.givenPlan << caller.plan << caller.team;
+        out.array(10) << Action::Admit << request.id << request.rules->stamp << request.keyExpiresAt
+                      << service << caller.givenPlan << caller.plan << caller.team;
         lists.pack(out, scopes);
         out.array(request.offers.size());
         for (std::size_t index = 0; index < request.offers.size(); ++index) {

@@ -9,8 +9,17 @@ constexpr Duration pollForEdits = 500ms;
 
 } // namespace
 
-Task<> WaitingRoom::Place::waitFor(const Verdict& verdict, Duration patience) {
-    const LineName name{verdict.obstacle.subject.key(), verdict.obstacle.limit.bucketId()};
+Task<> WaitingRoom::Place::waitFor(const Verdict& verdict, const std::vector<Offer>& offers,
+                                   Duration patience) {
+    const Obstacle& obstacle = verdict.obstacle;
+    LineName name{obstacle.subject.key(), obstacle.limit.bucketId()};
+    // A call that could go to another model must not wait behind one that cannot.
+    if (offers.size() > 1 &&
+        (obstacle.subject.kind == Subject::Kind::Model || !obstacle.limit.model.empty())) {
+        for (const Offer& offer : offers) {
+            name.second += '\n' + offer.model;
+        }
+    }
     if (!line_ || (*line_)->first != name) {
         leave();
         line_ = room_.lines_.try_emplace(name).first;
@@ -21,7 +30,7 @@ Task<> WaitingRoom::Place::waitFor(const Verdict& verdict, Duration patience) {
     const Stopwatch waiting;
     if (isFirst()) {
         const bool onHolds = verdict.kind == Verdict::Kind::HeldByOthers;
-        const Duration pause = onHolds ? pollForHolds : std::min(verdict.obstacle.wait, pollForEdits);
+        const Duration pause = onHolds ? pollForHolds : std::min(obstacle.wait, pollForEdits);
         if (const bool rung = co_await alarm_.sleep(std::min(pause, patience)); rung) {
             co_return;
         }

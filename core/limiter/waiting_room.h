@@ -29,7 +29,7 @@ public:
         bool hasRoom() const { return line_ || room_.size_ < capacity; }
 
         /// Returns when it is worth asking again, when the alarm is rung, or at the end of `patience`.
-        Task<> waitFor(const Verdict& verdict, Duration patience);
+        Task<> waitFor(const Verdict& verdict, const std::vector<Offer>& offers, Duration patience);
 
     private:
         void leave();

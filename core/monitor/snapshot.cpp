@@ -15,7 +15,13 @@ std::optional<double> Headline::refusedShare() const {
 std::vector<const BucketStatus*> Snapshot::bucketsFor(const std::string& user,
                                                       const std::string& model) const {
     const Policy& policy = *rules->policy;
-    std::vector<Scope> scopes = scopesOf(policy, callerFor(policy, user));
+    const Subject subject{Subject::Kind::User, user};
+    const auto fromPlan = std::ranges::find_if(buckets, [&](const BucketStatus& each) {
+        return each.reading.subject == subject && each.reading.owner.perUser;
+    });
+    const auto plan =
+        fromPlan == buckets.end() ? std::nullopt : std::optional(fromPlan->reading.owner.subject.name);
+    std::vector<Scope> scopes = scopesOf(policy, callerFor(policy, user, plan));
     scopes.insert(scopes.begin() + 1, scopeOf(policy, {Subject::Kind::Model, model}));
     std::vector<const BucketStatus*> found;
     for (const Scope& scope : scopes) {

@@ -36,6 +36,13 @@ void WatchHistory::add(Instant now, const std::vector<WatchedKey>& keys) {
 }
 
 void WatchHistory::addLines(Charts& charts) const {
+    // There is no history from before the console connected, so the charts open out as it gathers.
+    Instant first = charts.to - 2min;
+    for (const auto& entry : keys_) {
+        first = std::min(first, entry.second.front().at);
+    }
+    charts.from = std::max(charts.from, first);
+
     std::vector<std::pair<double, const std::string*>> ranked;
     for (const auto& [key, points] : keys_) {
         double lowest = 2;

@@ -1,11 +1,21 @@
 #include "core/policy/calendar.h"
 
+#include <re2/re2.h>
+
 namespace headgate {
 
-Calendar::Calendar(const std::string& zoneName) : zone_(QByteArray::fromStdString(zoneName)) {
-    if (zoneName.empty() || !zone_.isValid()) {
-        throw BadInput("'{}' is not a time zone; use an IANA name such as UTC or Europe/Berlin.", zoneName);
+// Qt reads any bare word, such as "Berlin" or "PST", as a POSIX rule that is zero hours from UTC.
+bool Calendar::knows(const std::string& zoneName) {
+    static const RE2 shape(R"(UTC|[A-Za-z]+(/[\w+-]+)+)");
+    return RE2::FullMatch(zoneName, shape) && QTimeZone(QByteArray::fromStdString(zoneName)).isValid();
+}
+
+Calendar::Calendar(const std::string& zoneName) {
+    if (!knows(zoneName)) {
+        throw BadInput("'{}' is not a time zone; write UTC, or an IANA name such as Europe/Berlin.",
+                       zoneName);
     }
+    zone_ = QTimeZone(QByteArray::fromStdString(zoneName));
 }
 
 QDateTime Calendar::dateTimeAt(Instant instant) const {

@@ -13,6 +13,8 @@ public:
     /// Throws BadInput for a name that is not in the IANA database.
     explicit Calendar(const std::string& zoneName);
 
+    static bool knows(const std::string& zoneName);
+
     QDate dateAt(Instant instant) const;
     Instant startOf(QDate date) const;
     WallTime wallTimeAt(Instant instant) const;

@@ -135,7 +135,8 @@ std::vector<Owner> ownersInEither(const Policy& before, const Policy& after) {
 
 std::vector<Change> diffPolicies(const Policy& before, const Policy& after) {
     Changes changes;
-    note(changes, "time zone", before.timezone, after.timezone);
+    note(changes, "time zone (if the date differs there, calendar limits move to that day at once)",
+         before.timezone, after.timezone);
     note(changes, "default plan", before.defaultPlan, after.defaultPlan);
     diffNamed(changes, "model", before.models, after.models, modelText);
     diffNamed(changes, "plan", before.plans, after.plans, planText);

@@ -41,7 +41,7 @@ std::chrono::minutes parseClockTime(const std::string& text) {
     int hours = 0;
     int minutes = 0;
     if (!RE2::FullMatch(text, shape, &hours, &minutes) || hours * 60 + minutes > 24 * 60) {
-        throw BadInput("'{}' is not a time of day; write it like \"08:00\" or \"19:30\".", text);
+        throw BadInput("'{}' is not a time of day; write it like 08:00 or 19:30.", text);
     }
     return std::chrono::hours(hours) + std::chrono::minutes(minutes);
 }

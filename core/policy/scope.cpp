@@ -1,5 +1,7 @@
 #include "core/policy/scope.h"
 
+#include <algorithm>
+
 namespace headgate {
 namespace {
 
@@ -96,8 +98,8 @@ void dropIfBlank(Policy& edited, const Policy& original, const Subject& subject)
 }
 
 Caller callerFor(const Policy& policy, const std::string& user, std::optional<std::string> givenPlan) {
-    Caller caller{
-        .user = user, .plan = givenPlan.value_or(policy.defaultPlan), .givenPlan = std::move(givenPlan)};
+    Caller caller{.user = user, .plan = givenPlan.value_or(policy.defaultPlan)};
+    caller.givenPlan = std::move(givenPlan);
     if (const User* listed = policy.users.find(user)) {
         caller.plan = listed->plan.empty() ? caller.plan : listed->plan;
         caller.team = listed->team;
@@ -125,17 +127,22 @@ Scope scopeOf(const Policy& policy, const Subject& subject, const std::string& p
 
 std::vector<Scope> scopesOf(const Policy& policy, const Caller& caller) {
     std::vector<Scope> scopes;
-    scopes.push_back(scopeOf(policy, {Kind::User, caller.user}, caller.plan));
-    scopes.push_back(scopeOf(policy, {}));
-    if (!caller.plan.empty()) {
-        scopes.push_back(scopeOf(policy, {Kind::Plan, caller.plan}));
-    }
-    if (!caller.team.empty()) {
-        scopes.push_back(scopeOf(policy, {Kind::Team, caller.team}));
-    }
+    const auto addGroup = [&](Kind kind, const std::string& name) {
+        Subject group{kind, name};
+        if (!name.empty() && std::ranges::count(scopes, group, &Scope::subject) == 0) {
+            scopes.push_back(scopeOf(policy, group));
+        }
+    };
+    const auto addCaller = [&](const Caller& each) {
+        scopes.push_back(scopeOf(policy, {Kind::User, each.user}, each.plan));
+        addGroup(Kind::Plan, each.plan);
+        addGroup(Kind::Team, each.team);
+    };
+    addCaller(caller);
     if (!caller.service.empty()) {
-        scopes.push_back(scopeOf(policy, {Kind::User, caller.service}));
+        addCaller(serviceCaller(policy, caller.service));
     }
+    scopes.push_back(scopeOf(policy, {}));
     return scopes;
 }
 

@@ -60,6 +60,11 @@ struct Caller {
 /// `givenPlan` is what a service key says; it takes the place of the default plan, but not of a listed one.
 Caller callerFor(const Policy& policy, const std::string& user, std::optional<std::string> givenPlan = {});
 
+/// A service key's own user. A whole application must not fall under the default plan.
+inline Caller serviceCaller(const Policy& policy, const std::string& user) {
+    return callerFor(policy, user, "");
+}
+
 /// A subject and the limits on it. Points into the policy.
 struct Scope {
     struct Entry {

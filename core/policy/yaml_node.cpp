@@ -31,7 +31,7 @@ YamlNode YamlNode::parse(const std::string& document) {
         const auto hasContent = [](const YAML::Node& node) { return !node.IsNull(); };
         const auto first = std::ranges::find_if(documents, hasContent);
         if (first == documents.end()) {
-            throw BadInput("The file is empty.");
+            throw BadInput("The file is empty, or is all one comment because its lines end in a bare CR.");
         }
         if (const auto second = std::find_if(first + 1, documents.end(), hasContent);
             second != documents.end()) {

@@ -60,6 +60,29 @@ void addOutput(const Found& message, TextSize& size) {
 
 } // namespace
 
+// Strict JSON has no room for half an emoji, which is what a reply cut at its cap can end in. Such a reply
+// is billed all the same, so its usage is read on its own.
+ReplyMeter::Event ReplyMeter::salvage(std::string_view json) {
+    ++pieces_;
+    complete_ = false;
+    const std::size_t start = json.find('{', json.rfind(R"("usage")"));
+    int depth = 0;
+    for (std::size_t end = start; end < json.size(); ++end) {
+        depth += (json[end] == '{' ? 1 : 0) - (json[end] == '}' ? 1 : 0);
+        if (depth == 0) {
+            if (const std::optional<Usage> usage = usageIn(parseJson(json.substr(start, end + 1 - start)))) {
+                reported_ = usage;
+                reportIsCurrent_ = true;
+                return Event::Output;
+            }
+            break;
+        }
+    }
+    sawUnreadable_ = true;
+    reportIsCurrent_ = false;
+    return Event::Output;
+}
+
 ReplyMeter::Event ReplyMeter::read(std::string_view json) {
     if (json.starts_with("[DONE]")) {
         complete_ = true;
@@ -67,7 +90,7 @@ ReplyMeter::Event ReplyMeter::read(std::string_view json) {
     }
     element root;
     if (json.empty() || parseJson(json).get(root) != simdjson::SUCCESS) {
-        return Event::Other;
+        return json.find('{') == std::string_view::npos ? Event::Other : salvage(json);
     }
     const Found error = root["error"];
     std::string_view kind;
@@ -90,7 +113,9 @@ ReplyMeter::Event ReplyMeter::read(std::string_view json) {
             reported_ = usageIn(place);
         }
     }
-    if (output_.atMost() > bytesBefore) {
+    const bool hasOutput = output_.atMost() > bytesBefore;
+    reportIsCurrent_ = hasUsage || (reportIsCurrent_ && !hasOutput);
+    if (hasOutput) {
         ++pieces_;
         complete_ = false;
         return Event::Output;

@@ -20,6 +20,12 @@ public:
     /// The last usage that the relay reported, unless it made no sense.
     const std::optional<Usage>& reported() const { return reported_; }
 
+    /// Whether that report covers all the output so far.
+    bool reportIsCurrent() const { return reported_ && reportIsCurrent_; }
+
+    /// Whether some of the reply was not JSON, so that its output could not be measured.
+    bool sawUnreadable() const { return sawUnreadable_; }
+
     /// Whether the relay has said that nothing more will be billed.
     bool isComplete() const { return complete_; }
 
@@ -30,10 +36,14 @@ public:
     bool sawError() const { return sawError_; }
 
 private:
+    Event salvage(std::string_view json);
+
     std::optional<Usage> reported_;
     TextSize output_;
     std::int64_t pieces_ = 0;
     bool complete_ = false;
+    bool reportIsCurrent_ = false;
+    bool sawUnreadable_ = false;
     bool sawError_ = false;
 };
 

@@ -22,6 +22,9 @@ ApiTarget ApiTarget::parse(const std::string& url, const std::string& key) {
 }
 
 Task<> Upstream::Connection::awaitResponse() {
+    if (answeredEarly) {
+        co_return;
+    }
     do {
         if (const bool answered = co_await reader.readHead(); !answered) {
             throw NetError("it closed the connection");
@@ -40,13 +43,16 @@ std::unique_ptr<Upstream::Connection> Upstream::takeIdle() {
     return nullptr;
 }
 
-Task<std::unique_ptr<Upstream::Connection>> Upstream::post(std::string_view path, const Headers& headers,
-                                                           std::string_view json, Duration timeout) {
-    std::unique_ptr<Connection> connection = takeIdle();
-    if (!connection) {
-        connection = std::make_unique<Connection>(
-            co_await Stream::connect(target_.url.endpoint, std::min(timeout, connectTimeout)));
+Task<std::unique_ptr<Upstream::Connection>> Upstream::connect(Duration timeout) {
+    if (std::unique_ptr<Connection> kept = takeIdle()) {
+        co_return kept;
     }
+    co_return std::make_unique<Connection>(
+        co_await Stream::connect(target_.url.endpoint, std::min(timeout, connectTimeout)));
+}
+
+Task<> Upstream::post(Connection& connection, std::string_view path, const Headers& headers,
+                      std::string_view json, Duration timeout) const {
     std::string head =
         fmt::format("POST {}{} HTTP/1.1\r\nhost: {}\r\ncontent-type: application/json\r\n"
                     "accept-encoding: identity\r\nuser-agent: headgate\r\ncontent-length: {}\r\n",
@@ -56,16 +62,29 @@ Task<std::unique_ptr<Upstream::Connection>> Upstream::post(std::string_view path
     }
     headers.appendTo(head);
     head += "\r\n";
-    connection->stream.expireAfter(timeout);
-    co_await connection->stream.write(head, json);
-    co_return connection;
+    connection.stream.expireAfter(timeout);
+    std::string failure;
+    try {
+        co_await connection.stream.write(head, json);
+        co_return;
+    } catch (const NetError& error) {
+        failure = error.what();
+    }
+    // An API that objects to the key or the size may say so and hang up before it has read the body.
+    try {
+        co_await connection.awaitResponse();
+        connection.answeredEarly = true;
+    } catch (const NetError&) {
+        throw NetError("the request was cut off on its way: {}", failure);
+    }
 }
 
 void Upstream::recycle(std::unique_ptr<Connection> connection) {
     while (!idle_.empty() && idle_.front()->idle.elapsed() >= longestIdle) {
         idle_.pop_front();
     }
-    if (connection && connection->reader.isDone() && connection->reader.keepsAlive()) {
+    if (connection && !connection->answeredEarly && connection->reader.isDone() &&
+        connection->reader.keepsAlive()) {
         connection->idle = {};
         connection->stream.expireAfter(longestIdle);
         idle_.push_back(std::move(connection));

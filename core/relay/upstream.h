@@ -29,16 +29,20 @@ public:
         Stream stream;
         HttpReader reader;
         Stopwatch idle;
+        bool answeredEarly = false;
     };
 
     explicit Upstream(ApiTarget target) : target_(std::move(target)) {}
 
     const BaseUrl& url() const { return target_.url; }
 
+    /// A connection that was kept, or else a new one. Throws NetError.
+    Task<std::unique_ptr<Connection>> connect(Duration timeout);
+
     /// Posts JSON to a path under the base URL. If this throws NetError, the API has not got the whole
     /// request, and so cannot bill it.
-    Task<std::unique_ptr<Connection>> post(std::string_view path, const Headers& headers,
-                                           std::string_view json, Duration timeout);
+    Task<> post(Connection& connection, std::string_view path, const Headers& headers, std::string_view json,
+                Duration timeout) const;
 
     /// Keeps the connection for another call, if its response was read to the end.
     void recycle(std::unique_ptr<Connection> connection);

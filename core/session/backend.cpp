@@ -100,7 +100,7 @@ ApiTarget Backend::gateway() {
     if (profile_.apiUrl.empty()) {
         throw Error("This connection has no relay or gateway to call; add one under Connection.");
     }
-    const ApiTarget api = ApiTarget::parse(profile_.apiUrl, profile_.apiKey);
+    ApiTarget api = ApiTarget::parse(profile_.apiUrl, profile_.apiKey);
     if (profile_.isGateway) {
         return api;
     }

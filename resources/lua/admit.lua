@@ -135,7 +135,7 @@ local function call_for(scopes, plan, team, offer)
     return call
 end
 
-return function(writer, lists, id, stamp, key_expires_at, given_plan, plan, team, scopes, candidates)
+return function(writer, lists, id, stamp, key_expires_at, service, given_plan, plan, team, scopes, candidates)
     if stamp ~= workspace.stamp then
         return {codes.STALE_RULES}
     elseif key_expires_at and key_expires_at <= clock.now then
@@ -155,6 +155,9 @@ return function(writer, lists, id, stamp, key_expires_at, given_plan, plan, team
             take_all(states, call)
             holds.open(writer, id, call)
             subjects.set_given_plan(scopes[1], given_plan)
+            if service then
+                subjects.set_given_plan(service, "")
+            end
             return {
                 ADMITTED, number, cap or false, call.usd, #states,
                 tightest(states, codes.REQUESTS), tightest(states, TOKENS),

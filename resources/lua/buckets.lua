@@ -52,6 +52,9 @@ local function renew(subject, limit, old)
         if used > 0 and algorithm.charge then
             algorithm.charge(bucket, used, clock.now)
         end
+        -- Saved even if the call is refused, or the new algorithm's time would never start to run.
+        subjects.buckets(subject)[limit.id] = bucket
+        subjects.save(subject)
     end
     return bucket
 end

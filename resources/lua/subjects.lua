@@ -33,6 +33,10 @@ function subjects.set_given_plan(subject, plan)
     record_of(subject)[GIVEN_PLAN] = plan
 end
 
+function subjects.save(subject)
+    store.put("subjects", subject, record_of(subject))
+end
+
 -- When it last had a call in flight.
 function subjects.idle_since(subject)
     local record = record_of(subject)

@@ -7,7 +7,7 @@ local store = require("store")
 
 local writers = {}
 
-local LEASE_ENDS_AT, SEQUENCE, WAITING = 1, 2, 3
+local LEASE_ENDS_AT, SEQUENCE, WAITING, EMPTIED = 1, 2, 3, 4
 local LEASE = 20 * codes.MICROS_PER_SECOND
 -- A writer that was only cut off may come back and resend its last run.
 local REMEMBERED_FOR = 3600 * codes.MICROS_PER_SECOND
@@ -24,8 +24,9 @@ function writers.begin_run(writer, sequence, waiting)
 end
 
 function writers.leave(writer)
-    holds.abandon(writer, MOST_HOLDS_PER_RUN)
-    store.get("writers", writer)[LEASE_ENDS_AT] = clock.now
+    if holds.abandon(writer, MOST_HOLDS_PER_RUN) < MOST_HOLDS_PER_RUN then
+        store.put("writers", writer, false)
+    end
 end
 
 -- Frees what dead writers hold, and returns the living, each with its number of waiting calls.
@@ -35,12 +36,15 @@ function writers.roll_call()
         cursor = store.scan("writers", cursor, 1000, function(writer, record)
             if record[LEASE_ENDS_AT] > clock.now then
                 living[#living + 1] = {writer, record[WAITING]}
-            elseif allowance > 0 then
-                local abandoned = holds.abandon(writer, allowance)
-                allowance = allowance - abandoned
-                if abandoned == 0 and record[LEASE_ENDS_AT] + REMEMBERED_FOR <= clock.now then
+            elseif record[EMPTIED] then
+                if record[LEASE_ENDS_AT] + REMEMBERED_FOR <= clock.now then
                     store.put("writers", writer, false)
                 end
+            elseif allowance > 0 then
+                local abandoned = holds.abandon(writer, allowance)
+                record[EMPTIED] = abandoned < allowance
+                store.put("writers", writer, record)
+                allowance = allowance - abandoned - 1
             end
         end)
     until cursor == "0"

@@ -263,6 +263,56 @@ routes: [{tier: t}]
         QCOMPARE(send(second.url().endpoint, chat).status, 429);
     }
 
+    void aWaitingTierCallTakesWhicheverModelComesFree() {
+        TestGateway rig(
+            "models:\n  m: {price: {input: 1, output: 1}, limits: [{concurrent: 1}]}\n"
+            "  n: {price: {input: 1, output: 1}, limits: [{requests: 0, per: day}]}\ntiers: {t: [m, n]}");
+        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest& request) {
+            answer.pausesAfter = request.model == "m" ? std::optional(0) : std::nullopt;
+        });
+        const auto running = rig.begin();
+        QTRY_COMPARE(rig.relay.count(), 1);
+        const auto named = rig.begin(waiting("named"));
+        QTRY_COMPARE(waitingCalls(rig), 1);
+        Chat flexible = waiting("tier");
+        flexible.model = "t";
+        const auto tier = rig.begin(flexible);
+        QTRY_COMPARE(waitingCalls(rig), 2);
+        rig.redis.apply("models:\n  m: {price: {input: 1, output: 1}, limits: [{concurrent: 1}]}\n"
+                        "  n: {price: {input: 1, output: 1}}\ntiers: {t: [m, n]}");
+        QTRY_COMPARE(rig.relay.count(), 2);
+        QCOMPARE(tier->finish().header("x-headgate-model"), "n");
+    }
+
+    void aLeakyBudgetAsksForPatienceAndIsNeverSpent() {
+        const TestGateway rig(withModels("limits: [{usd: 0.01, per: day, algorithm: leaky_bucket}]"));
+        QCOMPARE(rig.send().status, 200);
+        QCOMPARE(rig.send().errorCode(), "rate_limit_exceeded");
+    }
+
+    void aServiceKeyStaysWithinItsOwnPlanAndTeamButNotTheDefaultPlan() {
+        TestGateway rig(
+            withModels("default_plan: free\nteams: {t: {limits: [{requests: 2, per: day}]}}\n"
+                       "plans: {free: {limits: [{requests: 9, per: day}]}, small: {models: [m]}}\n"
+                       "users: {listed: {plan: small, team: t}}"),
+            [](GatewayOptions& options) { options.consoleKey = "hg-console"; });
+        const std::string listed = rig.redis.key("listed", true);
+        const auto as = [&](const std::string& name, const std::string& model = "m") {
+            return rig.send({.key = listed, .model = model, .headers = {{"x-headgate-user", name}}}).status;
+        };
+        QCOMPARE((QList{as("ann", "n"), as("ann"), as("bob"), as("cy")}), (QList{403, 200, 200, 429}));
+        QCOMPARE(rig.redis.usage({Dimension::Team}).at(0).names.at(0), "t");
+
+        const std::string unlisted = rig.redis.key("app", true);
+        QCOMPARE(
+            rig.send({.key = unlisted, .headers = {{"x-headgate-user", "di"}, {"x-headgate-plan", "small"}}})
+                .status,
+            200);
+        QVERIFY(rig.redis.buckets(user("app")).empty());
+        QCOMPARE(rig.send({.key = "hg-console", .headers = {{"x-headgate-user", "di"}}}).status, 200);
+        QCOMPARE(rig.lastCall().plan, "small");
+    }
+
     void aServiceKeyGivesEachEndUserItsOwnLimits() {
         TestGateway rig(
             withModels("default_plan: free\nplans: {free: {limits: [{requests: 1, per: day}]}, pro: {}}\n"

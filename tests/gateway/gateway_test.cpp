@@ -3,6 +3,8 @@
 
 #include <QJsonArray>
 #include <QJsonObject>
+#include <QTcpServer>
+#include <QTcpSocket>
 
 #include <thread>
 
@@ -87,9 +89,32 @@ private Q_SLOTS:
     void aCallWithoutAnAnswerIsUnconfirmedAndNotSentAgain() {
         TestGateway rig(withModels(""));
         rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.breaksAfter = 0; });
-        QCOMPARE(rig.send().status, 502);
+        const HttpResult result = rig.send();
+        QCOMPARE(result.status, 502);
+        QCOMPARE(result.header("x-should-retry"), "false");
         QCOMPARE(rig.relay.count(), 1);
         QCOMPARE(rig.redis.today().unconfirmed, usd("0.000093"));
+    }
+
+    void aRelayThatObjectsBeforeReadingTheBodyIsHeard() {
+        QTcpServer impatient;
+        QVERIFY(impatient.listen(QHostAddress::LocalHost));
+        TestGateway rig(withModels(""), [&](GatewayOptions& options) {
+            options.relays["default"].url.endpoint.port = impatient.serverPort();
+        });
+        const auto call = rig.begin({.prompt = std::string(20'000'000, 'x')});
+        QTRY_VERIFY_WITH_TIMEOUT(impatient.hasPendingConnections(), 30'000);
+        QTcpSocket* socket = impatient.nextPendingConnection();
+        socket->write("HTTP/1.1 401 Unauthorized\r\ncontent-length: 0\r\n\r\n");
+        QVERIFY(socket->flush() && socket->waitForReadyRead());
+        socket->abort();
+        QCOMPARE(call->finish().errorCode(), "relay_key_rejected");
+
+        // Nor does one that never reads hold up the gateway's stop.
+        const auto stuck = rig.begin({.prompt = std::string(20'000'000, 'x')});
+        QVERIFY(impatient.waitForNewConnection(30'000));
+        rig.gateway.reset();
+        QVERIFY((rig.redis.today() == Totals{.requests = 2, .failed = 2}));
     }
 
     void aRelaysErrorIsPassedOnAndCostsNothing() {

@@ -269,6 +269,12 @@ private Q_SLOTS:
         QVERIFY(!has("ledger:2027-03") && !has("totals") && !knows("u:slow"));
     }
 
+    void aWriterThatLeavesIsForgotten() {
+        redis_->apply(withModels(""));
+        TestLimiter(*redis_).call();
+        QCOMPARE(redis_->call("HLEN", redis_->workspace().key("writers")).integer, 0);
+    }
+
     void historyIsARing() {
         redis_->apply(withModels(""));
         TestLimiter limiter(*redis_);

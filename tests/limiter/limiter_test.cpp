@@ -119,6 +119,15 @@ users:
         QCOMPARE(calls(9), 0);
     }
 
+    void aDrainedBucketRefillsByItsNewAlgorithm() {
+        apply("limits: [{requests: 24, per: day}]");
+        QCOMPARE(calls(25), 24);
+        apply("limits: [{requests: 24, per: day, burst: 24}]");
+        QCOMPARE(limiter_->call().verdict.obstacle.wait, 1h);
+        redis_->advance(1h);
+        QCOMPARE(calls(2), 1);
+    }
+
     void aBudgetAddedAtNoonCountsTheMorningAndOtherLimitsStartFull() {
         apply("");
         QCOMPARE(calls(3, {.input = 1000}), 3);

@@ -97,7 +97,9 @@ private Q_SLOTS:
         add("  free: {}", "line 4: The model 'free' needs 'price'");
         add("  m: {}", "line 4: 'm' is given twice");
         add("default_plan: pro", "There is no plan 'pro'");
-        add("timezone: Mars/Olympus", "is not a time zone");
+        add("timezone: Mars/Olympus", "'Mars/Olympus' is not a time zone");
+        add("timezone: Berlin", "'Berlin' is not a time zone");
+        add("timezone: UTC+2", "'UTC+2' is not a time zone");
         add("tiers: {m: [n]}", "rename the tier");
         add("tiers: {t: []}", "needs from 1 to 16 models");
         add("tiers: {t: [m]}\nroutes: [{when: {matches: '('}, tier: t}]",

@@ -108,6 +108,27 @@ private Q_SLOTS:
                  "0 in, 0 out, 0 cached");
     }
 
+    void aReplyThatIsNotStrictJsonIsStillBilled() {
+        QCOMPARE(
+            usageIn({R"({"choices":[{"message":{"content":"\ud83d"}}],)"
+                     R"("usage":{"prompt_tokens":10,"prompt_tokens_details":{},"completion_tokens":1000}})"}),
+            "10 in, 1000 out, 0 cached");
+        ReplyMeter meter;
+        meter.read(R"({"logprob":-Infinity,"usage":null})");
+        QVERIFY(meter.sawUnreadable() && !meter.reported());
+    }
+
+    void usageFromEarlyInAStreamIsNotFinal() {
+        ReplyMeter meter;
+        meter.read(
+            R"({"choices":[{"delta":{"content":"a"}}],"usage":{"prompt_tokens":10,"completion_tokens":1}})");
+        meter.read(R"({"choices":[{"delta":{},"finish_reason":"stop"}]})");
+        QVERIFY(meter.reportIsCurrent());
+        meter.read(R"({"choices":[{"delta":{"content":"b"}}]})");
+        meter.read("[DONE]");
+        QVERIFY(!meter.reportIsCurrent());
+    }
+
     void usageThatMakesNoSenseIsNotBelieved() {
         QCOMPARE(usageIn({R"({"usage":{"prompt_tokens":-5,"completion_tokens":1}})"}), "none");
         QCOMPARE(usageIn({R"({"usage":{"prompt_tokens":5,"completion_tokens":1e18}})"}), "none");

@@ -229,8 +229,7 @@ private Q_SLOTS:
         auto* table = console.find<QTableView>("Buckets");
         const QAbstractItemModelTester tester(table->model());
         rig.send();
-        QTRY_COMPARE(tableRow(table, "alice"),
-                     "alice | user, on free | 10 requests per hour | 90% | 9 | 1 | 0");
+        QTRY_COMPARE(tableRow(table, "alice"), "alice | free user | 10 requests per hour | 90% | 9 | 1 | 0");
         QCOMPARE(tableRow(table, "rate_limit:<b>carol</b>"),
                  "rate_limit:<b>carol</b> | watched key | holds 30 | 20% | 6 | 24 | –");
         QCOMPARE(table->model()->rowCount(), 5);

@@ -16,7 +16,7 @@ BucketRow BucketRow::of(const BucketStatus& bucket, const Snapshot& snapshot) {
     const Tone calmTone = bucket.runsOutAt ? Tone::Near : Tone::Plain;
     return {.id = text(reading.subject.key() + '\n' + reading.limit.bucketId()),
             .subject = Format::subject(reading.subject),
-            .kind = reading.owner.perUser ? Format::tr("user, on %1").arg(text(reading.owner.subject.name))
+            .kind = reading.owner.perUser ? Format::tr("%1 user").arg(text(reading.owner.subject.name))
                                           : text(subjectWords[reading.subject.kind]),
             .limit = Format::limit(reading.limit),
             .algorithm = Format::algorithm(reading.limit.algorithm),

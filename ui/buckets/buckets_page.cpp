@@ -80,10 +80,7 @@ void BucketsPage::setUpTable() {
     QHeaderView* header = table_->horizontalHeader();
     header->setHighlightSections(false);
     header->setSortIndicator(BucketModel::Fill, Qt::AscendingOrder);
-    for (int section = 0; const int width : {200, 150, 0, 150, 88, 88, 88, 184}) {
-        header->setSectionResizeMode(section, width == 0 ? QHeaderView::Stretch : QHeaderView::Interactive);
-        header->resizeSection(section++, width);
-    }
+    header->setStretchLastSection(true);
     header->restoreState(QSettings().value(columnsSetting).toByteArray());
     table_->setSortingEnabled(true);
     const auto remember = [header] { QSettings().setValue(columnsSetting, header->saveState()); };
@@ -93,6 +90,15 @@ void BucketsPage::setUpTable() {
             remember();
         }
     });
+}
+
+// Until the user has arranged the columns, they share the width.
+void BucketsPage::resizeEvent(QResizeEvent* /*event*/) {
+    if (!QSettings().contains(columnsSetting)) {
+        for (int section = 0; const int percent : {16, 12, 22, 11, 7, 7, 7}) {
+            table_->setColumnWidth(section++, (width() - 60) * percent / 100);
+        }
+    }
 }
 
 void BucketsPage::describe(View& view) const {

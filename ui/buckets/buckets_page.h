@@ -23,6 +23,7 @@ Q_SIGNALS:
 protected:
     void present(const Snapshot& snapshot) override;
     bool needsWorkspace() const override { return false; }
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     void setUpTable();

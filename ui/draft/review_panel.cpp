@@ -12,7 +12,7 @@ constexpr qsizetype longestLargeText = 32;
 
 ReviewPanel::ReviewPanel(PolicyDraft& draft) : draft_(draft) {
     setProperty("role", "card");
-    setFixedWidth(320);
+    setFixedWidth(296);
     auto* scroller = new QScrollArea;
     list_ = scrollingColumn(scroller, 4);
     QVBoxLayout* layout = column(this, 16, 12);

@@ -111,9 +111,8 @@ void OverviewPage::showAlert(const Snapshot& snapshot) {
     const std::optional<BucketStatus>& budget = headline.dailyBudget;
     const bool isSpent =
         budget && (budget->isRefusing || budget->reading.used.count >= budget->reading.capacity.count);
-    if (snapshot.state != Snapshot::State::Live) {
-        alert_->hide();
-    } else if (isSpent || (budget && budget->runsOutAt)) {
+    const bool isLive = snapshot.state == Snapshot::State::Live;
+    if (isLive && (isSpent || (budget && budget->runsOutAt))) {
         QString message =
             isSpent ? tr("The daily budget is refusing paid calls.")
                     : tr("At this pace the daily budget %1.").arg(Format::outlook(*budget, snapshot));
@@ -128,7 +127,7 @@ void OverviewPage::showAlert(const Snapshot& snapshot) {
                                      : tr("Open %1").arg(fontMetrics().elidedText(text(headline.topSpender),
                                                                                   Qt::ElideRight, 200)),
                     [this, owner] { Q_EMIT limitsRequested(owner); });
-    } else if (snapshot.gateways == 0) {
+    } else if (isLive && snapshot.gateways == 0) {
         alert_->say(Tone::Plain, tr("No gateway is running. Start one with “headgatectl serve”, or send a "
                                     "call from the test client."));
     } else {

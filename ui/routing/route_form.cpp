@@ -38,7 +38,7 @@ RouteForm::RouteForm() {
     form->addRow(new Line("field", tier_->accessibleName()), tier_);
     for (const auto& [caption, boxes] :
          {std::pair(tr("Priority is"), priorities_), std::pair(tr("The call has"), features_)}) {
-        form->addRow(new Line("dim", caption), row({boxes[0], boxes[1], boxes[2], nullptr}, 12));
+        form->addRow(new Line("dim", caption), row({boxes[0], boxes[1], boxes[2], nullptr}, 8));
         for (QCheckBox* box : boxes) {
             connect(box, &QCheckBox::clicked, this, &RouteForm::publish);
         }

@@ -30,10 +30,10 @@ private:
                                           new QCheckBox(tr("batch"))};
     std::array<QCheckBox*, 3> features_{new QCheckBox(tr("tools")), new QCheckBox(tr("images")),
                                         new QCheckBox(tr("code"))};
-    QLineEdit* plans_ = lineEdit(tr("Plan is"), tr("any; or names with commas"));
+    QLineEdit* plans_ = lineEdit(tr("Plan is"), tr("names, with commas"));
     QLineEdit* matches_ = lineEdit(tr("Prompt matches"), tr("a regular expression"));
     QLineEdit* inputOver_ = lineEdit(tr("Input is over"), tr("tokens"));
-    QLineEdit* budgetOver_ = lineEdit(tr("A budget is used over"), tr("percent"));
+    QLineEdit* budgetOver_ = lineEdit(tr("Budget used over"), tr("percent"));
     ProblemLabel* problem_ = new ProblemLabel;
 };
 

@@ -43,7 +43,7 @@ QFrame* RoutingPage::tiersCard() {
     QFrame* card = frame("card");
     QVBoxLayout* layout = fillCard(card, tr("Tiers"),
                                    tr("A call goes to the first model that can take it. Drag to reorder. "
-                                      "Prices are per million tokens."));
+                                      "Prices are for a million tokens in / out."));
     QPushButton* add = button(tr("+ Add tier"));
     tiers_->setSpacing(10);
     layout->addLayout(tiers_);

@@ -11,14 +11,15 @@ TierCard::TierCard(PolicyDraft& draft, const std::string& name)
     setProperty("role", "well");
     QPushButton* remove = button(tr("Remove tier"), "quiet");
     add_->setPlaceholderText(tr("Add a model"));
-    add_->setFixedWidth(170);
     QHBoxLayout* heading = row({new Line("name", text(name)), nullptr});
     heading->setContentsMargins(9, 0, 0, 0);
     heading->addLayout(models_->controls());
     QVBoxLayout* layout = column(this, 10, 6);
     layout->addLayout(heading);
     layout->addWidget(models_);
-    layout->addLayout(row({add_, nullptr, remove}));
+    QHBoxLayout* footer = row({add_, remove}, 24);
+    footer->setStretch(0, 1);
+    layout->addLayout(footer);
     refresh();
 
     connect(models_, &OrderedList::moveRequested, this,
@@ -47,7 +48,7 @@ void TierCard::refresh() {
     for (const std::string& model : tier) {
         const Rates& rates = policy.models.find(model)->price.rates;
         listed.append(
-            tr("%1  ·  %2 in, %3 out")
+            tr("%1  ·  %2 / %3")
                 .arg(text(model), Format::exactMoney(rates.input), Format::exactMoney(rates.output)));
     }
     models_->setItems(listed);

@@ -21,10 +21,13 @@ QString groupOf(Profile::Way way, const QString& name) {
            (way == Profile::Way::Connect ? '/' + QUrl::toPercentEncoding(name) : QByteArray());
 }
 
+// Each secret is kept with the address that it is for. If the keychain missed an update, an old key must not
+// go to a new host.
 Profile withSecrets(Profile profile, const QByteArray& secrets) {
     const QJsonDocument fields = QJsonDocument::fromJson(secrets);
-    profile.apiKey = fields["apiKey"].toString().toStdString();
-    profile.redisUrl = fields["redisUrl"].toString(text(profile.redisUrl)).toStdString();
+    profile.apiKey = fields["apiKey"][text(profile.apiUrl)].toString().toStdString();
+    profile.redisUrl =
+        fields["redisUrl"][text(profile.redisUrl)].toString(text(profile.redisUrl)).toStdString();
     return profile;
 }
 
@@ -46,10 +49,10 @@ void ProfileStore::save(const Profile& profile) {
         profile.way == Profile::Way::Connect ? RedisAddress::parse(profile.redisUrl) : RedisAddress();
     QJsonObject secrets;
     if (!profile.apiKey.empty()) {
-        secrets["apiKey"] = text(profile.apiKey);
+        secrets["apiKey"] = QJsonObject{{text(profile.apiUrl), text(profile.apiKey)}};
     }
     if (!redis.password.empty()) {
-        secrets["redisUrl"] = text(profile.redisUrl);
+        secrets["redisUrl"] = QJsonObject{{text(redis.text()), text(profile.redisUrl)}};
     }
 
     QSettings settings;
@@ -57,7 +60,6 @@ void ProfileStore::save(const Profile& profile) {
     settings.setValue("last/way", text(wayWords[profile.way]));
     settings.setValue("last/name", text(profile.name));
     settings.beginGroup(group);
-    const bool hadSecrets = settings.value("hasSecrets").toBool();
     settings.setValue("redisUrl", profile.way == Profile::Way::Connect ? text(redis.text()) : QString());
     settings.setValue("workspace", text(profile.workspace));
     settings.setValue("readOnly", profile.readOnly);
@@ -65,10 +67,12 @@ void ProfileStore::save(const Profile& profile) {
     settings.setValue("isGateway", profile.isGateway);
     settings.setValue("opensGateway", profile.opensGateway);
     settings.setValue("watchRules", text(profile.watchRules));
+    if (secrets.isEmpty() && !secrets_.contains(group)) {
+        return; // Secrets that a locked keychain did not hand over are still in it.
+    }
     settings.setValue("hasSecrets", !secrets.isEmpty());
-
     const QByteArray packed = QJsonDocument(secrets).toJson(QJsonDocument::Compact);
-    if (std::exchange(secrets_[group], packed) != packed && (hadSecrets || !secrets.isEmpty())) {
+    if (std::exchange(secrets_[group], packed) != packed) {
         auto* job = new QKeychain::WritePasswordJob(keychainService, this);
         job->setKey(group);
         job->setTextData(packed);
@@ -99,7 +103,10 @@ void ProfileStore::load(Profile::Way way, const QString& name, const std::functi
     auto* job = new QKeychain::ReadPasswordJob(keychainService, this);
     job->setKey(group);
     connect(job, &QKeychain::Job::finished, this, [this, job, group, profile, onLoaded] {
-        onLoaded(withSecrets(profile, secrets_[group] = job->textData().toUtf8()));
+        if (job->error() == QKeychain::NoError) {
+            secrets_[group] = job->textData().toUtf8();
+        }
+        onLoaded(withSecrets(profile, secrets_.value(group)));
     });
     job->start();
 }
