@@ -14,7 +14,8 @@ struct Era {
     double bulk;
 };
 
-constexpr std::array<Era, 3> eras{{{62min, 4min, 1.0 / 240, 160}, {17min, 30s, 1.0 / 8, 6}, {0s, 4s, 1, 1}}};
+constexpr std::array<Era, 4> eras{
+    {{62min, 4min, 1.0 / 240, 160}, {17min, 30s, 1.0 / 8, 6}, {1s, 4s, 1, 1}, {0s, 500ms, 1, 1}}};
 
 class Backfill {
 public:
@@ -44,6 +45,7 @@ private:
     Task<> playAll() {
         const RulesPtr rules = co_await limiter_.workspace().loadRules();
         const Instant start = co_await limiter_.workspace().askTime();
+        const Stopwatch playing;
         Instant time =
             std::min(rules->calendar.startOf(rules->calendar.dateAt(start)), start - eras.front().endsAgo);
         for (const Era& era : eras) {
@@ -51,7 +53,8 @@ private:
             for (const Actor& actor : demoCast()) {
                 requests.emplace_back(actor.requestBody(actor.runsAway ? 1 : era.bulk));
             }
-            while (time + era.step < start - era.endsAgo) {
+            // The present moves on meanwhile, and the past must join it without a seam.
+            while (time + era.step < start + playing.elapsed() - era.endsAgo) {
                 time_ = time += era.step;
                 for (std::size_t index = 0; index < requests.size(); ++index) {
                     const Actor& actor = demoCast()[index];

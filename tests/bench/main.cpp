@@ -38,6 +38,30 @@ double redisCpuSeconds(TestRedis& redis) {
     return figureIn(redis, "cpu", "used_cpu_sys") + figureIn(redis, "cpu", "used_cpu_user");
 }
 
+/// What the usual hand-written limiter runs for each of its buckets, as a yardstick for this machine.
+double plainScriptMicroseconds(TestRedis& redis) {
+    constexpr int rounds = 1000;
+    constexpr int runsPerRound = 100;
+    const std::string script =
+        redis
+            .call("SCRIPT", "LOAD",
+                  "local state = redis.call('HMGET', KEYS[1], 'tokens', 'last_update') "
+                  "redis.call('HMSET', KEYS[1], 'tokens', (tonumber(state[1]) or 100) - 0.5, 'last_update', "
+                  "ARGV[1]) "
+                  "return redis.call('EXPIRE', KEYS[1], 3600)")
+            .text;
+    const double cpuBefore = redisCpuSeconds(redis);
+    for (int round = 0; round < rounds; ++round) {
+        std::vector<Command> runs;
+        for (int run = 0; run < runsPerRound; ++run) {
+            runs.emplace_back("EVALSHA", script, "1",
+                              fmt::format("plain-{}", (round * runsPerRound + run) % endUsers), "1234.5");
+        }
+        redis.wait(redis.workspace().redis().pipeline(std::move(runs)));
+    }
+    return (redisCpuSeconds(redis) - cpuBefore) * 1e6 / (rounds * runsPerRound);
+}
+
 void timeCommand(const TestRedis& redis, const QStringList& arguments) {
     const Stopwatch running;
     const Finished finished = ctl(arguments + QStringList{"--redis", redis.url().c_str()});
@@ -58,6 +82,7 @@ void benchGateway() {
     const ApiTarget direct{relay.url()};
 
     fmt::print("Gateway: six limits, {} users; the load, the relay and Redis share the machine\n", endUsers);
+    fmt::print("  A plain bucket script: Redis CPU {:.1f} us a run\n", plainScriptMicroseconds(redis));
     runLoad(through, {.connections = 64, .calls = 3 * endUsers, .users = endUsers});
     for (const auto& [name, load] : std::initializer_list<std::pair<const char*, Load>>{
              {"1 KB calls, 64 connections", {64, 100'000, endUsers}},
