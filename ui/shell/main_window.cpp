@@ -42,7 +42,7 @@ MainWindow::MainWindow()
         servesApplications_ = failure.isEmpty();
         sidebar_->showGateway(
             servesApplications_
-                ? tr("Applications can call %1 with a key from “headgatectl keys create”.").arg(url)
+                ? tr("Applications can call\n%1\nwith a key from “headgatectl keys create”.").arg(url)
                 : tr("The gateway is not open. %1").arg(failure),
             servesApplications_ ? Tone::Plain : Tone::Over);
     });
