@@ -24,7 +24,8 @@ foreach(source ${tests})
     # A fixed seed, no display, and never the keychain of whoever runs the tests.
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
         "RC_PARAMS=seed=20270102 max_success=40;QT_QPA_PLATFORM=offscreen;DBUS_SESSION_BUS_ADDRESS=disabled:;\
-LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp")
+LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp;\
+TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/races.supp")
 endforeach()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)

@@ -143,11 +143,7 @@ void ChatClient::conclude() {
     result_.status = reply->attribute(QNetworkRequest::HttpStatusCodeAttribute).toInt();
     result_.callId = header("x-headgate-call-id").toStdString();
     result_.model = header("x-headgate-model").toStdString();
-    result_.limit = header("x-headgate-limit").toStdString();
     result_.waited = header("x-headgate-wait-ms").toInt() * 1ms;
-    if (reply->hasRawHeader("retry-after-ms")) {
-        result_.retryAfter = header("retry-after-ms").toUInt() * 1ms;
-    }
     if (!isEventStream(*reply) && reply->isOpen()) { // An error, or a relay that does not stream.
         const QJsonDocument body = QJsonDocument::fromJson(reply->readAll());
         result_.error = errorIn(body);

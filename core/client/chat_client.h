@@ -38,9 +38,7 @@ struct ChatResult {
     bool wasStopped = false;
     std::string callId;
     std::string model;
-    std::string limit; ///< The one that refused it.
     Duration waited{};
-    std::optional<Duration> retryAfter;
 };
 
 /// Sends streamed chat completions to a gateway, one at a time.

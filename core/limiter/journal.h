@@ -6,8 +6,6 @@ namespace headgate {
 
 /// How a call ended, and so how sure its bill is. Stored by position; see resources/lua/codes.lua.
 enum class Outcome { Reported, Estimated, Unconfirmed, Failed, Refused };
-constexpr Words<Outcome, 5> outcomeWords{"an outcome",
-                                         {"reported", "estimated", "unconfirmed", "failed", "refused"}};
 
 /// The gateway's account of a call. It holds no prompt and no reply.
 struct CallStory {

@@ -32,7 +32,6 @@ public:
     const Profile& profile() const { return profile_; }
     const SnapshotPtr& snapshot() const { return snapshot_; }
 
-    const View& view() const { return view_; }
     void setView(const View& view);
 
     /// Throws BadInput if the text is no set of rules.
