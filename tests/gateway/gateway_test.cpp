@@ -97,12 +97,13 @@ private Q_SLOTS:
     }
 
     void aRelayThatObjectsBeforeReadingTheBodyIsHeard() {
+        const Chat beyondSocketBuffers{.prompt = QByteArray(20'000'000, 'x').toStdString()};
         QTcpServer impatient;
         QVERIFY(impatient.listen(QHostAddress::LocalHost));
         TestGateway rig(withModels(""), [&](GatewayOptions& options) {
             options.relays["default"].url.endpoint.port = impatient.serverPort();
         });
-        const auto call = rig.begin({.prompt = std::string(20'000'000, 'x')});
+        const auto call = rig.begin(beyondSocketBuffers);
         QTRY_VERIFY_WITH_TIMEOUT(impatient.hasPendingConnections(), 30'000);
         QTcpSocket* socket = impatient.nextPendingConnection();
         socket->write("HTTP/1.1 401 Unauthorized\r\ncontent-length: 0\r\n\r\n");
@@ -111,7 +112,7 @@ private Q_SLOTS:
         QCOMPARE(call->finish().errorCode(), "relay_key_rejected");
 
         // Nor does one that never reads hold up the gateway's stop.
-        const auto stuck = rig.begin({.prompt = std::string(20'000'000, 'x')});
+        const auto stuck = rig.begin(beyondSocketBuffers);
         QVERIFY(impatient.waitForNewConnection(30'000));
         rig.gateway.reset();
         QVERIFY((rig.redis.today() == Totals{.requests = 2, .failed = 2}));
