@@ -104,10 +104,11 @@ private Q_SLOTS:
             options.relays["default"].url.endpoint.port = impatient.serverPort();
         });
         const auto call = rig.begin(beyondSocketBuffers);
-        QTRY_VERIFY_WITH_TIMEOUT(impatient.hasPendingConnections(), 30'000);
+        QVERIFY(impatient.waitForNewConnection(30'000)); // With no event loop, which would read the body.
         QTcpSocket* socket = impatient.nextPendingConnection();
+        QVERIFY(socket->waitForReadyRead());
         socket->write("HTTP/1.1 401 Unauthorized\r\ncontent-length: 0\r\n\r\n");
-        QVERIFY(socket->flush() && socket->waitForReadyRead());
+        QVERIFY(socket->flush());
         socket->abort();
         QCOMPARE(call->finish().errorCode(), "relay_key_rejected");
 
