@@ -35,7 +35,7 @@ BucketRow BucketRow::of(const WatchedKey& key) {
                   .kind = Format::tr("watched key"),
                   .limit = key.capacity ? Format::tr("holds %1").arg(Format::count(*key.capacity))
                                         : Format::tr("capacity unknown"),
-                  .algorithm = text(watchKindWords[key.kind]).replace('_', ' '),
+                  .algorithm = inWords(watchKindWords[key.kind]),
                   .left = figure(key.remaining),
                   .used = figure(key.used),
                   .held = Format::unknown(),

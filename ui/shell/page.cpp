@@ -46,8 +46,7 @@ void Page::showPlaceholder(const QString& heading, const QString& detail, const 
                            std::function<void()> action) {
     heading_->setText(heading);
     detail_->setText(detail);
-    action_->setText(actionCaption);
-    action_->setAccessibleName(actionCaption);
+    setCaption(action_, actionCaption);
     action_->setVisible(!actionCaption.isEmpty());
     onAction_ = std::move(action);
     trouble_->hide();

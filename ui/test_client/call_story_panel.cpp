@@ -87,7 +87,7 @@ void CallStoryPanel::addAnswer(const CallRecord& call) {
                          : tr("After %1").arg(took);
     addStep(story.status == 200 && story.errorCode.empty() ? Tone::Plain : Tone::Over,
             story.errorCode.empty() ? tr("Relay answered %1").arg(story.status)
-                                    : tr("Failed: %1").arg(text(story.errorCode).replace('_', ' ')),
+                                    : tr("Failed: %1").arg(inWords(story.errorCode)),
             timing);
     const std::array<QString, 4> basis{
         tr("Usage reported by the relay"), tr("Estimated, as the relay reported no usage"),
@@ -109,10 +109,10 @@ void CallStoryPanel::showCall(const CallRecord& call, const RulesPtr& rules) {
                 tr("For %1").arg(text(story.limit)));
     }
     if (call.outcome == Outcome::Refused) {
-        addStep(Tone::Over, tr("Refused with %1").arg(story.status),
-                tr("%1. It took nothing from any limit.")
-                    .arg(story.limit.empty() ? text(story.errorCode).replace('_', ' ')
-                                             : tr("By %1").arg(text(story.limit))));
+        addStep(
+            Tone::Over, tr("Refused with %1").arg(story.status),
+            tr("%1. It took nothing from any limit.")
+                .arg(story.limit.empty() ? inWords(story.errorCode) : tr("By %1").arg(text(story.limit))));
         return;
     }
     addStep(Tone::Plain, tr("Admitted, %1 held").arg(Format::exactMoney(call.held)),

@@ -129,8 +129,7 @@ void TestClientPage::startOver() {
 void TestClientPage::setBusy(bool busy) {
     busy_ = busy;
     awaitingAnswer_ = busy ? std::optional(Stopwatch()) : std::nullopt;
-    send_->setText(busy ? tr("Stop") : tr("Send"));
-    send_->setAccessibleName(send_->text());
+    setCaption(send_, busy ? tr("Stop") : tr("Send"));
 }
 
 void TestClientPage::sendOrStop() {

@@ -20,8 +20,7 @@ void Banner::say(Tone tone, const QString& message, const QString& actionCaption
         setTone(part, tone);
     }
     message_->setText(message);
-    button_->setText(QString(actionCaption).replace('&', "&&"));
-    button_->setAccessibleName(actionCaption);
+    setCaption(button_, actionCaption);
     button_->setVisible(!actionCaption.isEmpty());
     action_ = std::move(action);
     show();

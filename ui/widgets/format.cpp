@@ -74,7 +74,7 @@ QString Format::subject(const Subject& subject) {
 }
 
 QString Format::algorithm(Algorithm algorithm) {
-    return text(algorithmWords[algorithm]).replace('_', ' ');
+    return inWords(algorithmWords[algorithm]);
 }
 
 QString Format::line(const ChartLine& line) {

@@ -11,6 +11,11 @@ inline QString text(std::string_view utf8) {
     return QString::fromUtf8(utf8);
 }
 
+/// "token_bucket" as "token bucket".
+inline QString inWords(std::string_view identifier) {
+    return text(identifier).replace('_', ' ');
+}
+
 /// Figures and times as the window writes them, in the user's locale.
 class Format {
     Q_DECLARE_TR_FUNCTIONS(Format)

@@ -56,10 +56,15 @@ void ProblemLabel::report(const QString& problem) {
     setVisible(!problem.isEmpty());
 }
 
+void setCaption(QPushButton* target, const QString& caption) {
+    target->setText(QString(caption).replace('&', "&&")); // A lone one would mark a shortcut.
+    target->setAccessibleName(caption);
+}
+
 QPushButton* button(const QString& caption, const char* role) {
-    auto* made = new QPushButton(QString(caption).replace('&', "&&"));
+    auto* made = new QPushButton;
     made->setProperty("role", role);
-    made->setAccessibleName(caption);
+    setCaption(made, caption);
     made->setAutoDefault(false);
     made->setFocusPolicy(Qt::TabFocus);
     made->setCursor(Qt::PointingHandCursor);

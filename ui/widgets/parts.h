@@ -34,6 +34,7 @@ public:
 };
 
 QPushButton* button(const QString& caption, const char* role = "");
+void setCaption(QPushButton* target, const QString& caption);
 QLineEdit* lineEdit(const QString& accessibleName, const QString& placeholder = {});
 QComboBox* comboBox(const QString& accessibleName, const QStringList& items = {});
 QFrame* frame(const char* role);
