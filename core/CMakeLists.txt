@@ -5,7 +5,7 @@ headgate_library(policy
     RESOURCES starter-policy.yaml)
 headgate_library(net
     PUBLIC headgate_policy Boost::headers
-    PRIVATE OpenSSL::SSL spdlog::spdlog)
+    PRIVATE OpenSSL::SSL Qt6::Network spdlog::spdlog)
 headgate_library(redis
     PUBLIC headgate_net
     PRIVATE PkgConfig::hiredis PkgConfig::re2
@@ -13,12 +13,13 @@ headgate_library(redis
 headgate_library(limiter
     PUBLIC headgate_redis
     PRIVATE ${MSGPUCK_LIBRARY} OpenSSL::Crypto PkgConfig::re2 spdlog::spdlog)
+target_compile_definitions(headgate_limiter PRIVATE HEADGATE_VERSION="${PROJECT_VERSION}")
 headgate_library(relay
     PUBLIC headgate_net
     PRIVATE simdjson::simdjson)
 headgate_library(gateway
     PUBLIC headgate_limiter headgate_relay
-    PRIVATE spdlog::spdlog)
+    PRIVATE PkgConfig::prometheus spdlog::spdlog)
 headgate_library(monitor
     PUBLIC headgate_limiter
     PRIVATE PkgConfig::re2

@@ -18,10 +18,24 @@ struct Arguments {
     std::string message;
     bool force = false;
     bool demo = false;
+    bool apply = false;
+    std::vector<std::string> models;
 
     std::string user;
     std::string model;
+    std::string team;
+    std::string plan;
+    bool everyone = false;
+    std::string unit;
+    std::string amount;
+    std::string per;
+    std::string length;
+    bool cutStreams = false;
+
     std::string id;
+    bool all = false;
+    bool follow = false;
+    std::size_t last = 50;
     bool service = false;
     std::string expires;
 
@@ -31,6 +45,7 @@ struct Arguments {
     std::string to;
 
     std::string listen;
+    std::string metrics;
     std::vector<std::string> relays;
     std::size_t threads = 1;
     std::string relayTimeout = "10m";
@@ -48,6 +63,7 @@ void policyInit(const Arguments& arguments);
 void policyCheck(const Arguments& arguments);
 void policyApply(const Arguments& arguments);
 void policyShow(const Arguments& arguments);
+void policyImportPrices(const Arguments& arguments);
 
 void keysCreate(const Arguments& arguments);
 void keysList(const Arguments& arguments);
@@ -55,7 +71,15 @@ void keysRevoke(const Arguments& arguments);
 
 void status(const Arguments& arguments);
 void usage(const Arguments& arguments);
+void calls(const Arguments& arguments);
 void watch(const Arguments& arguments);
+
+void reset(const Arguments& arguments);
+void grant(const Arguments& arguments);
+void block(const Arguments& arguments);
+void unblock(const Arguments& arguments);
+void holdsList(const Arguments& arguments);
+void holdsRelease(const Arguments& arguments);
 
 void serve(const Arguments& arguments);
 void send(const Arguments& arguments);

@@ -142,6 +142,9 @@ void serve(const Arguments& arguments) {
         .threads = arguments.threads,
         .relayTimeout = parseDuration(arguments.relayTimeout),
         .grace = graceForCallsInFlight};
+    if (!arguments.metrics.empty()) {
+        options.metrics = Endpoint::parse(arguments.metrics);
+    }
     if (options.relayTimeout <= 0s) {
         throw BadInput("--relay-timeout must be longer than zero.");
     }
@@ -156,6 +159,9 @@ void serve(const Arguments& arguments) {
     }
     StopSignal stopSignal;
     const Gateway gateway(options);
+    if (options.metrics) {
+        spdlog::info("Metrics are at http://{}/metrics", gateway.metricsEndpoint().text());
+    }
     spdlog::info("Serving {}", gateway.url().text());
     stopSignal.wait();
     spdlog::info("Stopping; calls in flight have {} to finish.", roughDuration(options.grace));

@@ -26,6 +26,8 @@ public:
         addPolicyCommands(group("policy", "Limits, budgets, prices and routes"));
         addKeyCommands(group("keys", "The keys with which callers use a gateway"));
         addReports();
+        addBucketCommands();
+        addHoldCommands(group("holds", "Spend that is booked at its hold, because no usage was reported"));
         addDemoCommands(group("demo", "A simulated relay, and simulated users"));
     }
 
@@ -86,6 +88,9 @@ private:
         serving.add_option("--relay-timeout", arguments_.relayTimeout, "How long a relay may stay silent")
             ->capture_default_str();
 
+        serving.add_option("--metrics", arguments_.metrics, "Serve Prometheus's /metrics there")
+            ->type_name("HOST:PORT");
+
         CLI::App& sending = addReport(app_, "send", "Send one prompt under the limits", send);
         sending.add_option("PROMPT", arguments_.prompt)->required();
         sending.add_option("--gateway", arguments_.gateway, "A running gateway; its key is HEADGATE_KEY")
@@ -112,6 +117,13 @@ private:
         applying.add_option("--message", arguments_.message, "Why, for the history");
         applying.add_flag("--force", arguments_.force, "Apply even if its base_version is stale");
         add(policy, "show", "Print the current policy", policyShow);
+        CLI::App& importing = addReport(policy, "import-prices",
+                                        "Preview or apply the prices in LiteLLM's list", policyImportPrices);
+        importing.add_option("FILE", arguments_.file, "model_prices_and_context_window.json")->required();
+        importing.add_option("--model", arguments_.models, "Only this model, which is added if it is new")
+            ->type_name("NAME[=ENTRY]")
+            ->allow_extra_args(false);
+        importing.add_flag("--apply", arguments_.apply, "Make them the policy's prices");
     }
 
     void addKeyCommands(CLI::App& keys) {
@@ -138,9 +150,62 @@ private:
         ledger.add_option("--to", arguments_.to, "The last day")->type_name("YYYY-MM-DD");
         ledger.add_option("--month", arguments_.month)->type_name("YYYY-MM")->excludes("--from", "--to");
 
+        CLI::App& journal = addReport(app_, "calls", "Show the journal, the oldest first", calls);
+        journal.add_option("--user", arguments_.user);
+        journal.add_option("--model", arguments_.model);
+        journal.add_option("--id", arguments_.id, "As in x-headgate-call-id");
+        journal.add_option("--last", arguments_.last, "How many")
+            ->check(CLI::PositiveNumber)
+            ->capture_default_str();
+        journal.add_flag("--follow", arguments_.follow, "Go on as calls end; JSON is then one object a line");
+
         addReport(app_, "watch", "Show other programs' limiter keys", watch)
             .add_option("--rules", arguments_.file, "How to read them; default: the preset")
             ->type_name("FILE");
+    }
+
+    CLI::App& addForSubject(const std::string& name, const std::string& summary, Command command) {
+        CLI::App& added = add(app_, name, summary, command);
+        CLI::App& whom = *added.add_option_group("Whom")->require_option(1);
+        whom.add_option("--user", arguments_.user);
+        whom.add_option("--team", arguments_.team);
+        whom.add_option("--plan", arguments_.plan, "Its users together");
+        whom.add_option("--model", arguments_.model);
+        whom.add_flag("--everyone", arguments_.everyone, "Everyone together");
+        added.add_option("--message", arguments_.message, "Why, for the history");
+        return added;
+    }
+
+    void addBucketCommands() {
+        addForSubject("reset", "Refill buckets; the ledger stays as it is", reset);
+
+        CLI::App& granting = addForSubject("grant", "Add to one bucket, for this period only", grant);
+        CLI::App& what = *granting.add_option_group("What")->require_option(1);
+        for (const std::string unit : {"usd", "tokens", "requests"}) {
+            what.add_option_function<std::string>("--" + unit,
+                                                  [this, unit](const std::string& amount) {
+                                                      arguments_.unit = unit;
+                                                      arguments_.amount = amount;
+                                                  })
+                ->type_name("N");
+        }
+        granting.add_option("--per", arguments_.per,
+                            "Which bucket, such as day; default: the one with least left");
+
+        CLI::App& blocking = addForSubject("block", "Refuse new and waiting calls", block);
+        blocking.add_option("--for", arguments_.length, "Such as 1h; default: until unblocked");
+        blocking.add_flag("--cut-streams", arguments_.cutStreams, "End its open streams too");
+        addForSubject("unblock", "Lift a block", unblock);
+    }
+
+    void addHoldCommands(CLI::App& holds) {
+        addReport(holds, "list", "List the unconfirmed calls", holdsList);
+        CLI::App& releasing =
+            add(holds, "release", "Take calls that were not billed off the ledger", holdsRelease);
+        CLI::App& which = *releasing.add_option_group("Which")->require_option(1);
+        which.add_option("ID", arguments_.id);
+        which.add_flag("--all", arguments_.all);
+        releasing.add_option("--message", arguments_.message, "Why, for the history");
     }
 
     void addDemoCommands(CLI::App& demo) {

@@ -1,7 +1,10 @@
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
+#include "core/limiter/edits.h"
 #include "core/limiter/inspection.h"
+#include "core/limiter/usage.h"
 #include "core/monitor/watcher.h"
+#include "core/policy/decimal.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,23 +12,13 @@
 namespace headgate::ctl {
 namespace {
 
-/// Money is text, because a JSON number would lose digits.
-QJsonValue amountCell(const Quantity& quantity) {
-    return quantity.unit == Unit::Usd ? cell(quantity.decimal()) : cell(quantity.count);
-}
-
 QJsonValue figureCell(std::optional<double> figure) {
     return figure ? QJsonValue(std::round(*figure * 100) / 100) : QJsonValue();
 }
 
-QJsonValue nameCell(const std::string& name) {
-    return name.empty() ? QJsonValue() : cell(name);
-}
-
 std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const Arguments& arguments) {
-    if (!arguments.model.empty() && policy.models.find(arguments.model) == nullptr) {
-        throw BadInput("The policy has no model '{}'; {}", arguments.model,
-                       suggestion(arguments.model, policy.models.names()));
+    if (!arguments.model.empty()) {
+        checkSubject(policy, {Subject::Kind::Model, arguments.model});
     }
     std::vector<Subject> subjects = sharedSubjects(policy);
     std::erase_if(subjects, [&](const Subject& subject) {
@@ -47,22 +40,23 @@ std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const Ar
     return subjects;
 }
 
-QJsonObject bucketRow(const BucketReading& bucket, Instant now) {
-    const Limit& limit = bucket.limit;
-    const Instant fullAt = std::chrono::ceil<std::chrono::seconds>(now + bucket.untilFull);
-    return {{"subject", cell(bucket.subject.text())},
-            {"limit", cell(limit.text())},
-            {"unit", cell(unitWords[limit.unit()])},
-            {"per", limit.unit() == Unit::Concurrent ? QJsonValue() : cell(limit.per.text())},
-            {"model", nameCell(limit.model)},
-            {"algorithm", cell(algorithmWords[limit.algorithm])},
-            {"mode", cell(modeWords[limit.mode])},
-            {"amount", amountCell(limit.amount)},
-            {"used", amountCell(bucket.used)},
-            {"held", amountCell(bucket.held)},
-            {"remaining", amountCell(bucket.remaining())},
-            {"resets_at", bucket.untilFull > 0s ? cell(instantText(fullAt)) : QJsonValue()},
-            {"would_refuse", limit.mode == Mode::Watch ? cell(bucket.wouldRefuse) : QJsonValue()}};
+void mentionBlocks(const Inspection& inspection) {
+    for (const auto& entry : inspection.rules->blocks) {
+        if (const Block* block = inspection.rules->blockOn(entry.first, inspection.now)) {
+            fmt::print(stderr, "Blocked: {}, by {}{}.\n", entry.first.text(), block->author,
+                       block->endsAt ? ", until " + instantText(*block->endsAt) : "");
+        }
+    }
+}
+
+void mentionTotal(const Totals& all) {
+    fmt::print(stderr, "In all: {} for {} requests", all.spent.text(),
+               groupThousands(std::to_string(all.requests)));
+    if (all.estimated > Money() || all.unconfirmed > Money()) {
+        fmt::print(stderr, ", of which {} is estimated and {} unconfirmed", all.estimated.text(),
+                   all.unconfirmed.text());
+    }
+    fmt::print(stderr, ".\n");
 }
 
 QDate parseDate(const std::string& text, const QString& format) {
@@ -96,16 +90,17 @@ void status(const Arguments& arguments) {
     const RulesPtr rules = store.wait(store.workspace().loadRules());
     const Inspection inspection =
         store.wait(inspect(store.workspace(), subjectsToShow(store, *rules->policy, arguments)));
-    Table table({"subject", "limit", "used", "held", "remaining", "resets_at"});
+    Table table({"subject", "limit", "used", "held", "remaining", "waiting", "resets_at"});
     for (const SubjectReading& subject : inspection.subjects) {
         for (const BucketReading& bucket : subject.buckets) {
             if (arguments.model.empty() || bucket.limit.model.empty() ||
                 bucket.limit.model == arguments.model) {
-                table.add(bucketRow(bucket, inspection.now));
+                table.add(bucket.toJson(inspection.now));
             }
         }
     }
     table.print(arguments, "No limit applies.");
+    mentionBlocks(inspection);
 }
 
 void usage(const Arguments& arguments) {
@@ -121,6 +116,7 @@ void usage(const Arguments& arguments) {
     }
     Store store(arguments, Store::Access::Reads);
     Table table(columns);
+    Totals all;
     for (const auto& [names, totals] : store.wait(queryUsage(store.workspace(), query))) {
         QJsonObject row{{"name", cell(joined(names, " / "))},
                         {"requests", cell(totals.requests)},
@@ -136,8 +132,13 @@ void usage(const Arguments& arguments) {
             row[dimension] = nameCell(*name++);
         }
         table.add(row);
+        all.add(totals);
     }
     table.print(arguments, "No calls were made in that time.");
+    if (!arguments.json && !arguments.csv && all != Totals()) {
+        std::fflush(stdout);
+        mentionTotal(all);
+    }
 }
 
 void watch(const Arguments& arguments) {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 namespace headgate::ctl {
 namespace {
@@ -19,12 +20,6 @@ bool isNumber(const QJsonValue& value) {
     return value.isDouble() || number.match(value.toString()).hasMatch();
 }
 
-/// A key's name can hold anything, and must not be able to drive the terminal.
-QString printable(QString text) {
-    static const QRegularExpression control(R"(\p{Cc})");
-    return text.isEmpty() ? "-" : text.replace(control, "?");
-}
-
 QString csvField(const QJsonValue& value) {
     static const QRegularExpression startsFormula(R"(^[=+\-@\t\r])");
     static const QRegularExpression needsQuotes(R"([",;\r\n])");
@@ -36,6 +31,11 @@ QString csvField(const QJsonValue& value) {
 }
 
 } // namespace
+
+QString printable(QString text) {
+    static const QRegularExpression control(R"(\p{Cc})");
+    return text.isEmpty() ? "-" : text.replace(control, "?");
+}
 
 void printJson(const QJsonDocument& document) {
     fmt::print("{}", document.toJson().toStdString());
@@ -55,7 +55,7 @@ void Table::print(const Arguments& arguments, std::string_view ifEmpty) const {
     }
 }
 
-void Table::printText() const {
+void Table::printText(bool withHeading) const {
     std::vector<QString> lines(rows_.size() + 1);
     for (const QString& column : columns_) {
         QStringList cells{column.toUpper().replace('_', ' ')};
@@ -69,7 +69,7 @@ void Table::printText() const {
             *line++ += (numeric ? text.rightJustified(width) : text.leftJustified(width)) + "  ";
         }
     }
-    for (const QString& line : lines) {
+    for (const QString& line : std::span(lines).subspan(withHeading ? 0 : 1)) {
         const std::string text = line.toStdString();
         fmt::print("{}\n", text.substr(0, text.find_last_not_of(' ') + 1));
     }

@@ -16,9 +16,9 @@ public:
 
     /// `ifEmpty` goes to standard error when there are no rows.
     void print(const Arguments& arguments, std::string_view ifEmpty) const;
+    void printText(bool withHeading = true) const;
 
 private:
-    void printText() const;
     void printCsv() const;
 
     QStringList columns_;
@@ -32,6 +32,14 @@ inline QJsonValue cell(const std::string& text) {
 inline QJsonValue cell(std::int64_t number) {
     return static_cast<qint64>(number);
 }
+
+/// Null if there is none.
+inline QJsonValue nameCell(const std::string& name) {
+    return name.empty() ? QJsonValue() : cell(name);
+}
+
+/// A name can hold anything, and must not be able to drive the terminal.
+QString printable(QString text);
 
 void printJson(const QJsonDocument& document);
 

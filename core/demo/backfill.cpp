@@ -2,6 +2,7 @@
 
 #include "core/demo/story.h"
 #include "core/gateway/call_plan.h"
+#include "core/relay/api_request.h"
 
 namespace headgate {
 namespace {
@@ -49,7 +50,7 @@ private:
         Instant time =
             std::min(rules->calendar.startOf(rules->calendar.dateAt(start)), start - eras.front().endsAgo);
         for (const Era& era : eras) {
-            std::vector<ChatRequest> requests;
+            std::vector<ApiRequest> requests;
             for (const Actor& actor : demoCast()) {
                 requests.emplace_back(actor.requestBody(actor.runsAway ? 1 : era.bulk));
             }
@@ -69,19 +70,28 @@ private:
         }
     }
 
-    Task<> playCall(const Actor& actor, const ChatRequest& request, Duration storyTime) {
+    Task<> playCall(const Actor& actor, const ApiRequest& request, Duration storyTime) {
         AdmitRequest admission{.id = limiter_.newCallId(), .rules = limiter_.workspace().rules()};
         const Policy& policy = *admission.rules->policy;
         admission.caller = callerFor(policy, actor.user);
-        admission.offers = planCall(policy, admission.caller, Headers(), request, 0).offers;
+        const CallPlan plan = planCall(policy, admission.caller, {}, request, Estimator(), 0);
+        admission.offers = plan.offers;
+        admission.route = plan.routeText;
         const Verdict verdict = co_await limiter_.admit(admission);
         const std::string& model = admission.offers.at(verdict.offer).model;
 
-        CallStory account{.asked = request.model, .policyVersion = admission.rules->version};
+        CallStory account{.asked = request.model,
+                          .tier = plan.tier,
+                          .route = plan.route,
+                          .policyVersion = admission.rules->version,
+                          .endpoint = std::string(request.dialect->path),
+                          .inputLikely = plan.offers.front().input,
+                          .inputAtMost = request.inputAtMost(*policy.models.find(model)),
+                          .cap = request.cap};
         if (verdict.kind != Verdict::Kind::Admitted) {
             account.limit = verdict.obstacle.text();
             account.status = 429;
-            co_await limiter_.bookRefusal(admission, model, account);
+            co_await limiter_.book(admission, Outcome::Refused, model, account);
             co_return;
         }
         const RelayAnswer answer = story_.answer(request, storyTime);
@@ -89,7 +99,7 @@ private:
         account.took = answer.firstToken + answer.betweenTokens * answer.usage.output;
         const Bill bill{answer.status == 200 ? Outcome::Reported : Outcome::Failed, answer.usage,
                         policy.models.find(model)->price.cost(answer.usage)};
-        co_await limiter_.settle(admission, verdict.offer, bill, account);
+        co_await limiter_.settle(admission, bill, account);
     }
 
     std::optional<Instant> time_;

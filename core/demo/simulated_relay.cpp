@@ -1,76 +1,32 @@
 #include "core/demo/simulated_relay.h"
 
+#include "core/demo/simulated_reply.h"
 #include "core/gateway/api_error.h"
-#include "core/relay/json.h"
 
 #include <QScopeGuard>
 
 namespace headgate {
 namespace {
 
-constexpr std::array<std::string_view, 48> replyWords{
-    "This",    "reply",   "is",      "simulated:", "no",     "model",   "read",     "your",
-    "prompt,", "and",     "nothing", "was",        "really", "billed.", "The",      "call",
-    "did",     "take",    "the",     "real",       "path,",  "though.", "It",       "was",
-    "routed,", "checked", "against", "every",      "limit",  "in",      "one",      "step,",
-    "held",    "at",      "its",     "worst-case", "cost,",  "and",     "then",     "settled",
-    "at",      "the",     "usage",   "that",       "the",    "relay",   "reported", "back."};
-
-std::string wordAt(TokenCount index) {
-    return (index == 0 ? "" : " ") +
-           std::string(replyWords.at(static_cast<std::size_t>(index) % replyWords.size()));
-}
-
-std::string usageField(const Usage& usage) {
-    return fmt::format(R"(,"usage":{{"prompt_tokens":{},"completion_tokens":{},"total_tokens":{},)"
-                       R"("prompt_tokens_details":{{"cached_tokens":{}}}}})",
-                       usage.input, usage.output, usage.input + usage.output, usage.cached);
-}
-
-std::string envelope(const ChatRequest& request, std::string_view choices, std::string_view more = "") {
-    return fmt::format(
-        R"({{"id":"{}","object":"chat.completion{}","created":{},"model":{},"choices":[{}]{}}})",
-        SimulatedRelay::replyId, request.streams ? ".chunk" : "", systemNow().time_since_epoch() / 1s,
-        jsonString(request.model), choices, more);
-}
-
-std::string chunk(const ChatRequest& request, std::string_view choices, std::string_view more = "") {
-    return "data: " + envelope(request, choices, more) + "\n\n";
-}
-
-std::string_view finishReason(const ChatRequest& request, const RelayAnswer& answer) {
-    return request.cap() == answer.usage.output ? "length" : "stop";
-}
-
-Response plainReply(const ChatRequest& request, const RelayAnswer& answer) {
-    if (answer.status != 200) {
-        ApiError error(answer.status, answer.status == 429 ? "rate_limit_exceeded" : "simulated_failure",
-                       "The simulated relay turned this call down.");
-        error.headers.add("retry-after", "2");
-        return error.response();
+Response plainReply(const ApiRequest& request, const RelayAnswer& answer) {
+    Response response;
+    if (answer.status == 200) {
+        response = jsonResponse(200, SimulatedReply(request, answer.usage, answer.reportsUsage).whole());
+    } else {
+        const std::string_view usual = answer.status == 429 ? "rate_limit_exceeded" : "simulated_failure";
+        response = ApiError(answer.status, answer.errorCode.empty() ? usual : answer.errorCode,
+                            "The simulated relay turned this call down.")
+                       .response(request.dialect->vendor);
     }
-    std::string text;
-    for (TokenCount index = 0; index < answer.usage.output; ++index) {
-        text += wordAt(index);
-    }
-    const std::string choice =
-        fmt::format(R"({{"index":0,"message":{{"role":"assistant","content":"{}"}},"finish_reason":"{}"}})",
-                    text, finishReason(request, answer));
-    return jsonResponse(200, envelope(request, choice, answer.reportsUsage ? usageField(answer.usage) : ""));
-}
-
-std::string lastEvents(const ChatRequest& request, const RelayAnswer& answer) {
-    return chunk(request, fmt::format(R"({{"index":0,"delta":{{}},"finish_reason":"{}"}})",
-                                      finishReason(request, answer))) +
-           (request.wantsUsage && answer.reportsUsage ? chunk(request, "", usageField(answer.usage)) : "") +
-           "data: [DONE]\n\n";
+    response.headers.add(answer.headers);
+    return response;
 }
 
 } // namespace
 
-RelayAnswer RelayAnswer::of(const ChatRequest& request, TokenCount output) {
-    return {.usage = {.input = request.text.likely(),
-                      .output = std::min(output, request.cap().value_or(output))}};
+RelayAnswer RelayAnswer::of(const ApiRequest& request, TokenCount output) {
+    return {.usage = {.input = request.text.likely() + request.countedTokens,
+                      .output = request.hasOutput ? std::min(output, request.cap.value_or(output)) : 0}};
 }
 
 SimulatedRelay::SimulatedRelay(const Endpoint& listen, std::string key, Behaviour behaviour)
@@ -107,21 +63,22 @@ Task<> SimulatedRelay::handle(Exchange& exchange) {
             throw ApiError(401, "invalid_api_key", "The simulated relay does not know the key {}.",
                            exchange.apiKey());
         }
-        if (exchange.path() != "/v1/chat/completions") {
-            throw ApiError(404, "unknown_url", "The simulated relay serves only /v1/chat/completions.");
+        const Dialect* dialect = Dialect::at(exchange.path());
+        if (dialect == nullptr) {
+            throw ApiError(404, "unknown_url", "The simulated relay does not serve this path.");
         }
-        const ChatRequest request(std::move(body));
+        const ApiRequest request(std::move(body), *dialect);
         co_await answer(exchange, request);
         co_return;
     } catch (const ApiError& error) {
-        refusal = error.response();
+        refusal = error.response(vendorOf(exchange));
     } catch (const BadInput& error) {
-        refusal = ApiError(400, "invalid_request", "{}", error.what()).response();
+        refusal = ApiError(400, "invalid_request", "{}", error.what()).response(vendorOf(exchange));
     }
     co_await exchange.respond(refusal);
 }
 
-Task<> SimulatedRelay::answer(Exchange& exchange, const ChatRequest& request) {
+Task<> SimulatedRelay::answer(Exchange& exchange, const ApiRequest& request) {
     const RelayAnswer plan = behaviour_(request, exchange.request());
     Alarm alarm(loop_.executor());
     exchange.onInterrupt = [&alarm] { alarm.ring(); };
@@ -129,9 +86,11 @@ Task<> SimulatedRelay::answer(Exchange& exchange, const ChatRequest& request) {
         exchange.onInterrupt = nullptr;
         paused_.erase(&alarm);
     });
+    const SimulatedReply reply(request, plan.usage, plan.reportsUsage);
+    std::string opening = request.streams ? reply.opening() : "";
     const bool streams = request.streams && plan.status == 200;
     if (streams) {
-        Response head;
+        Response head{.headers = plan.headers};
         head.headers.add("content-type", "text/event-stream");
         exchange.beginStream(head);
     }
@@ -145,13 +104,11 @@ Task<> SimulatedRelay::answer(Exchange& exchange, const ChatRequest& request) {
             co_await exchange.respond(response);
             co_return;
         } else if (sent == plan.usage.output) {
-            co_await exchange.endStream(lastEvents(request, plan));
+            co_await exchange.endStream(opening + reply.closing());
             co_return;
         } else {
-            const std::string_view role = sent == 0 ? R"("role":"assistant",)" : "";
-            co_await exchange.sendPiece(chunk(
-                request, fmt::format(R"({{"index":0,"delta":{{{}"content":"{}"}},"finish_reason":null}})",
-                                     role, wordAt(sent))));
+            co_await exchange.sendPiece(opening + reply.word(sent));
+            opening.clear();
             ++sent;
             co_await alarm.sleep(plan.betweenTokens);
         }

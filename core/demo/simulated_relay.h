@@ -2,7 +2,7 @@
 
 #include "core/gateway/http_server.h"
 #include "core/net/event_loop.h"
-#include "core/relay/chat_request.h"
+#include "core/relay/api_request.h"
 #include "core/relay/upstream.h"
 
 #include <set>
@@ -16,6 +16,8 @@ struct RelayAnswer {
     Duration firstToken{};
     Duration betweenTokens{};
 
+    Headers headers;
+    std::string_view errorCode; ///< Of a status other than 200, if it is to be an unusual one.
     bool reportsUsage = true;
     /// Waits for SimulatedRelay::release after this many chunks, or before answering at all if it is 0.
     std::optional<TokenCount> pausesAfter;
@@ -23,17 +25,14 @@ struct RelayAnswer {
     std::optional<TokenCount> breaksAfter;
 
     /// An answer without delay that keeps to the request's cap, counting input as the gateway estimates it.
-    static RelayAnswer of(const ChatRequest& request, TokenCount output);
+    static RelayAnswer of(const ApiRequest& request, TokenCount output);
 };
 
-/// An OpenAI-compatible API that calls no model and costs nothing. It has a thread of its own.
+/// An API in every dialect that calls no model and costs nothing. It has a thread of its own.
 class SimulatedRelay {
 public:
-    /// Every reply's id starts with this.
-    static constexpr std::string_view replyId = "chatcmpl-simulated";
-
     /// Is called on the relay's thread.
-    using Behaviour = std::function<RelayAnswer(const ChatRequest&, const HttpHead&)>;
+    using Behaviour = std::function<RelayAnswer(const ApiRequest&, const HttpHead&)>;
 
     /// With an empty key, it takes any. Throws Error if the address cannot be had.
     SimulatedRelay(const Endpoint& listen, std::string key, Behaviour behaviour);
@@ -48,7 +47,7 @@ public:
 
 private:
     Task<> handle(Exchange& exchange);
-    Task<> answer(Exchange& exchange, const ChatRequest& request);
+    Task<> answer(Exchange& exchange, const ApiRequest& request);
     Task<> stop();
 
     EventLoop loop_;

@@ -68,7 +68,7 @@ double Story::variation() {
     return std::uniform_real_distribution(0.75, 1.25)(random_);
 }
 
-RelayAnswer Story::answer(const ChatRequest& request, Duration time) {
+RelayAnswer Story::answer(const ApiRequest& request, Duration time) {
     // A person is reading a stream, and gets the whole of the canned reply.
     RelayAnswer answer =
         RelayAnswer::of(request, request.streams ? chatReply : static_cast<TokenCount>(180 * variation()));
@@ -76,19 +76,21 @@ RelayAnswer Story::answer(const ChatRequest& request, Duration time) {
     answer.betweenTokens = request.streams ? 18ms : 3ms;
     const bool pushesBack = phaseOf(time + pushBackLasts + 10s, pushBackRepeats) < pushBackLasts;
     if (pushesBack && !request.streams && request.model.starts_with("gemini") && variation() < 0.92) {
-        return {.status = 429, .firstToken = 30ms};
+        RelayAnswer refusal{.status = 429, .firstToken = 30ms};
+        refusal.headers.add("retry-after", "2");
+        return refusal;
     }
     return answer;
 }
 
 SimulatedRelay::Behaviour storyBehaviour() {
-    return [story = Story(), time = Stopwatch()](const ChatRequest& request, const HttpHead&) mutable {
+    return [story = Story(), time = Stopwatch()](const ApiRequest& request, const HttpHead&) mutable {
         return story.answer(request, time.elapsed());
     };
 }
 
 SimulatedRelay::Behaviour instantBehaviour() {
-    return [](const ChatRequest& request, const HttpHead&) { return RelayAnswer::of(request, chatReply); };
+    return [](const ApiRequest& request, const HttpHead&) { return RelayAnswer::of(request, chatReply); };
 }
 
 } // namespace headgate

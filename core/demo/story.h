@@ -33,7 +33,7 @@ public:
     double variation();
 
     /// As a real model might answer.
-    RelayAnswer answer(const ChatRequest& request, Duration time);
+    RelayAnswer answer(const ApiRequest& request, Duration time);
 
 private:
     std::mt19937 random_{std::random_device()()};

@@ -1,5 +1,6 @@
 #include "core/demo/traffic.h"
 
+#include "core/demo/simulated_reply.h"
 #include "core/limiter/edits.h"
 #include "core/relay/json.h"
 
@@ -48,7 +49,7 @@ void DemoTraffic::requireSimulatedRelay() {
             throw Error("Cannot reach the gateway at {} ({}); start it with 'headgatectl serve'.",
                         players_.front().gateway.url().text(), error.what());
         }
-        if (reply.find(SimulatedRelay::replyId) == std::string::npos) {
+        if (reply.find(SimulatedReply::id) == std::string::npos) {
             throw Error("A call to {} was not answered by the simulated relay, and made-up traffic must not "
                         "cost real "
                         "money; point the gateway at 'headgatectl demo relay'. The answer was: {}",
@@ -82,7 +83,7 @@ Task<std::string> DemoTraffic::send(Player& player, std::string body) {
     if (stopping_) {
         stream->close();
     }
-    co_await player.gateway.post(*connection, "/chat/completions", headers, body, 1min);
+    co_await player.gateway.post(*connection, chatDialect, "", headers, body, 1min);
     co_await connection->awaitResponse();
     std::string reply = co_await connection->reader.readAll(largestReply);
     player.gateway.recycle(std::move(connection));

@@ -3,6 +3,8 @@
 #include "core/policy/decimal.h"
 #include "core/relay/json.h"
 
+#include <algorithm>
+
 namespace headgate {
 namespace {
 
@@ -31,15 +33,33 @@ ApiError budgetRefusal(const Obstacle& obstacle, Instant now) {
     return error;
 }
 
+/// For what keeps a call out although no limit of the policy is used up.
+std::optional<ApiError> passingRefusal(const Verdict& verdict) {
+    const Obstacle& obstacle = verdict.obstacle;
+    const std::string when = obstacle.wait > 0s ? "in " + roughDuration(obstacle.wait) : "shortly";
+    const auto refusal = [&](std::string_view cause) {
+        return ApiError(429, "rate_limit_exceeded", "{} ({}); try again {}.", cause, obstacle.text(), when);
+    };
+    switch (verdict.kind) {
+    case Verdict::Kind::HeldByOthers:
+        return refusal("Calls in flight hold all that a limit allows");
+    case Verdict::Kind::BehindOthers:
+        return refusal("Other calls are ahead in the queue for a limit");
+    case Verdict::Kind::AheadOfPace:
+        return refusal("Batch calls wait while spending is ahead of a budget's pace");
+    case Verdict::Kind::Paused:
+        return refusal("The relay has asked for a pause");
+    default:
+        return obstacle.isAdaptive ? std::optional(refusal("Calls are being slowed")) : std::nullopt;
+    }
+}
+
 ApiError unnamedRefusal(const Verdict& verdict, Instant now) {
     const Obstacle& obstacle = verdict.obstacle;
     const Unit unit = obstacle.limit.unit();
-    if (verdict.kind == Verdict::Kind::HeldByOthers) {
-        ApiError error(429, "rate_limit_exceeded",
-                       "Calls in flight hold all that a limit allows ({}); try again shortly.",
-                       obstacle.text());
-        addRetryAfter(error, retryAfterHolds);
-        return error;
+    if (std::optional<ApiError> error = passingRefusal(verdict)) {
+        addRetryAfter(*error, obstacle.wait > 0s ? obstacle.wait : retryAfterHolds);
+        return *error;
     }
     // A leaky bucket is never spent; the call has only come before its turn.
     const bool isEarly =
@@ -63,7 +83,21 @@ ApiError unnamedRefusal(const Verdict& verdict, Instant now) {
     return error;
 }
 
-std::string_view typeOf(const ApiError& error) {
+std::string_view anthropicTypeOf(const ApiError& error) {
+    constexpr std::array<std::pair<int, std::string_view>, 6> types{{{401, "authentication_error"},
+                                                                     {403, "permission_error"},
+                                                                     {404, "not_found_error"},
+                                                                     {413, "request_too_large"},
+                                                                     {429, "rate_limit_error"},
+                                                                     {504, "timeout_error"}}};
+    const auto* found = std::ranges::find(types, error.status, &std::pair<int, std::string_view>::first);
+    if (found != types.end()) {
+        return found->second;
+    }
+    return error.status < 500 ? "invalid_request_error" : "api_error";
+}
+
+std::string_view openAiTypeOf(const ApiError& error) {
     if (error.status == 429) {
         return error.code == "rate_limit_exceeded" ? "rate_limit_error" : "insufficient_quota";
     }
@@ -82,19 +116,44 @@ ApiError ApiError::expiredKey() {
     return {401, "invalid_api_key", "This key has expired; make one with 'headgatectl keys create USER'."};
 }
 
-std::string ApiError::json() const {
-    return fmt::format(R"({{"error":{{"message":{},"type":"{}","param":null,"code":"{}"}}}})",
-                       jsonString(what()), typeOf(*this), code);
+ApiError ApiError::blocked(const Subject& subject, const Block& block) {
+    return {403, "blocked", "An operator has blocked the calls of {}{}.", subject.text(),
+            block.endsAt ? " until " + instantText(std::chrono::ceil<std::chrono::seconds>(*block.endsAt))
+                         : ""};
 }
 
-Response ApiError::response(const Headers& more) const {
-    Response response = jsonResponse(status, json());
-    for (const Headers* some : {&headers, &more}) {
-        for (const auto& [name, value] : *some) {
-            response.headers.add(name, value);
-        }
+std::string ApiError::json(Vendor vendor) const {
+    if (vendor == Vendor::Anthropic) {
+        return fmt::format(R"({{"type":"error","error":{{"type":"{}","message":{},"code":"{}"}}}})",
+                           anthropicTypeOf(*this), jsonString(what()), code);
     }
+    return fmt::format(R"({{"error":{{"message":{},"type":"{}","param":null,"code":"{}"}}}})",
+                       jsonString(what()), openAiTypeOf(*this), code);
+}
+
+std::string ApiError::event(const Dialect& dialect) const {
+    std::string data = json(dialect.vendor);
+    if (dialect.kind == Dialect::Kind::Responses) {
+        // Its error event is flat, but the SDKs raise only on an "error" field.
+        data = withFields(
+            data,
+            {{"type", jsonString("error")}, {"code", jsonString(code)}, {"message", jsonString(what())}});
+    }
+    return fmt::format("{}data: {}\n\n", dialect.kind == Dialect::Kind::Chat ? "" : "event: error\n", data);
+}
+
+Response ApiError::response(Vendor vendor, const Headers& more) const {
+    Response response = jsonResponse(status, json(vendor));
+    response.headers.add(headers);
+    response.headers.add(more);
     return response;
+}
+
+Vendor vendorOf(const Exchange& exchange) {
+    if (const Dialect* dialect = Dialect::at(exchange.path())) {
+        return dialect->vendor;
+    }
+    return exchange.request().headers["anthropic-version"].empty() ? Vendor::OpenAi : Vendor::Anthropic;
 }
 
 void addRateHeaders(Headers& headers, Unit unit, const Headroom& headroom) {

@@ -2,10 +2,12 @@
 
 #include "core/gateway/exchange.h"
 #include "core/limiter/verdict.h"
+#include "core/limiter/workspace.h"
+#include "core/relay/dialect.h"
 
 namespace headgate {
 
-/// An answer other than the one that the caller hoped for, in the shape that OpenAI's SDKs know.
+/// An answer other than the one that the caller hoped for, in the shape that its SDK knows.
 class ApiError : public Error {
 public:
     template <typename... Args>
@@ -15,17 +17,23 @@ public:
     /// The refusal for a verdict that names an obstacle, reached at `now`.
     static ApiError refusal(const Verdict& verdict, Instant now);
     static ApiError expiredKey();
+    static ApiError blocked(const Subject& subject, const Block& block);
 
-    std::string json() const;
-    Response response(const Headers& more = {}) const;
+    Response response(Vendor vendor, const Headers& more = {}) const;
 
     /// For a stream that has begun. Without it, SDKs take a broken stream for a finished one.
-    std::string event() const { return "data: " + json() + "\n\n"; }
+    std::string event(const Dialect& dialect) const;
 
     int status;
     std::string_view code;
     Headers headers;
+
+private:
+    std::string json(Vendor vendor) const;
 };
+
+/// Whose SDK a request came from.
+Vendor vendorOf(const Exchange& exchange);
 
 /// Adds the x-ratelimit-* headers for one unit.
 void addRateHeaders(Headers& headers, Unit unit, const Headroom& headroom);

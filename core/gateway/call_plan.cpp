@@ -10,7 +10,6 @@
 namespace headgate {
 namespace {
 
-constexpr TokenCount likelyOutput = 400;
 constexpr TokenCount leastUsefulCap = 16;
 
 /// Names the header in whatever `parser` objects to.
@@ -42,9 +41,9 @@ Duration parseSeconds(std::string_view value) {
 }
 
 /// The models that the call may go to, in order.
-std::vector<std::string> chooseModels(const Policy& policy, const ChatRequest& request,
-                                      const CallTraits& traits, CallPlan& plan) {
-    if (request.model == autoModel) {
+std::vector<std::string> chooseModels(const Policy& policy, const Demand& demand, const CallTraits& traits,
+                                      CallPlan& plan) {
+    if (demand.model == autoModel) {
         const Route* route = policy.routeFor(traits);
         if (route == nullptr) {
             throw ApiError(
@@ -53,42 +52,48 @@ std::vector<std::string> chooseModels(const Policy& policy, const ChatRequest& r
                 "that has no condition.");
         }
         plan.route = route - policy.routes.data() + 1;
+        plan.routeText = route->text();
         plan.tier = route->tier;
-    } else if (policy.tiers.find(request.model) != nullptr) {
-        plan.tier = request.model;
+    } else if (policy.tiers.find(demand.model) != nullptr) {
+        plan.tier = demand.model;
     }
     if (const Tier* tier = policy.tiers.find(plan.tier)) {
         return *tier;
     }
-    std::string model = policy.modelKnownAs(request.model);
+    std::string model = policy.modelKnownAs(demand.model);
     if (model.empty()) {
         throw ApiError(404, "model_not_found", "The policy has no model '{}'; add it with its price, or {}",
-                       request.model, suggestion(request.model, policy.models.names()));
+                       demand.model, suggestion(demand.model, policy.models.names()));
     }
     return {std::move(model)};
 }
 
 /// Nothing if the ceiling cannot pay for the input and a few tokens of output.
-std::optional<Offer> offerFor(const std::string& name, const Model& model, const ChatRequest& request,
-                              std::optional<Money> ceiling) {
-    const TokenCount inputAtMost = request.inputAtMost(model);
-    const Price dearest = model.price.dearestUpTo(inputAtMost);
+std::optional<Offer> offerFor(const std::string& name, const Model& model, const Demand& demand,
+                              const Estimator& estimator, std::optional<Money> ceiling) {
+    const TokenCount inputAtMost = demand.inputAtMost(model);
+    const auto costOf = [&](TokenCount input) {
+        const Price dearest = model.price.dearestUpTo(input);
+        return Offer::Cost{dearest.cost({.input = input}),
+                           dearest.cost({.output = demand.hasOutput ? demand.choices : 0})};
+    };
     Offer offer{.model = name,
-                .input = std::min(request.inputLikely(model), inputAtMost),
-                .cap = request.cap().value_or(model.maxOutput),
-                .capIsOpen = !request.cap(),
-                .inputAtWorst = dearest.cost({.input = inputAtMost}),
-                .perCapToken = dearest.cost({.output = request.choices})};
-    offer.inputEstimate = model.price.cost({.input = offer.input});
+                .input = std::min(estimator.input(name, model, demand), inputAtMost),
+                .cap = demand.hasOutput ? demand.cap.value_or(model.maxOutput) : 0,
+                .capIsOpen = demand.hasOutput && !demand.cap,
+                .atWorst = costOf(inputAtMost)};
+    offer.asEstimated = costOf(offer.input);
+    // What was learned from others' prompts may make a call wait, but never makes it too large.
+    offer.inputAtLeast = std::min(offer.input, demand.inputLikely(model));
 
-    const Money spare = ceiling.value_or(largestBudget) - offer.inputAtWorst;
+    const Money spare = ceiling.value_or(largestBudget) - offer.atWorst.input;
     const TokenCount affordable =
-        offer.perCapToken == Money() ? offer.cap : spare.nanos() / offer.perCapToken.nanos();
+        offer.atWorst.perCapToken == Money() ? offer.cap : spare.nanos() / offer.atWorst.perCapToken.nanos();
     if (spare < Money() || affordable < (ceiling ? std::min(offer.cap, leastUsefulCap) : offer.cap)) {
         return std::nullopt;
     }
     offer.cap = std::min(offer.cap, affordable);
-    offer.expectedOutput = std::min(offer.cap, likelyOutput) * request.choices;
+    offer.expectedOutput = std::min(offer.cap, estimator.output(name)) * demand.choices;
     return offer;
 }
 
@@ -106,7 +111,44 @@ const Plan& planNamed(const Policy& policy, const std::string& name) {
     return found == nullptr ? none : *found;
 }
 
+void keepToPlans(const Policy& policy, std::initializer_list<std::string> plans, const Demand& demand,
+                 std::vector<std::string>& models, CallPlan& plan) {
+    for (const std::string& name : plans) {
+        const Plan& allowed = planNamed(policy, name);
+        std::erase_if(models, [&](const std::string& model) {
+            if (!allowed.allows(model)) {
+                plan.passedOver.push_back(fmt::format("{} is not in the plan {}", model, name));
+            }
+            return !allowed.allows(model);
+        });
+        if (models.empty()) {
+            throw ApiError(403, "model_not_in_plan", "The plan '{}' does not include {}'{}'; it has {}.",
+                           name, plan.tier.empty() ? "" : "any model of the tier ",
+                           plan.tier.empty() ? demand.model : plan.tier,
+                           allowed.models->empty() ? "no models" : joined(*allowed.models));
+        }
+    }
+}
+
+void keepToKnownSizes(const Policy& policy, const Demand& demand, std::vector<std::string>& models) {
+    const std::string preferred = models.front();
+    std::erase_if(models, [&](const std::string& name) { return !policy.models.find(name)->maxInput; });
+    if (models.empty()) {
+        throw ApiError(
+            400, "invalid_request",
+            "With '{}' the input is at the relay, and its cost has no bound; send it in the call, or give "
+            "the model '{}' a max_input in the policy.",
+            demand.storedInput, preferred);
+    }
+}
+
 } // namespace
+
+CallTerms CallTerms::of(const Headers& headers) {
+    return {parseHeader(headers, "x-priority", parsePriority).value_or(Priority::Normal),
+            parseHeader(headers, "x-headgate-max-wait", parseSeconds),
+            parseHeader(headers, "x-headgate-max-cost", Money::parse)};
+}
 
 Caller identifyCaller(const Policy& policy, const Credential& credential, const Headers& headers,
                       const std::string& userInBody) {
@@ -133,47 +175,51 @@ Caller identifyCaller(const Policy& policy, const Credential& credential, const 
     return caller;
 }
 
-bool dependsOnBudget(const Policy& policy, const ChatRequest& request) {
-    return request.model == autoModel && std::ranges::any_of(policy.routes, [](const Route& route) {
+bool dependsOnBudget(const Policy& policy, const Demand& demand) {
+    return demand.model == autoModel && std::ranges::any_of(policy.routes, [](const Route& route) {
                return route.budgetUsedOver.has_value();
            });
 }
 
-CallPlan planCall(const Policy& policy, const Caller& caller, const Headers& headers,
-                  const ChatRequest& request, double budgetUsed) {
+CallPlan planCall(const Policy& policy, const Caller& caller, const CallTerms& terms, const Demand& demand,
+                  const Estimator& estimator, double budgetUsed) {
     const std::string servicePlan = caller.service.empty() ? "" : serviceCaller(policy, caller.service).plan;
     CallPlan plan;
-    plan.priority = std::max(parseHeader(headers, "x-priority", parsePriority).value_or(Priority::Normal),
-                             planNamed(policy, caller.plan).maxPriority);
-    plan.patience =
-        std::min(policy.longestWait(plan.priority),
-                 parseHeader(headers, "x-headgate-max-wait", parseSeconds).value_or(Duration::max()));
-    const std::optional<Money> ceiling =
-        lower(parseHeader(headers, "x-headgate-max-cost", Money::parse),
-              lower(planNamed(policy, caller.plan).maxCallCost, planNamed(policy, servicePlan).maxCallCost));
+    plan.priority = std::max(terms.priority, planNamed(policy, caller.plan).maxPriority);
+    plan.patience = std::min(policy.longestWait(plan.priority), terms.maxWait.value_or(Duration::max()));
+    std::optional<Money> ceiling;
+    if (!demand.isFree) {
+        ceiling = lower(terms.ceiling, lower(planNamed(policy, caller.plan).maxCallCost,
+                                             planNamed(policy, servicePlan).maxCallCost));
+    }
     plan.hasCeiling = ceiling.has_value();
 
-    const CallTraits traits{plan.priority,    caller.plan,       request.prompt, request.text.likely(),
-                            request.hasTools, request.hasImages, budgetUsed};
-    std::vector<std::string> models = chooseModels(policy, request, traits, plan);
-    for (const std::string& name : {caller.plan, servicePlan}) {
-        const Plan& allowed = planNamed(policy, name);
-        std::erase_if(models, [&](const std::string& model) { return !allowed.allows(model); });
-        if (models.empty()) {
-            throw ApiError(403, "model_not_in_plan", "The plan '{}' does not include {}'{}'; it has {}.",
-                           name, plan.tier.empty() ? "" : "any model of the tier ",
-                           plan.tier.empty() ? request.model : plan.tier,
-                           allowed.models->empty() ? "no models" : joined(*allowed.models));
-        }
+    const CallTraits traits{
+        plan.priority,   caller.plan,      demand.prompt, demand.text.likely() + demand.countedTokens,
+        demand.hasTools, demand.hasImages, budgetUsed};
+    std::vector<std::string> models = chooseModels(policy, demand, traits, plan);
+    keepToPlans(policy, {caller.plan, servicePlan}, demand, models, plan);
+    if (!demand.storedInput.empty()) {
+        keepToKnownSizes(policy, demand, models);
     }
+    std::optional<Offer> roomiest;
+    TokenCount mostRoom = 0;
     for (const std::string& name : models) {
         const Model& model = *policy.models.find(name);
-        // The size is a guess, so the last model is left to judge for itself.
-        const bool tooSmall =
-            name != models.back() && request.inputLikely(model) > model.maxInput.value_or(mostTokensPerCall);
-        if (auto offer = tooSmall ? std::nullopt : offerFor(name, model, request, ceiling)) {
+        const TokenCount room = model.maxInput.value_or(mostTokensPerCall) * demand.inputs;
+        std::optional<Offer> offer = offerFor(name, model, demand, estimator, ceiling);
+        if (!offer) {
+            plan.passedOver.push_back(name + " may cost more than one call is allowed");
+        } else if (estimator.input(name, model, demand) <= room) {
             plan.offers.push_back(std::move(*offer));
+        } else {
+            plan.passedOver.push_back(name + " is too small for the input");
+            roomiest = room > mostRoom ? offer : roomiest;
+            mostRoom = std::max(room, mostRoom);
         }
+    }
+    if (plan.offers.empty() && roomiest) { // The size is a guess, so one model is left to judge for itself.
+        plan.offers.push_back(*roomiest);
     }
     if (plan.offers.empty()) {
         throw ApiError(

@@ -2,9 +2,9 @@
 
 #include "core/limiter/limiter.h"
 #include "core/net/http.h"
-#include "core/relay/chat_request.h"
+#include "core/relay/estimator.h"
 
-// Works out, without I/O, who is calling and where the call may go. Both steps throw ApiError, or BadInput
+// Works out, without I/O, who is calling and where the call may go. Each step throws ApiError, or BadInput
 // for a header that makes no sense.
 namespace headgate {
 
@@ -18,20 +18,32 @@ struct Credential {
 Caller identifyCaller(const Policy& policy, const Credential& credential, const Headers& headers,
                       const std::string& userInBody);
 
+/// What a caller asks for in its headers.
+struct CallTerms {
+    Priority priority = Priority::Normal;
+    std::optional<Duration> maxWait;
+    std::optional<Money> ceiling;
+
+    static CallTerms of(const Headers& headers);
+};
+
 struct CallPlan {
     Priority priority = Priority::Normal;
     Duration patience{};
     std::string tier;
     std::optional<std::int64_t> route; ///< Counted from 1.
+    std::optional<std::string> routeText;
     /// Whether a cost ceiling applies, so that an offer's cap binds even without a budget.
     bool hasCeiling = false;
     std::vector<Offer> offers;
+    /// The models of the tier that were left out, each with why: "gpt-4.1 is not in the plan".
+    std::vector<std::string> passedOver;
 };
 
 /// `budgetUsed` matters only if dependsOnBudget says so.
-CallPlan planCall(const Policy& policy, const Caller& caller, const Headers& headers,
-                  const ChatRequest& request, double budgetUsed);
+CallPlan planCall(const Policy& policy, const Caller& caller, const CallTerms& terms, const Demand& demand,
+                  const Estimator& estimator, double budgetUsed);
 
-bool dependsOnBudget(const Policy& policy, const ChatRequest& request);
+bool dependsOnBudget(const Policy& policy, const Demand& demand);
 
 } // namespace headgate

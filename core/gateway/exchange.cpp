@@ -5,8 +5,6 @@
 namespace headgate {
 namespace {
 
-constexpr Duration longestUpload = 120s;
-constexpr Duration longestStalledWrite = 60s;
 constexpr Duration whileAnswering = 24h; // The relay's own timeout governs this.
 
 } // namespace
@@ -36,7 +34,7 @@ std::string_view Exchange::apiKey() const {
 
 Task<std::string> Exchange::readBody() {
     reader_.checkLength(largestBody);
-    stream_.expireAfter(longestUpload);
+    stream_.expireAfter(timeouts_.upload);
     if (const std::string_view expect = request().headers["expect"]; !expect.empty() && request().isHttp11) {
         co_await stream_.write("HTTP/1.1 100 Continue\r\n\r\n");
     }
@@ -57,7 +55,7 @@ std::string Exchange::headOf(const Response& response, std::string_view framing)
 Task<> Exchange::send(std::string_view body) {
     try {
         if (!callerLeft_) {
-            stream_.expireAfter(longestStalledWrite);
+            stream_.expireAfter(timeouts_.stalledWrite);
             co_await stream_.write(unsent_, body);
             stream_.expireAfter(whileAnswering);
         }

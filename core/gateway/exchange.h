@@ -12,12 +12,21 @@ struct Response {
 
 Response jsonResponse(int status, std::string json);
 
+/// How long a caller may take.
+struct CallerTimeouts {
+    /// For a request's head. Above the 60 s of common load balancers, so that they close first.
+    Duration idle = 75s;
+    Duration upload = 120s;
+    Duration stalledWrite = 60s;
+};
+
 /// One request and its response. Sending never throws: a caller who cannot be written to has left.
 class Exchange {
 public:
     static constexpr std::size_t largestBody = std::size_t{32} << 20U;
 
-    Exchange(Stream& stream, HttpReader& reader) : stream_(stream), reader_(reader) {}
+    Exchange(Stream& stream, HttpReader& reader, const CallerTimeouts& timeouts)
+        : stream_(stream), reader_(reader), timeouts_(timeouts) {}
     ~Exchange();
     Exchange(const Exchange&) = delete;
     Exchange& operator=(const Exchange&) = delete;
@@ -57,6 +66,7 @@ private:
 
     Stream& stream_;
     HttpReader& reader_;
+    const CallerTimeouts& timeouts_;
     std::string unsent_;
     bool keepsAlive_ = false;
     bool answered_ = false;

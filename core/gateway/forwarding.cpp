@@ -14,39 +14,72 @@ constexpr std::size_t largestReply = std::size_t{128} << 20U;
 constexpr Duration longestWaitAfterEnd = 100ms;
 
 // The relay's other headers describe its own connection, or the account that all callers share.
-constexpr std::array<std::string_view, 6> passedBack{"content-type",   "retry-after",
-                                                     "retry-after-ms", "x-should-retry",
-                                                     "x-request-id",   "openai-processing-ms"};
+constexpr std::array<std::string_view, 7> passedBack{"content-type",        "retry-after",  "retry-after-ms",
+                                                     "x-should-retry",      "x-request-id", "request-id",
+                                                     "openai-processing-ms"};
+constexpr std::array pushBackStatuses{429, 503, 529};
+// Not 504 or 524: behind a proxy that has given up, the model may still be at work, and billing.
+constexpr std::array passingStatuses{408, 429, 500, 502, 503, 529};
+
+Headers headersToPassOn(const Headers& given, Vendor vendor) {
+    Headers headers;
+    for (const auto& [name, value] : given) {
+        if (vendor == Vendor::Anthropic ? name.starts_with("anthropic-") : name == "openai-beta") {
+            headers.add(name, value);
+        }
+    }
+    if (vendor == Vendor::Anthropic && headers["anthropic-version"].empty()) {
+        headers.add("anthropic-version", "2023-06-01");
+    }
+    return headers;
+}
+
+/// Any other query is dropped, because callers put keys there.
+std::string_view queryToPassOn(const HttpHead& head) {
+    constexpr std::string_view beta = "?beta=true";
+    return head.target.ends_with(beta) ? beta : "";
+}
 
 } // namespace
 
-Task<> Forwarding::run(Upstream* relay, const Model& model, std::string body, Duration timeout) {
-    if (relay == nullptr) {
+// A plain call is billed whether or not anyone reads it, so it is left to finish and report its usage.
+void Forwarding::hangUpIfUnwanted() {
+    if (connection_ && (wasCut_ || exchange_.isCut() || (exchange_.callerLeft() && request_.streams))) {
+        connection_->stream.close();
+    }
+}
+
+void Forwarding::cut(const ApiError& reason) {
+    if (stage_ != Stage::Answered && stage_ != Stage::Rejected) {
+        failure_ = reason;
+        wasCut_ = true;
+        hangUpIfUnwanted();
+    }
+}
+
+Task<> Forwarding::run(Trip trip) {
+    if (trip.relay == nullptr) {
         failure_ =
             ApiError(502, "relay_not_configured",
-                     "This gateway has no relay named '{0}'; start it with --relay {0}=URL.", model.relay);
+                     "This gateway has no relay named '{0}'; start it with --relay {0}=URL.", trip.relayName);
+        setback_ = {Setback::Kind::RelayWont};
         co_return;
     }
-    // A plain call is billed whether or not anyone reads it, so it is left to finish and report its usage.
-    const auto hangUpIfUnwanted = [this] {
-        if (connection_ && (exchange_.isCut() || (exchange_.callerLeft() && request_.streams))) {
-            connection_->stream.close();
-        }
-    };
-    exchange_.onInterrupt = hangUpIfUnwanted;
+    exchange_.onInterrupt = [this] { hangUpIfUnwanted(); };
     const auto stopListening = qScopeGuard([this] { exchange_.onInterrupt = nullptr; });
     try {
-        connection_ = co_await relay->connect(timeout);
+        connection_ = co_await trip.relay->connect(trip.timeout);
         hangUpIfUnwanted();
-        const Headers none;
-        co_await relay->post(*connection_, "/chat/completions", none, body, timeout);
+        const Headers headers = headersToPassOn(exchange_.request().headers, request_.dialect->vendor);
+        co_await trip.relay->post(*connection_, *request_.dialect, queryToPassOn(exchange_.request()),
+                                  headers, trip.body, trip.timeout);
         stage_ = Stage::Sent;
-        std::string().swap(body);
-        co_await readReply(timeout);
-        relay->recycle(std::move(connection_));
+        std::string().swap(trip.body);
+        co_await readReply(trip);
+        trip.relay->recycle(std::move(connection_));
     } catch (const Error& error) {
         connection_.reset();
-        fail(*relay, error);
+        fail(*trip.relay, error);
     }
 }
 
@@ -59,13 +92,15 @@ void Forwarding::adoptHead(const HttpHead& head) {
     }
 }
 
-Task<> Forwarding::readReply(Duration timeout) {
+Task<> Forwarding::readReply(const Trip& trip) {
     co_await connection_->awaitResponse();
     const HttpHead& head = connection_->reader.head();
     stage_ = head.status < 300 ? Stage::Sent : Stage::Rejected;
+    onHead(head.headers);
     // Neither is passed on: the first would blame the caller's key and may quote ours, and the second
     // would send the caller's key elsewhere.
     if (head.status == 401) {
+        setback_ = {Setback::Kind::RelayWont};
         throw ApiError(
             502, "relay_key_rejected",
             "The relay rejected the gateway's own key; give the gateway a valid one (HEADGATE_RELAY_KEY, or "
@@ -77,7 +112,7 @@ Task<> Forwarding::readReply(Duration timeout) {
     }
     if (stage_ == Stage::Sent && head.headers["content-type"].starts_with("text/event-stream")) {
         adoptHead(head);
-        co_await passStream(timeout);
+        co_await passStream(trip);
         co_return;
     }
     response_.body = co_await connection_->reader.readAll(largestReply);
@@ -85,10 +120,34 @@ Task<> Forwarding::readReply(Duration timeout) {
     if (stage_ == Stage::Sent) {
         meter_.read(response_.body);
         stage_ = Stage::Answered;
+    } else {
+        judgeRejection(head, *trip.relay);
     }
 }
 
-Task<> Forwarding::passStream(Duration timeout) {
+void Forwarding::judgeRejection(const HttpHead& head, const Upstream& relay) {
+    const Complaint complaint = complaintIn(head.status, response_.body);
+    signs_.retryAfter = retryAfterIn(head.headers, systemNow());
+    if (complaint == Complaint::QuotaSpent) {
+        spdlog::error("The relay at {} says that its quota is spent; top up that account.",
+                      relay.url().authority());
+        signs_.quotaIsSpent = true;
+        setback_ = {Setback::Kind::RelayWont};
+        if (head.headers["x-should-retry"].empty()) {
+            response_.headers.add("x-should-retry", "false");
+        }
+    } else if (complaint == Complaint::InputTooLong) {
+        setback_ = {Setback::Kind::ModelWont};
+    } else if (std::ranges::count(passingStatuses, head.status) > 0) {
+        const bool isFinal = head.headers["x-should-retry"] == "false";
+        setback_ = {isFinal ? Setback::Kind::ModelWont : Setback::Kind::Passing, signs_.retryAfter};
+        if (std::ranges::count(pushBackStatuses, head.status) > 0) {
+            signs_.pushedBackWith = head.status;
+        }
+    }
+}
+
+Task<> Forwarding::passStream(const Trip& trip) {
     stage_ = Stage::Streaming;
     streamBegun_ = true;
     response_.headers.add("cache-control", "no-cache");
@@ -98,20 +157,28 @@ Task<> Forwarding::passStream(Duration timeout) {
     EventSplitter events;
     std::string& unsent = response_.body;
     for (bool closed = false; !closed;) {
-        connection_->stream.expireAfter(stage_ == Stage::Answered ? longestWaitAfterEnd : timeout);
+        connection_->stream.expireAfter(stage_ == Stage::Answered ? longestWaitAfterEnd : trip.timeout);
         const std::string_view piece = co_await connection_->reader.readSome();
         closed = piece.empty();
         events.feed(closed ? "\n\n" : piece); // The last event may lack its blank line.
         while (const auto event = events.next()) {
             const ReplyMeter::Event kind = meter_.read(event->data);
-            if (kind == ReplyMeter::Event::Output && !firstToken_) {
-                firstToken_ = sinceStart_.elapsed();
+            if (kind == ReplyMeter::Event::Output && !signs_.firstToken) {
+                signs_.firstToken = sinceStart_.elapsed();
             } else if (kind == ReplyMeter::Event::End) {
                 stage_ = Stage::Answered;
             }
             const bool unasked = kind == ReplyMeter::Event::UsageOnly && !request_.wantsUsage;
             if (!unasked && !(closed && event->data.empty())) {
                 unsent += event->raw;
+            }
+            if (stage_ == Stage::Streaming && trip.mostOutput && meter_.isPlainlyPast(*trip.mostOutput)) {
+                passedCap_ = true;
+                throw ApiError(
+                    502, "cap_exceeded",
+                    "The relay went on past the cap of {} tokens, so the stream was cut; check the "
+                    "model's cap_field.",
+                    *trip.mostOutput);
             }
         }
         if (stage_ == Stage::Streaming && !closed) {
@@ -122,7 +189,7 @@ Task<> Forwarding::passStream(Duration timeout) {
 }
 
 void Forwarding::fail(const Upstream& relay, const Error& error) {
-    if (stage_ == Stage::Answered || (exchange_.callerLeft() && request_.streams)) {
+    if (stage_ == Stage::Answered || wasCut_ || (exchange_.callerLeft() && request_.streams)) {
         return;
     }
     const std::string where = relay.url().authority();
@@ -132,6 +199,7 @@ void Forwarding::fail(const Upstream& relay, const Error& error) {
     } else if (stage_ == Stage::Unsent) {
         failure_ = ApiError(502, "relay_unreachable", "Cannot reach the relay at {} ({}); check its address.",
                             where, error.what());
+        setback_ = {Setback::Kind::Passing};
     } else if (dynamic_cast<const NetTimeout*>(&error) != nullptr) {
         failure_ = ApiError(504, "relay_timeout", "The relay at {} gave {}.", where, error.what());
     } else {
@@ -152,29 +220,31 @@ Bill Forwarding::bill(const Model& model, const Offer& offer) const {
         (meter_.sawError() && meter_.outputSoFar() == 0)) {
         return {Outcome::Failed};
     }
-    const bool abandonedStream = request_.streams && exchange_.callerLeft();
+    const bool abandonedStream = request_.streams && (exchange_.callerLeft() || wasCut_);
     if ((stage_ == Stage::Sent && !abandonedStream) || (meter_.sawUnreadable() && !streamBegun_)) {
         return {Outcome::Unconfirmed};
     }
     // Usage that came in the middle of a stream is true as far as it goes.
     Usage usage = reported.value_or(Usage{.input = offer.input});
-    usage.output = std::max(usage.output, std::min(meter_.outputSoFar(), offer.cap * request_.choices));
+    const TokenCount most = passedCap_ ? mostTokensPerCall : offer.cap * request_.choices;
+    usage.output = std::max(usage.output, std::min(meter_.outputSoFar(), most));
     return {Outcome::Estimated, usage, model.price.cost(usage)};
 }
 
 void Forwarding::addTo(CallStory& story) const {
     story.status = failure_ ? failure_->status : response_.status;
     story.errorCode = failure_ ? failure_->code : "";
-    story.firstToken = firstToken_;
+    story.firstToken = signs_.firstToken;
     story.took = sinceStart_.elapsed();
 }
 
 Task<> Forwarding::finish(const Bill& bill) {
     if (streamBegun_) {
-        return exchange_.endStream(failure_ ? response_.body + failure_->event() : response_.body);
+        return exchange_.endStream(failure_ ? response_.body + failure_->event(*request_.dialect)
+                                            : response_.body);
     }
     if (failure_) {
-        response_ = failure_->response(response_.headers);
+        response_ = failure_->response(request_.dialect->vendor, response_.headers);
     }
     if (bill.outcome != Outcome::Unconfirmed) {
         response_.headers.add("x-headgate-cost-usd", bill.cost.decimal());

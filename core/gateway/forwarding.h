@@ -1,28 +1,48 @@
 #pragma once
 
 #include "core/gateway/api_error.h"
-#include "core/limiter/limiter.h"
-#include "core/relay/chat_request.h"
+#include "core/gateway/retries.h"
+#include "core/limiter/steps.h"
+#include "core/relay/api_request.h"
+#include "core/relay/relay_notice.h"
 #include "core/relay/reply_meter.h"
 #include "core/relay/upstream.h"
 
 namespace headgate {
 
-/// An admitted call's trip to the relay. The end of the reply is kept back until the call is settled, so
+/// One try of an admitted call at the relay. The end of the reply is kept back until the call is settled, so
 /// that a caller who has its answer also finds it in the ledger, and its place free.
 class Forwarding {
 public:
-    /// `headers` are added to the response.
-    Forwarding(Exchange& exchange, const ChatRequest& request, Headers headers)
-        : exchange_(exchange), request_(request), response_{.headers = std::move(headers)} {}
+    struct Trip {
+        Upstream* relay = nullptr; ///< Null if this gateway has none of that name.
+        std::string relayName;
+        std::string body;
+        std::optional<TokenCount> mostOutput; ///< Where money depends on it.
+        Duration timeout{};
+    };
 
-    /// Passes on all but the end of the reply. It does not throw. `relay` is null if this gateway has no
-    /// relay of the model's name.
-    Task<> run(Upstream* relay, const Model& model, std::string body, Duration timeout);
+    /// `headers` are added to the response.
+    Forwarding(Exchange& exchange, const ApiRequest& request, Headers headers)
+        : exchange_(exchange), request_(request), response_{.headers = std::move(headers)},
+          meter_(*request.dialect) {}
+
+    /// Is called with the relay's own headers, as soon as they have come.
+    std::function<void(const Headers&)> onHead;
+
+    /// Passes on all but the end of the reply. It does not throw.
+    Task<> run(Trip trip);
+
+    /// Ends the call with an error, unless the relay has finished.
+    void cut(const ApiError& reason);
 
     /// `offer` bounds the bill where that has to be estimated.
     Bill bill(const Model& model, const Offer& offer) const;
     void addTo(CallStory& story) const;
+    const RelaySigns& signs() const { return signs_; }
+
+    /// Set if another try might do better, and this one cannot have been billed.
+    const std::optional<Setback>& setback() const { return setback_; }
 
     Task<> finish(const Bill& bill);
 
@@ -30,21 +50,26 @@ private:
     /// How far the call got, which decides what it is charged.
     enum class Stage { Unsent, Sent, Rejected, Streaming, Answered };
 
-    Task<> readReply(Duration timeout);
-    Task<> passStream(Duration timeout);
+    Task<> readReply(const Trip& trip);
+    Task<> passStream(const Trip& trip);
+    void hangUpIfUnwanted();
     void adoptHead(const HttpHead& head);
+    void judgeRejection(const HttpHead& head, const Upstream& relay);
     void fail(const Upstream& relay, const Error& error);
 
     Exchange& exchange_;
-    const ChatRequest& request_;
+    const ApiRequest& request_;
     Response response_;
     std::unique_ptr<Upstream::Connection> connection_;
     Stage stage_ = Stage::Unsent;
     bool streamBegun_ = false;
+    bool wasCut_ = false;
+    bool passedCap_ = false;
     ReplyMeter meter_;
     std::optional<ApiError> failure_;
+    std::optional<Setback> setback_;
+    RelaySigns signs_;
     Stopwatch sinceStart_;
-    std::optional<Duration> firstToken_;
 };
 
 } // namespace headgate

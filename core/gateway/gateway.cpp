@@ -2,65 +2,54 @@
 
 #include "core/gateway/call.h"
 #include "core/gateway/http_server.h"
+#include "core/gateway/own_api.h"
 #include "core/net/event_loop.h"
-#include "core/relay/json.h"
 
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <thread>
 
 namespace headgate {
 namespace {
 
-Task<Response> listModels(CallContext& context, const Exchange& exchange) {
-    const RulesPtr rules = co_await context.limiter.workspace().loadRules();
-    const Credential credential = co_await context.authenticate(exchange);
-    if (credential.key.expiresAt.value_or(Instant::max()) <= context.limiter.workspace().now()) {
-        throw ApiError::expiredKey();
-    }
-    const Policy& policy = *rules->policy;
-    const Plan* plan =
-        policy.plans.find(identifyCaller(policy, credential, exchange.request().headers, "").plan);
-    const auto allowed = [&](const std::string& model) { return plan == nullptr || plan->allows(model); };
-
-    std::vector<std::string> entries;
-    const auto addIf = [&](bool usable, std::string_view name) {
-        if (usable) {
-            entries.push_back(fmt::format(R"({{"id":{},"object":"model","created":0,"owned_by":"headgate"}})",
-                                          jsonString(name)));
-        }
-    };
-    for (const auto& entry : policy.models) {
-        addIf(allowed(entry.first), entry.first);
-    }
-    for (const auto& [name, tier] : policy.tiers) {
-        addIf(std::ranges::any_of(tier, allowed), name);
-    }
-    addIf(!policy.routes.empty(), autoModel);
-    co_return jsonResponse(200, fmt::format(R"({{"object":"list","data":[{}]}})", joined(entries, ",")));
+Task<> serveHealth(CallContext& /*context*/, Exchange& exchange) {
+    const Response response = jsonResponse(200, R"({"status":"ok"})");
+    co_await exchange.respond(response);
 }
+
+Task<> serveReadiness(CallContext& context, Exchange& exchange) {
+    co_await context.limiter.heartbeat();
+    co_await serveHealth(context, exchange);
+}
+
+struct OwnEndpoint {
+    std::string_view method;
+    std::string_view path;
+    Task<> (*serve)(CallContext&, Exchange&);
+};
+
+constexpr std::array<OwnEndpoint, 6> ownEndpoints{{{"GET", "/v1/models", serveModels},
+                                                   {"GET", "/headgate/v1/limits", serveLimits},
+                                                   {"POST", "/headgate/v1/admit", serveAdmit},
+                                                   {"POST", "/headgate/v1/settle", serveSettle},
+                                                   {"GET", "/healthz", serveHealth},
+                                                   {"GET", "/readyz", serveReadiness}}};
 
 Task<> dispatch(CallContext& context, Exchange& exchange) {
     const std::string_view path = exchange.path();
     const std::string_view method = exchange.request().method;
-    if (method == "POST" && path == "/v1/chat/completions") {
-        Call call(context, exchange);
-        co_await call.run();
-        co_return;
+    if (const Dialect* dialect = Dialect::at(path); dialect != nullptr && method == "POST") {
+        return serveCall(context, exchange, *dialect);
     }
-    Response response = jsonResponse(200, R"({"status":"ok"})");
-    if (method == "GET" && path == "/v1/models") {
-        response = co_await listModels(context, exchange);
-    } else if (method == "GET" && path == "/readyz") {
-        co_await context.limiter.heartbeat();
-    } else if (method != "GET" || path != "/healthz") {
-        throw ApiError(
-            404, "unknown_url",
-            "This gateway serves POST /v1/chat/completions and GET /v1/models; check that the base URL "
-            "ends in /v1.");
+    for (const OwnEndpoint& endpoint : ownEndpoints) {
+        if (endpoint.method == method && endpoint.path == path) {
+            return endpoint.serve(context, exchange);
+        }
     }
-    co_await exchange.respond(response);
+    throw ApiError(
+        404, "unknown_url",
+        "This gateway serves POST /v1/chat/completions, /v1/embeddings, /v1/responses and /v1/messages, and "
+        "GET /v1/models; the base URL ends in /v1 for OpenAI's SDKs, and before it for Anthropic's.");
 }
 
 Task<> handle(CallContext& context, Exchange& exchange) {
@@ -71,35 +60,41 @@ Task<> handle(CallContext& context, Exchange& exchange) {
     } catch (const NetError&) {
         throw;
     } catch (const ApiError& error) {
-        response = error.response();
+        response = error.response(vendorOf(exchange));
     } catch (const BadInput& error) {
-        response = ApiError(400, "invalid_request", "{}", error.what()).response();
+        response = ApiError(400, "invalid_request", "{}", error.what()).response(vendorOf(exchange));
     } catch (const Error& error) {
         // The cause names addresses that are not every caller's business, and is in the log.
         spdlog::debug("{}", error.what());
         response = ApiError(503, "limiter_unavailable",
                             "The gateway cannot use its Redis, so it cannot check limits; try again shortly.")
-                       .response();
+                       .response(vendorOf(exchange));
     }
     co_await exchange.respond(response);
-}
-
-Task<> stopDealing(Listener& listener, TaskGroup& dealing) {
-    listener.close();
-    co_await dealing.join();
 }
 
 } // namespace
 
 struct Gateway::Worker {
-    Worker(const GatewayOptions& options, const std::string& writer)
+    Worker(const GatewayOptions& options, const std::string& writer, Metrics* metrics)
         : limiter(loop.executor(), options.workspace, writer),
           context{limiter,
                   {options.relays.begin(), options.relays.end()},
                   options.relayTimeout,
-                  options.consoleKey.empty() ? "" : hashOfSecret(options.consoleKey)},
-          server(loop.executor(), [this](Exchange& exchange) { return handle(context, exchange); }),
-          grace(options.grace) {}
+                  options.firstBackoff,
+                  options.consoleKey.empty() ? "" : hashOfSecret(options.consoleKey),
+                  Metrics::Recorder(metrics)},
+          server(
+              loop.executor(), [this](Exchange& exchange) { return handle(context, exchange); },
+              options.callerTimeouts),
+          grace(options.grace) {
+        limiter.onNewRules = [this](const Rules& rules) {
+            for (auto watch = context.onNewRules.begin();
+                 !rules.blocks.empty() && watch != context.onNewRules.end(); ++watch) {
+                (*watch)(rules);
+            }
+        };
+    }
 
     ~Worker() { loop.wait(stop()); }
     Worker(const Worker&) = delete;
@@ -110,6 +105,11 @@ struct Gateway::Worker {
         co_await limiter.stop();
     }
 
+    Task<> countWaiting(std::int64_t& sum) {
+        sum += limiter.waitingRoom().size();
+        co_return;
+    }
+
     EventLoop loop;
     Limiter limiter;
     CallContext context;
@@ -117,24 +117,73 @@ struct Gateway::Worker {
     Duration grace;
 };
 
-Gateway::Gateway(const GatewayOptions& options) {
+struct Gateway::MetricsServer {
+    MetricsServer(const Executor& executor, const Endpoint& endpoint, HttpServer::Handler handler)
+        : listener(executor, endpoint), server(executor, std::move(handler)) {}
+
+    Listener listener;
+    HttpServer server;
+};
+
+Task<> Gateway::serveMetrics(Exchange& exchange) {
+    Response response{.status = 404, .body = "The metrics are at /metrics.\n"};
+    if (exchange.path() == "/metrics") {
+        std::int64_t waiting = 0;
+        for (const auto& worker : workers_) {
+            co_await runOn(worker->loop.executor(), worker->countWaiting(waiting));
+        }
+        response = {.body = metrics_->text(waiting)};
+    }
+    response.headers.add("content-type", "text/plain; version=0.0.4; charset=utf-8");
+    co_await exchange.respond(response);
+}
+
+Endpoint Gateway::metricsEndpoint() const {
+    return metricsServer_->listener.endpoint();
+}
+
+Gateway::Gateway(const GatewayOptions& options)
+    : metrics_(options.metrics ? std::make_unique<Metrics>() : nullptr) {
     const std::string id = Limiter::newGatewayId();
     std::vector<HttpServer*> servers;
     for (std::size_t thread = 0; thread < options.threads; ++thread) {
-        workers_.push_back(std::make_unique<Worker>(options, fmt::format("{}.{}", id, thread)));
+        workers_.push_back(
+            std::make_unique<Worker>(options, fmt::format("{}.{}", id, thread), metrics_.get()));
         servers.push_back(&workers_.back()->server);
     }
     const EventLoop& first = workers_.at(0)->loop;
     listener_ = std::make_unique<Listener>(first.executor(), options.listen);
+    if (options.metrics) {
+        metricsServer_ =
+            std::make_unique<MetricsServer>(first.executor(), *options.metrics,
+                                            [this](Exchange& exchange) { return serveMetrics(exchange); });
+    }
     for (const auto& worker : workers_) {
         worker->loop.wait(worker->limiter.start());
     }
     dealing_ = std::make_unique<TaskGroup>(first.executor());
-    first.post([this, servers] { dealing_->spawn(HttpServer::deal(*listener_, servers)); });
+    first.post([this, servers] {
+        dealing_->spawn(HttpServer::deal(*listener_, servers));
+        if (metricsServer_) {
+            dealing_->spawn(HttpServer::deal(metricsServer_->listener, {&metricsServer_->server}));
+        }
+    });
+}
+
+Task<> Gateway::stopListening() {
+    listener_->close();
+    if (metricsServer_) {
+        metricsServer_->listener.close();
+    }
+    co_await dealing_->join();
+    if (metricsServer_) {
+        co_await metricsServer_->server.stop(0s);
+    }
 }
 
 Gateway::~Gateway() {
-    workers_.front()->loop.wait(stopDealing(*listener_, *dealing_));
+    workers_.front()->loop.wait(stopListening());
+    metricsServer_.reset();
     dealing_.reset();
     listener_.reset();
     // Side by side, so that the grace is not multiplied by the threads.

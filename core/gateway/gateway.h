@@ -1,9 +1,12 @@
 #pragma once
 
+#include "core/gateway/exchange.h"
 #include "core/limiter/workspace.h"
 #include "core/relay/upstream.h"
 
 namespace headgate {
+
+class Metrics;
 
 constexpr const char* usualListenAddress = "127.0.0.1:8787";
 
@@ -18,9 +21,13 @@ struct GatewayOptions {
     Duration grace{};
     /// A key that only this gateway accepts, for the console or command that runs it.
     std::string consoleKey;
+    /// Where to serve Prometheus's /metrics, if at all.
+    std::optional<Endpoint> metrics;
+    Duration firstBackoff = 500ms;
+    CallerTimeouts callerTimeouts;
 };
 
-/// The OpenAI-compatible gateway, on threads of its own. Each thread has its own connections to Redis and
+/// The gateway, on threads of its own. Each thread has its own connections to Redis and
 /// to the relays, and shares nothing with the others.
 class Gateway {
 public:
@@ -35,11 +42,20 @@ public:
     /// What an SDK's base URL should be.
     BaseUrl url() const { return {listener_->endpoint(), "/v1"}; }
 
+    /// Only if it was asked to serve metrics.
+    Endpoint metricsEndpoint() const;
+
 private:
     struct Worker;
+    struct MetricsServer;
 
+    Task<> serveMetrics(Exchange& exchange);
+    Task<> stopListening();
+
+    std::unique_ptr<Metrics> metrics_;
     std::vector<std::unique_ptr<Worker>> workers_;
     std::unique_ptr<Listener> listener_;
+    std::unique_ptr<MetricsServer> metricsServer_;
     std::unique_ptr<TaskGroup> dealing_;
 };
 

@@ -7,7 +7,6 @@
 namespace headgate {
 namespace {
 
-constexpr Duration longestIdle = 75s; // Above the 60 s of common load balancers, so that they close first.
 constexpr Duration longestFarewell = 2s;
 
 // Closing with input unread would reset the connection, and the caller might lose the response.
@@ -58,11 +57,11 @@ Task<> HttpServer::converse(Stream& stream) {
     HttpReader reader(stream, HttpReader::Reads::Requests);
     Exchange*& current = connections_[&stream];
     for (bool usable = true; usable && !stopping_;) {
-        Exchange exchange(stream, reader);
+        Exchange exchange(stream, reader, timeouts_);
         const auto idleAgain = qScopeGuard([&] { current = nullptr; });
         std::optional<Response> objection;
         try {
-            stream.expireAfter(longestIdle);
+            stream.expireAfter(timeouts_.idle);
             if (const bool asked = co_await reader.readHead(); !asked) {
                 co_return;
             }
@@ -70,7 +69,7 @@ Task<> HttpServer::converse(Stream& stream) {
             co_await handler_(exchange);
         } catch (const BadHttp& error) {
             objection = ApiError(error.status, "bad_request", "The request was refused: {}.", error.what())
-                            .response();
+                            .response(vendorOf(exchange));
         }
         if (objection) {
             co_await exchange.respond(*objection);

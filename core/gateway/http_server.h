@@ -12,8 +12,9 @@ class HttpServer {
 public:
     using Handler = std::function<Task<>(Exchange&)>;
 
-    HttpServer(const Executor& executor, Handler handler)
-        : executor_(executor), handler_(std::move(handler)), progress_(executor), serving_(executor) {}
+    HttpServer(const Executor& executor, Handler handler, CallerTimeouts timeouts = {})
+        : executor_(executor), handler_(std::move(handler)), timeouts_(timeouts), progress_(executor),
+          serving_(executor) {}
 
     /// Deals a listener's connections out to the servers in turn, until it is closed.
     static Task<> deal(Listener& listener, std::vector<HttpServer*> servers);
@@ -28,6 +29,7 @@ private:
 
     Executor executor_;
     Handler handler_;
+    CallerTimeouts timeouts_;
     std::map<Stream*, Exchange*> connections_; ///< The exchange is null between requests.
     bool stopping_ = false;
     Alarm progress_;

@@ -20,8 +20,8 @@ const Script& editScript() {
 }
 
 template <typename... Arguments>
-std::string action(std::string_view name, const Arguments&... arguments) {
-    return (Packer() << name).arrayOf(arguments...).bytes();
+std::string action(std::string_view name, const std::string& note, const Arguments&... arguments) {
+    return (Packer() << name).raw(note).arrayOf(arguments...).bytes();
 }
 
 ClientKey unpackKey(const std::string& id, const std::string& record) {
@@ -33,15 +33,20 @@ ClientKey unpackKey(const std::string& id, const std::string& record) {
 
 } // namespace
 
+std::string Signature::packedWith(const std::string& deed) const {
+    if (reason.size() > longestMessage) {
+        throw BadInput("The message is longer than {} bytes; shorten it.", longestMessage);
+    }
+    return Packer().arrayOf(author, deed, reason).bytes();
+}
+
 Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
     if (const std::string fault = findPolicyFault(edit.policy); !fault.empty()) {
         throw BadInput("{}", fault);
     }
-    if (edit.message.size() > longestMessage) {
-        throw BadInput("The message is longer than {} bytes; shorten it.", longestMessage);
-    }
-    const ScriptReply reply = co_await workspace.run(
-        editScript(), action("apply", edit.base, edit.author, edit.message), writePolicy(edit.policy));
+    const std::string note = Signature{edit.author, edit.message}.packedWith("");
+    const ScriptReply reply =
+        co_await workspace.run(editScript(), action("apply", note, edit.base), writePolicy(edit.policy));
     const auto version = Unpacker(reply.results).next<PolicyVersion>();
     if (reply.status == ScriptReply::Status::Conflict) {
         throw PolicyConflict(
@@ -80,8 +85,10 @@ Task<std::string> createKey(Workspace& workspace, std::string user, bool isServi
     while (true) {
         std::string secret = newSecret();
         const std::string hash = hashOfSecret(secret);
+        const std::string note = Signature{currentOperator()}.packedWith(
+            fmt::format("Created the {}key {} for {}", isService ? "service " : "", keyIdOf(hash), user));
         const ScriptReply reply = co_await workspace.run(
-            editScript(), action("add_key", keyIdOf(hash), hash, user, isService, lifetime));
+            editScript(), action("add_key", note, keyIdOf(hash), hash, user, isService, lifetime));
         if (reply.status == ScriptReply::Status::Done) {
             co_return secret;
         }
@@ -89,7 +96,8 @@ Task<std::string> createKey(Workspace& workspace, std::string user, bool isServi
 }
 
 Task<> revokeKey(Workspace& workspace, std::string id) {
-    const ScriptReply reply = co_await workspace.run(editScript(), action("revoke_key", id));
+    const std::string note = Signature{currentOperator()}.packedWith("Revoked the key " + id);
+    const ScriptReply reply = co_await workspace.run(editScript(), action("revoke_key", note, id));
     if (reply.status == ScriptReply::Status::Conflict) {
         throw BadInput("No key has that ID; 'headgatectl keys list' shows the IDs.");
     }
@@ -114,6 +122,43 @@ Task<std::optional<ClientKey>> findKey(Workspace& workspace, std::string hash) {
         }
     }
     co_return std::nullopt;
+}
+
+void checkSubject(const Policy& policy, const Subject& subject) {
+    const auto require = [&](Subject::Kind kind, const auto& named) {
+        if (subject.kind == kind && named.find(subject.name) == nullptr) {
+            throw BadInput("The policy has no {} '{}'; {}", subjectWords[kind], subject.name,
+                           suggestion(subject.name, named.names()));
+        }
+    };
+    require(Subject::Kind::Model, policy.models);
+    require(Subject::Kind::Plan, policy.plans);
+    require(Subject::Kind::Team, policy.teams);
+    if (subject.kind == Subject::Kind::User) {
+        checkName(subject.name);
+    }
+}
+
+Task<std::optional<Instant>> block(Workspace& workspace, BlockOrder order, Signature signature) {
+    const RulesPtr rules = co_await workspace.loadRules();
+    checkSubject(*rules->policy, order.subject);
+    if (order.length && *order.length <= 0s) {
+        throw BadInput("A block must last longer than zero.");
+    }
+    const std::string note = signature.packedWith(fmt::format(
+        "Blocked {}{}{}", order.subject.text(), order.length ? " for " + durationText(*order.length) : "",
+        order.cutsStreams ? ", and cut its streams" : ""));
+    const ScriptReply reply = co_await workspace.run(
+        editScript(), action("block", note, order.subject.key(), order.length, order.cutsStreams));
+    co_return Unpacker(reply.results).next<std::optional<Instant>>();
+}
+
+Task<> unblock(Workspace& workspace, Subject subject, Signature signature) {
+    const std::string note = signature.packedWith("Unblocked " + subject.text());
+    const ScriptReply reply = co_await workspace.run(editScript(), action("unblock", note, subject.key()));
+    if (reply.status == ScriptReply::Status::Conflict) {
+        throw BadInput("There is no block on {}; 'headgatectl status' lists the blocks.", subject.text());
+    }
 }
 
 } // namespace headgate

@@ -2,8 +2,17 @@
 
 #include "core/limiter/workspace.h"
 
-// What operators change in a workspace: its policy and its client keys.
+// What operators change in a workspace: its policy, its client keys and its blocks.
 namespace headgate {
+
+/// Who makes a change, and why, for the history.
+struct Signature {
+    std::string author;
+    std::string reason;
+
+    /// With what was done, as the scripts take it. Throws BadInput if the reason is too long.
+    std::string packedWith(const std::string& deed) const;
+};
 
 struct PolicyEdit {
     Policy policy;
@@ -46,5 +55,20 @@ Task<std::string> createKey(Workspace& workspace, std::string user, bool isServi
 Task<> revokeKey(Workspace& workspace, std::string id);
 Task<std::vector<ClientKey>> listKeys(Workspace& workspace);
 Task<std::optional<ClientKey>> findKey(Workspace& workspace, std::string hash);
+
+struct BlockOrder {
+    Subject subject;
+    std::optional<Duration> length; ///< Without one, until it is lifted.
+    bool cutsStreams = false;
+};
+
+/// Refuses the subject's new and waiting calls. Returns when that ends.
+Task<std::optional<Instant>> block(Workspace& workspace, BlockOrder order, Signature signature);
+
+/// Throws BadInput if the subject is not blocked.
+Task<> unblock(Workspace& workspace, Subject subject, Signature signature);
+
+/// Throws BadInput for a model, plan or team that the policy does not have, or a name that no user can have.
+void checkSubject(const Policy& policy, const Subject& subject);
 
 } // namespace headgate

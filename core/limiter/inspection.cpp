@@ -1,5 +1,7 @@
 #include "core/limiter/inspection.h"
 
+#include "core/limiter/verdict.h"
+
 #include <algorithm>
 #include <set>
 
@@ -10,30 +12,106 @@ using Kind = Subject::Kind;
 
 constexpr std::size_t subjectsPerRun = 200;
 
+BucketReading unpackBucket(Unpacker fields, const Scope& scope, const Scope::Entry& entry) {
+    const Quantity none{entry.limit->unit()};
+    BucketReading bucket{scope.subject, scope.ownerOf(entry), *entry.limit, none, none, none};
+    bucket.granted = none;
+    bucket.isAdaptive = entry.limit == &adaptiveLimit();
+    fields >> bucket.limit.amount.count >> bucket.capacity.count >> bucket.used.count >> bucket.held.count >>
+        bucket.untilFull >> bucket.wouldRefuse >> bucket.granted.count >> bucket.waiting >>
+        bucket.waitingSince >> bucket.pausedFor >> bucket.isAheadOfPace;
+    return bucket;
+}
+
 void unpackReading(Unpacker fields, const Scope& scope, SubjectReading& reading) {
     fields >> reading.givenPlan >> reading.inFlight >> reading.held;
     reading.today = unpackLedgerRows(fields.array());
     reading.buckets.clear();
     Unpacker buckets = fields.array();
     for (const Scope::Entry& entry : scope.limits) {
-        const Quantity none{entry.limit->unit()};
-        BucketReading bucket{scope.subject, scope.ownerOf(entry), *entry.limit, none, none, none};
-        buckets.array() >> bucket.limit.amount.count >> bucket.capacity.count >> bucket.used.count >>
-            bucket.held.count >> bucket.untilFull >> bucket.wouldRefuse;
-        reading.buckets.push_back(std::move(bucket));
+        reading.buckets.push_back(unpackBucket(buckets.array(), scope, entry));
+    }
+    if (!buckets.atEnd()) {
+        reading.buckets.push_back(unpackBucket(buckets.array(), scope, {&adaptiveLimit()}));
+    }
+    if (Unpacker reasons = fields.array(); !reasons.atEnd()) {
+        Adaptation& adaptation = reading.adaptation;
+        adaptation.scale =
+            static_cast<double>(reasons.next<std::int64_t>()) / static_cast<double>(toMillionths(1));
+        reasons >> adaptation.pushedBackAt >> adaptation.pushedBackWith >> adaptation.followsHeaders >>
+            adaptation.answersLate >> adaptation.quotaSpentAt;
     }
 }
 
-void countWriters(Unpacker writers, Inspection& inspection) {
-    std::set<std::string> gateways;
-    inspection.waiting = 0;
+void add(WriterReport& sum, const WriterReport& part) {
+    sum.waiting += part.waiting;
+    sum.inFlight += part.inFlight;
+    sum.callsPerMinute += part.callsPerMinute;
+    sum.waitingSince = sum.waitingSince && part.waitingSince ? std::min(sum.waitingSince, part.waitingSince)
+                                                             : std::max(sum.waitingSince, part.waitingSince);
+    sum.places.insert(sum.places.end(), part.places.begin(), part.places.end());
+    sum.version = part.version;
+    sum.host = part.host;
+}
+
+void unpackWriters(Unpacker writers, Inspection& inspection) {
+    std::map<std::string, GatewayReading> gateways;
+    inspection.load = {};
     while (!writers.atEnd()) {
         Unpacker writer = writers.array();
         const auto name = writer.next<std::string>();
-        gateways.insert(name.substr(0, name.find('.')));
-        inspection.waiting += writer.next<std::int64_t>();
+        const WriterReport report = WriterReport::unpack(writer.next<std::string>());
+        GatewayReading& gateway = gateways[name.substr(0, name.find('.'))];
+        gateway.silentFor = std::max(gateway.silentFor, writer.next<Duration>());
+        ++gateway.threads;
+        add(gateway.report, report);
+        add(inspection.load, report);
     }
-    inspection.gateways = std::ssize(gateways);
+    inspection.gateways.clear();
+    for (auto& [id, gateway] : gateways) {
+        gateway.id = id;
+        inspection.gateways.push_back(std::move(gateway));
+    }
+}
+
+void packWanted(Packer& out, LimitLists& lists, const Policy& policy, const std::vector<Scope>& scopes) {
+    out.array(scopes.size());
+    for (const Scope& scope : scopes) {
+        const Model* model =
+            scope.subject.kind == Kind::Model ? policy.models.find(scope.subject.name) : nullptr;
+        out.array(model == nullptr ? 2 : 4) << scope.subject.key() << lists.add(scope);
+        if (model != nullptr) {
+            out << toMillionths(model->adaptive.min) << toMillionths(model->adaptive.max);
+        }
+    }
+}
+
+/// Returns the stamp of the rules that were current.
+Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, const std::vector<Scope>& scopes,
+                              std::span<SubjectReading> page) {
+    static const Script script("inspect");
+    const Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) {
+        packWanted(out, lists, *inspection.rules->policy, scopes);
+    };
+    const ScriptReply reply = co_await workspace.runWithLimits(script, pack);
+    inspection.now = reply.now;
+    Unpacker results(reply.results);
+    unpackWriters(results.array(), inspection);
+    inspection.lapsed = unpackCalls(results.array());
+    Unpacker readings = results.array();
+    for (std::size_t index = 0; index < page.size(); ++index) {
+        unpackReading(readings.array(), scopes[index], page[index]);
+    }
+    co_return reply.stamp;
+}
+
+QJsonValue amountJson(const Quantity& quantity) {
+    return quantity.unit == Unit::Usd ? QJsonValue(QString::fromStdString(quantity.decimal()))
+                                      : QJsonValue(static_cast<qint64>(quantity.count));
+}
+
+QJsonValue textJson(const std::string& text) {
+    return text.empty() ? QJsonValue() : QString::fromStdString(text);
 }
 
 Scope scopeFor(const Policy& policy, const SubjectReading& reading) {
@@ -44,32 +122,47 @@ Scope scopeFor(const Policy& policy, const SubjectReading& reading) {
 
 /// Returns false if what it learned changes the limits that apply, so that it must be read again.
 Task<bool> readPage(Workspace& workspace, Inspection& inspection, std::span<SubjectReading> page) {
-    static const Script script("inspect");
     const RulesPtr rules = inspection.rules;
     std::vector<Scope> scopes;
     for (const SubjectReading& reading : page) {
         scopes.push_back(scopeFor(*rules->policy, reading));
     }
-    const Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) { lists.pack(out, scopes); };
-    const ScriptReply reply = co_await workspace.runWithLimits(script, pack);
-
-    inspection.now = reply.now;
-    Unpacker results(reply.results);
-    countWriters(results.array(), inspection);
-    Unpacker readings = results.array();
-    bool settled = reply.stamp == rules->stamp;
+    const std::int64_t stamp = co_await readScopes(workspace, inspection, scopes, page);
+    bool settled = stamp == rules->stamp;
     for (std::size_t index = 0; index < page.size(); ++index) {
-        unpackReading(readings.array(), scopes[index], page[index]);
         settled = settled && (!page[index].givenPlan ||
                               scopeFor(*rules->policy, page[index]).plan == scopes[index].plan);
     }
-    if (reply.stamp != rules->stamp) {
+    if (stamp != rules->stamp) {
         inspection.rules = co_await workspace.loadRules();
     }
     co_return settled;
 }
 
 } // namespace
+
+std::string BucketReading::title() const {
+    return isAdaptive ? Obstacle::adaptiveTitle(subject) : limitTitle(owner, limit);
+}
+
+QJsonObject BucketReading::toJson(Instant now) const {
+    const Instant fullAt = std::chrono::ceil<std::chrono::seconds>(now + untilFull);
+    return {{"subject", textJson(subject.text())},
+            {"limit", textJson(limit.text() + (isAdaptive ? " (adaptive)" : ""))},
+            {"unit", textJson(unitWords[limit.unit()])},
+            {"per", textJson(limit.unit() == Unit::Concurrent ? "" : limit.per.text())},
+            {"model", textJson(limit.model)},
+            {"algorithm", textJson(isAdaptive ? "adaptive" : algorithmWords[limit.algorithm])},
+            {"mode", textJson(modeWords[limit.mode])},
+            {"amount", amountJson(limit.amount)},
+            {"granted", amountJson(granted)},
+            {"used", amountJson(used)},
+            {"held", amountJson(held)},
+            {"remaining", amountJson(remaining())},
+            {"waiting", static_cast<qint64>(waiting)},
+            {"resets_at", textJson(untilFull > 0s ? instantText(fullAt) : "")},
+            {"would_refuse", limit.mode == Mode::Watch ? static_cast<qint64>(wouldRefuse) : QJsonValue()}};
+}
 
 Quantity BucketReading::remaining() const {
     return {capacity.unit, std::max<std::int64_t>(capacity.count - used.count - held.count, 0)};
@@ -91,6 +184,19 @@ const BucketReading* SubjectReading::tightest() const {
     return found;
 }
 
+double Inspection::mostUsedBudget() const {
+    double most = 0;
+    for (const SubjectReading& subject : subjects) {
+        for (const BucketReading& bucket : subject.buckets) {
+            if (bucket.limit.unit() == Unit::Usd && bucket.limit.mode == Mode::Enforce &&
+                bucket.limit.model.empty()) {
+                most = std::max(most, bucket.capacity.count == 0 ? 1 : bucket.shareOf(bucket.used));
+            }
+        }
+    }
+    return most;
+}
+
 Task<Inspection> inspect(Workspace& workspace, std::vector<Subject> subjects) {
     Inspection inspection{.rules = workspace.rules()};
     if (!inspection.rules) {
@@ -99,13 +205,21 @@ Task<Inspection> inspect(Workspace& workspace, std::vector<Subject> subjects) {
     for (Subject& subject : subjects) {
         inspection.subjects.push_back({.subject = std::move(subject)});
     }
-    for (std::span<SubjectReading> rest = inspection.subjects; !rest.empty();) {
+    std::span<SubjectReading> rest = inspection.subjects;
+    do {
         const auto page = rest.first(std::min(rest.size(), subjectsPerRun));
         if (const bool settled = co_await readPage(workspace, inspection, page); !settled) {
             co_await readPage(workspace, inspection, page);
         }
         rest = rest.subspan(page.size());
-    }
+    } while (!rest.empty());
+    co_return inspection;
+}
+
+Task<Inspection> inspectCaller(Workspace& workspace, RulesPtr rules, Caller caller) {
+    const std::vector<Scope> scopes{scopeOf(*rules->policy, {Kind::User, caller.user}, caller.plan)};
+    Inspection inspection{.rules = rules, .subjects = {{.subject = scopes.front().subject}}};
+    co_await readScopes(workspace, inspection, scopes, inspection.subjects);
     co_return inspection;
 }
 
@@ -123,6 +237,14 @@ std::vector<Subject> sharedSubjects(const Policy& policy) {
     add(Kind::Plan, policy.plans);
     add(Kind::Team, policy.teams);
     return subjects;
+}
+
+Task<bool> isKnownUser(Workspace& workspace, std::string name) {
+    const RulesPtr rules = co_await workspace.loadRules();
+    const Subject user{Kind::User, name};
+    const Reply hasCalled =
+        co_await workspace.redis().call(Command("HEXISTS", workspace.key("subjects"), user.key()));
+    co_return hasCalled.integer == 1 || rules->policy->users.find(name) != nullptr;
 }
 
 Task<std::vector<Subject>> knownUsers(Workspace& workspace) {

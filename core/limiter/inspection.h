@@ -1,6 +1,10 @@
 #pragma once
 
+#include "core/limiter/journal.h"
 #include "core/limiter/ledger.h"
+#include "core/limiter/writer_report.h"
+
+#include <QJsonObject>
 
 // Reading buckets. All of it works for a Redis user who may not write.
 namespace headgate {
@@ -14,6 +18,19 @@ struct BucketReading {
     Quantity held;
     Duration untilFull{};
     std::int64_t wouldRefuse = 0; ///< For a limit in watch mode.
+    Quantity granted;             ///< The part of the capacity that an operator has added.
+    std::int64_t waiting = 0;
+    std::optional<Instant> waitingSince;
+    Duration pausedFor{};
+    bool isAheadOfPace = false;
+    bool isAdaptive = false; ///< The limit is not in the policy, but follows a relay's push-back.
+
+    /// As refusals name it.
+    std::string title() const;
+
+    /// As `headgatectl status` and the gateway give it. Money is text, because a JSON number would lose
+    /// digits.
+    QJsonObject toJson(Instant now) const;
 
     Quantity remaining() const;
 
@@ -25,6 +42,17 @@ struct BucketReading {
     double shareOf(const Quantity& part) const;
 };
 
+/// How fast a model may go, and why.
+struct Adaptation {
+    double scale =
+        1; ///< Of its configured rate or, without one, of the rate at which its relay first pushed back.
+    std::optional<Instant> pushedBackAt;
+    std::int64_t pushedBackWith = 0;
+    bool followsHeaders = false;
+    bool answersLate = false;
+    std::optional<Instant> quotaSpentAt;
+};
+
 struct SubjectReading {
     Subject subject;
     std::optional<std::string> givenPlan;
@@ -32,26 +60,44 @@ struct SubjectReading {
     Money held;
     std::vector<LedgerRow> today;
     std::vector<BucketReading> buckets;
+    Adaptation adaptation; ///< For a model.
 
     /// The enforced bucket with the least fill, or null.
     const BucketReading* tightest() const;
 };
 
+/// The threads of one gateway together.
+struct GatewayReading {
+    std::string id;
+    std::int64_t threads = 0;
+    Duration silentFor{};
+    WriterReport report;
+};
+
 struct Inspection {
     Instant now;
     RulesPtr rules;
-    std::int64_t gateways = 0;
-    std::int64_t waiting = 0;
+    std::vector<GatewayReading> gateways;
+    WriterReport load; ///< Of all of them.
+    /// Holds that the next gateway to run will book as unconfirmed. The readings already count them so.
+    std::vector<CallRecord> lapsed;
     std::vector<SubjectReading> subjects; ///< In the order asked for.
+
+    /// The share spent of the most used of the subjects' budgets, of those that are for all models.
+    double mostUsedBudget() const;
 };
 
 /// Reads subjects under the current policy. Each run of up to 200 of them is one instant.
 Task<Inspection> inspect(Workspace& workspace, std::vector<Subject> subjects);
+
+/// Reads a caller's own buckets, under the plan that it is calling with.
+Task<Inspection> inspectCaller(Workspace& workspace, RulesPtr rules, Caller caller);
 
 /// Everyone, and then each model, and each plan and team that has limits of its own.
 std::vector<Subject> sharedSubjects(const Policy& policy);
 
 /// The users that the policy lists, and those who have called in the last month.
 Task<std::vector<Subject>> knownUsers(Workspace& workspace);
+Task<bool> isKnownUser(Workspace& workspace, std::string name);
 
 } // namespace headgate

@@ -5,40 +5,37 @@
 namespace headgate {
 namespace {
 
-CallStory unpackStory(const std::string& packed) {
-    CallStory story;
-    if (!packed.empty()) { // A dead gateway tells none.
-        Unpacker(packed) >> story.asked >> story.tier >> story.route >> story.policyVersion >>
-            story.priority >> story.waited >> story.limit >> story.limitsChecked >> story.status >>
-            story.errorCode >> story.firstToken >> story.took >> story.fromTestClient;
-    }
-    return story;
-}
-
 CallRecord unpackRecord(Unpacker fields) {
     CallRecord call;
     fields >> call.id >> call.admittedAt >> call.endedAt;
     call.user = Subject::fromKey(fields.next<std::string>()).name;
     fields >> call.plan >> call.team >> call.model >> call.outcome >> call.usage.input >> call.usage.output >>
         call.usage.cached >> call.cost >> call.held;
-    call.story = unpackStory(fields.next<std::string>());
+    call.story = CallStory::unpack(fields.next<std::string>());
     return call;
+}
+
+constexpr const char* entriesPerPage = "100";
+
+/// An entry's ID is the number of its last call.
+std::vector<CallRecord> callsIn(const Reply& entry) {
+    std::vector<CallRecord> calls = unpackCalls(Unpacker(entry.items.at(1).items.at(1).text));
+    std::int64_t number = std::stoll(entry.items.at(0).text) - std::ssize(calls);
+    for (CallRecord& call : calls) {
+        call.number = ++number;
+    }
+    return calls;
 }
 
 /// A page of the calls numbered below `before`, the newest first.
 Task<std::vector<CallRecord>> pageBefore(Workspace& workspace, std::optional<std::int64_t> before) {
     const std::string newest = before ? std::to_string(*before - 1) : "+";
     const Reply entries = co_await workspace.redis().call(
-        Command("XREVRANGE", workspace.key("journal"), newest, "-", "COUNT", "100"));
+        Command("XREVRANGE", workspace.key("journal"), newest, "-", "COUNT", entriesPerPage));
     std::vector<CallRecord> calls;
     for (const Reply& entry : entries.items) {
-        const auto first = std::ssize(calls);
-        for (Unpacker records(entry.items.at(1).items.at(1).text); !records.atEnd();) {
-            calls.push_back(unpackRecord(records.array()));
-        }
-        std::reverse(calls.begin() + first, calls.end());
-        std::int64_t number = std::stoll(entry.items.at(0).text);
-        std::for_each(calls.begin() + first, calls.end(), [&](CallRecord& call) { call.number = number--; });
+        std::vector<CallRecord> some = callsIn(entry);
+        std::move(some.rbegin(), some.rend(), std::back_inserter(calls));
     }
     co_return calls;
 }
@@ -63,16 +60,50 @@ Task<> walkBack(Workspace& workspace, std::function<bool(CallRecord&)> visit) {
 std::string CallStory::packed() const {
     return Packer()
         .arrayOf(asked, tier, route, policyVersion, priority, waited, limit, limitsChecked, status, errorCode,
-                 firstToken, took, fromTestClient)
+                 firstToken, took, fromTestClient, endpoint, setbacks, inputLikely, inputAtMost, cap, choices,
+                 ceiling, maxWait, service, givenPlan)
         .bytes();
 }
 
-Task<std::vector<CallRecord>> recentCalls(Workspace& workspace, std::size_t count) {
+CallStory CallStory::unpack(const std::string& packed) {
+    CallStory story;
+    if (!packed.empty()) { // A dead gateway tells none.
+        Unpacker(packed) >> story.asked >> story.tier >> story.route >> story.policyVersion >>
+            story.priority >> story.waited >> story.limit >> story.limitsChecked >> story.status >>
+            story.errorCode >> story.firstToken >> story.took >> story.fromTestClient >> story.endpoint >>
+            story.setbacks >> story.inputLikely >> story.inputAtMost >> story.cap >> story.choices >>
+            story.ceiling >> story.maxWait >> story.service >> story.givenPlan;
+    }
+    return story;
+}
+
+std::vector<CallRecord> unpackCalls(Unpacker records) {
+    std::vector<CallRecord> calls;
+    while (!records.atEnd()) {
+        calls.push_back(unpackRecord(records.array()));
+    }
+    return calls;
+}
+
+Task<std::vector<CallRecord>> recentCalls(Workspace& workspace, std::size_t count, CallFilter filter) {
     std::vector<CallRecord> calls;
     co_await walkBack(workspace, [&](CallRecord& call) {
-        calls.push_back(std::move(call));
+        if (!filter || filter(call)) {
+            calls.push_back(std::move(call));
+        }
         return calls.size() < count;
     });
+    co_return calls;
+}
+
+Task<std::vector<CallRecord>> callsAfter(Workspace& workspace, std::int64_t number) {
+    const Reply entries = co_await workspace.redis().call(Command(
+        "XRANGE", workspace.key("journal"), std::to_string(number + 1), "+", "COUNT", entriesPerPage));
+    std::vector<CallRecord> calls;
+    for (const Reply& entry : entries.items) {
+        std::ranges::move(callsIn(entry), std::back_inserter(calls));
+    }
+    std::erase_if(calls, [number](const CallRecord& call) { return call.number <= number; });
     co_return calls;
 }
 

@@ -5,7 +5,9 @@
 namespace headgate {
 
 /// How a call ended, and so how sure its bill is. Stored by position; see resources/lua/codes.lua.
-enum class Outcome { Reported, Estimated, Unconfirmed, Failed, Refused };
+enum class Outcome { Reported, Estimated, Unconfirmed, Failed, Refused, Released };
+constexpr Words<Outcome, 6> outcomeWords{
+    "an outcome", {"reported", "estimated", "unconfirmed", "failed", "refused", "released"}};
 
 /// The gateway's account of a call. It holds no prompt and no reply.
 struct CallStory {
@@ -22,8 +24,22 @@ struct CallStory {
     std::optional<Duration> firstToken;
     Duration took{}; ///< At the relay.
     bool fromTestClient = false;
+    std::string endpoint; ///< Such as "/messages".
+    /// One for each try that came to nothing, such as "gpt-4.1: 503".
+    std::vector<std::string> setbacks;
+
+    // The call's size as it was known beforehand, and what else a replay needs.
+    TokenCount inputLikely = 0;
+    TokenCount inputAtMost = 0;
+    std::optional<TokenCount> cap;
+    std::int64_t choices = 1;
+    std::optional<Money> ceiling;    ///< The caller's own.
+    std::optional<Duration> maxWait; ///< The caller's own.
+    std::string service;
+    std::optional<std::string> givenPlan;
 
     std::string packed() const;
+    static CallStory unpack(const std::string& packed);
 };
 
 struct CallRecord {
@@ -40,10 +56,22 @@ struct CallRecord {
     Money cost;
     Money held;
     CallStory story;
+
+    /// The relay billed more than was set aside, so a budget may have been overshot.
+    bool isOverHold() const { return cost > held; }
 };
 
-/// The last `count` calls, the newest first.
-Task<std::vector<CallRecord>> recentCalls(Workspace& workspace, std::size_t count);
+/// Reads an array of records, which are not numbered.
+std::vector<CallRecord> unpackCalls(Unpacker records);
+
+using CallFilter = std::function<bool(const CallRecord&)>;
+
+/// The last `count` calls that pass the filter, the newest first.
+Task<std::vector<CallRecord>> recentCalls(Workspace& workspace, std::size_t count, CallFilter filter = {});
+
+/// Some of the calls numbered above `number`, the oldest first. If the first is not the next, the journal has
+/// dropped those between.
+Task<std::vector<CallRecord>> callsAfter(Workspace& workspace, std::int64_t number);
 
 /// Searches the last `depth` calls, from the newest.
 Task<std::optional<CallRecord>> findCall(Workspace& workspace, std::string id, std::size_t depth = 5000);

@@ -38,24 +38,4 @@ Totals totalOf(const Subject& subject, const std::vector<LedgerRow>& rows);
 /// A subject's rows for a day or a month.
 Task<std::vector<LedgerRow>> readLedger(Workspace& workspace, std::string period, Subject subject);
 
-enum class Dimension { User, Model, Team, Plan, Day };
-constexpr Words<Dimension, 5> dimensionWords{"something to group by",
-                                             {"user", "model", "team", "plan", "day"}};
-
-struct UsageQuery {
-    std::vector<Dimension> by;
-    /// Both are included. A date that is not given is today.
-    QDate from;
-    QDate to;
-};
-
-struct UsageRow {
-    std::vector<std::string> names; ///< One for each of the query's dimensions.
-    Totals totals;
-};
-
-/// The dearest first, or by day if that is the first dimension. Throws BadInput if the ledger no longer
-/// has the range in the detail that the query needs.
-Task<std::vector<UsageRow>> queryUsage(Workspace& workspace, UsageQuery query);
-
 } // namespace headgate

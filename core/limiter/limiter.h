@@ -1,28 +1,14 @@
 #pragma once
 
+#include "core/limiter/activity.h"
 #include "core/limiter/edits.h"
-#include "core/limiter/journal.h"
 #include "core/limiter/run_queue.h"
-#include "core/limiter/waiting_room.h"
+#include "core/limiter/steps.h"
+#include "core/limiter/wakeups.h"
 
 #include <unordered_map>
 
 namespace headgate {
-
-struct AdmitRequest {
-    std::string id; ///< From Limiter::newCallId.
-    RulesPtr rules; ///< Those that the rest was worked out from.
-    std::optional<Instant> keyExpiresAt;
-    Caller caller;
-    std::vector<Offer> offers; ///< In order of preference.
-};
-
-/// What a call is charged. An unconfirmed call is charged its hold, whatever this says.
-struct Bill {
-    Outcome outcome = Outcome::Reported;
-    Usage usage;
-    Money cost;
-};
 
 /// Admits and settles calls for one gateway thread. Its methods throw Error when Redis fails them, except
 /// where they say otherwise.
@@ -35,6 +21,9 @@ public:
 
     Workspace& workspace() { return workspace_; }
     WaitingRoom& waitingRoom() { return waitingRoom_; }
+
+    /// Is called within a second of a change to the policy, the keys or the blocks.
+    std::function<void(const Rules&)> onNewRules;
 
     /// Loads the rules, and from then on has a heartbeat every second.
     Task<> start();
@@ -51,31 +40,51 @@ public:
     std::string newCallId();
 
     /// Checks every limit and, if all have room, takes from them and opens a hold.
-    Task<Verdict> admit(const AdmitRequest& request);
+    Task<Verdict> admit(const AdmitRequest& request, const WaitingRoom::Place* place = nullptr);
 
     /// Replaces a hold with the bill. If Redis is away, this returns and the call is booked when it is back.
-    Task<> settle(const AdmitRequest& request, std::size_t offer, const Bill& bill, const CallStory& story);
+    /// So do the three that follow.
+    Task<> settle(const AdmitRequest& request, const Bill& bill, const CallStory& story,
+                  const RelaySigns& signs = {});
 
-    /// Undoes an admission, at no charge. It does not throw either.
+    /// Ends the hold of a try that cost nothing, so that the call can be admitted again or booked as failed.
+    Task<> giveBack(const AdmitRequest& request, const RelaySigns& signs);
+
+    /// Undoes an admission, at no charge.
     Task<> cancel(const AdmitRequest& request);
 
-    /// Counts a refusal in the ledger and the journal. `model` is empty if the call named no known one.
-    Task<> bookRefusal(const AdmitRequest& request, const std::string& model, const CallStory& story);
+    /// Counts a call that holds nothing. `model` is empty if it named no known one.
+    Task<> book(const AdmitRequest& request, Outcome outcome, const std::string& model,
+                const CallStory& story);
+
+    /// Returns what the call is booked at, which a second settlement does not change; nothing if the receipt
+    /// is gone.
+    Task<std::optional<Money>> settleReceipt(const std::string& name, const Bill& bill,
+                                             const CallStory& story);
+
+    /// Pauses a model on every gateway, and then spaces its calls by `interval` for as long as that `lasts`.
+    void slowDown(const std::string& model, Duration interval, Duration lasts, Duration pause);
 
 private:
     Task<> keepBeating();
-    void noteActivity(const std::string& user);
-    std::vector<std::string> busiestUsers();
+    Task<> followRules();
+    Task<std::string> ask(std::string packedStep);
+    void packPreamble(Packer& out);
 
     Workspace workspace_;
-    RunQueue runs_;
     WaitingRoom waitingRoom_;
+    RunQueue runs_;
+    Wakeups wakeups_;
     std::string callIdPrefix_;
     std::uint64_t calls_ = 0;
 
     std::unordered_map<std::string, ClientKey> keys_;
     std::int64_t keysStamp_ = 0;
-    std::unordered_map<std::string, double> activity_;
+    Activity activity_;
+    std::vector<std::string> busiestUsers_;
+    WriterReport report_;
+    RulesPtr rulesAnnounced_;
+    Instant minuteOfLastBeat_;
 
     bool stopping_ = false;
     Alarm nextBeat_;

@@ -68,6 +68,13 @@ std::string_view Unpacker::raw() {
     return {start, at_};
 }
 
+Unpacker& Unpacker::skip(std::size_t items) {
+    for (; items > 0 && !atEnd(); --items) {
+        raw();
+    }
+    return *this;
+}
+
 Unpacker Unpacker::array() {
     Unpacker items;
     if (!atEnd()) {

@@ -71,6 +71,8 @@ public:
     /// The next item, still packed.
     std::string_view raw();
 
+    Unpacker& skip(std::size_t items);
+
     Unpacker& operator>>(std::int64_t& value);
     Unpacker& operator>>(std::string& value);
     Unpacker& operator>>(bool& value);
@@ -87,6 +89,15 @@ public:
     template <typename Value>
     Unpacker& operator>>(std::optional<Value>& value) {
         value = skipIfAbsent() ? std::nullopt : std::optional(next<Value>());
+        return *this;
+    }
+
+    template <typename Value>
+    Unpacker& operator>>(std::vector<Value>& values) {
+        values.clear();
+        for (Unpacker items = array(); !items.atEnd();) {
+            values.push_back(items.next<Value>());
+        }
         return *this;
     }
 

@@ -10,12 +10,25 @@ constexpr Duration retryInterval = 200ms;
 
 } // namespace
 
-RunQueue::RunQueue(const Executor& executor, Workspace& workspace, std::string writer)
-    : executor_(executor), workspace_(workspace), writer_(std::move(writer)), work_(executor),
-      pumping_(executor) {}
+RunQueue::RunQueue(const Executor& executor, Workspace& workspace, std::string writer, Preamble preamble)
+    : executor_(executor), workspace_(workspace), writer_(std::move(writer)), preamble_(std::move(preamble)),
+      work_(executor), pumping_(executor) {}
 
 void RunQueue::push(Step step) {
     pending_.push_back(std::move(step));
+    wakePump();
+}
+
+void RunQueue::mention(std::string packed) {
+    push({[packed = std::move(packed)](Packer& out, LimitLists&) { out.raw(packed); }});
+}
+
+void RunQueue::sendPreamble() {
+    preambleIsDue_ = true;
+    wakePump();
+}
+
+void RunQueue::wakePump() {
     if (pumping_.size() == 0) {
         pumping_.spawn(pump());
     }
@@ -48,7 +61,9 @@ Task<> RunQueue::sendBatch() {
         }
     }
     const Workspace::PackArguments pack = [this](Packer& out, LimitLists& lists) {
-        (out << writer_ << sequence_ << waiting_).array(batch_.size());
+        preambleIsDue_ = false;
+        preamble_.pack(out << writer_ << sequence_);
+        out.array(batch_.size());
         for (const Step& step : batch_) {
             if (step.pack) {
                 step.pack(out, lists);
@@ -58,6 +73,11 @@ Task<> RunQueue::sendBatch() {
         }
     };
     const ScriptReply reply = co_await workspace_.runWithLimits(script, pack);
+    if (reply.status == ScriptReply::Status::Duplicate) {
+        preambleIsDue_ = true;
+    } else {
+        preamble_.onTaken();
+    }
     Unpacker results(reply.results);
     for (Step& step : batch_) {
         const std::string_view result = reply.status == ScriptReply::Status::Duplicate ? "" : results.raw();
@@ -90,7 +110,7 @@ void RunQueue::failWaiters(const std::exception_ptr& failure) {
 
 Task<> RunQueue::pump() {
     while (!closing_ || inDoubt_ || !pending_.empty()) {
-        if (!inDoubt_ && pending_.empty()) {
+        if (!inDoubt_ && pending_.empty() && !preambleIsDue_) {
             co_await work_.sleep();
             continue;
         }

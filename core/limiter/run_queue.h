@@ -10,7 +10,13 @@ namespace headgate {
 /// batch gathers while the last one is under way.
 class RunQueue {
 public:
-    RunQueue(const Executor& executor, Workspace& workspace, std::string writer);
+    /// What goes ahead of the steps in every run. It is safe to send twice.
+    struct Preamble {
+        std::function<void(Packer&)> pack;
+        std::function<void()> onTaken;
+    };
+
+    RunQueue(const Executor& executor, Workspace& workspace, std::string writer, Preamble preamble);
 
     /// A step that is of no use late. Returns its packed result, or throws the reason why there is none.
     /// If it may have run all the same, `undo` is sent as soon as Redis can be reached.
@@ -19,8 +25,11 @@ public:
     /// A step that must run exactly once. Returns when it has, or when Redis has failed and it is being kept.
     Task<> tell(std::string packed);
 
-    /// Goes with each run, for consoles to show.
-    void setWaiting(std::size_t calls) { waiting_ = static_cast<std::int64_t>(calls); }
+    /// A step that nobody waits for, and that is dropped if Redis is away.
+    void mention(std::string packed);
+
+    /// Makes a run even if no step is pending.
+    void sendPreamble();
 
     /// Makes one more try at what is being kept, and returns how many steps could not be sent.
     Task<std::size_t> close();
@@ -41,6 +50,7 @@ private:
     };
 
     void push(Step step);
+    void wakePump();
     Task<> pump();
     Task<> sendBatch();
     void failWaiters(const std::exception_ptr& failure);
@@ -48,12 +58,13 @@ private:
     Executor executor_;
     Workspace& workspace_;
     std::string writer_;
+    Preamble preamble_;
     std::deque<Step> pending_;
     std::vector<Step> batch_;
     std::int64_t sequence_ = 0;
     bool inDoubt_ = false; ///< Whether run number `sequence_` may or may not have happened.
     bool closing_ = false;
-    std::int64_t waiting_ = 0;
+    bool preambleIsDue_ = false;
     Alarm work_;
     TaskGroup pumping_;
 };

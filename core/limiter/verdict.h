@@ -12,10 +12,20 @@ struct Offer {
     TokenCount cap = 0;
     /// The caller named no cap, so a budget may choose a lower one than `cap`.
     bool capIsOpen = false;
-    Money inputAtWorst;
-    Money inputEstimate;
-    Money perCapToken; ///< For all of the call's choices together.
+
+    struct Cost {
+        Money input;
+        Money perCapToken; ///< For all of the call's choices together.
+    };
+    Cost atWorst;
+    Cost asEstimated; ///< At the rates that apply if the input is as long as it seems.
+
+    /// A lower estimate, for deciding that the call can never fit. Without one, `input` serves.
+    std::optional<TokenCount> inputAtLeast;
 };
+
+/// The limit that a model has of Headgate's own making while its relay pushes back. Its amount varies.
+const Limit& adaptiveLimit();
 
 /// The limit that keeps a call out.
 struct Obstacle {
@@ -27,8 +37,22 @@ struct Obstacle {
     Quantity need;
     /// Until the call should fit or, if it never will, until the bucket is full.
     Duration wait{};
+    bool isAdaptive = false;
 
-    std::string text() const { return limitTitle(owner, limit); }
+    std::string text() const { return isAdaptive ? adaptiveTitle(subject) : limitTitle(owner, limit); }
+    static std::string adaptiveTitle(const Subject& model) {
+        return model.text() + ": what its relay will take";
+    }
+};
+
+/// The bucket that a call should wait for first.
+struct Bottleneck {
+    std::string subjectKey;
+    std::string bucketId;
+    std::int64_t need = 0;       ///< In the bucket's unit.
+    std::int64_t callsAhead = 0; ///< More urgent ones, and those of other gateway threads.
+    /// When time alone may have made room. Without it, only the end of another call can.
+    std::optional<Duration> worthAskingIn;
 };
 
 /// What a caller has left of its tightest limit in one unit.
@@ -40,7 +64,18 @@ struct Headroom {
 
 struct Verdict {
     /// As in resources/lua/codes.lua. Zero, which is what a missing field reads as, must not admit.
-    enum class Kind { StaleRules, KeyExpired, TooLarge, UsedUp, HeldByOthers, Admitted };
+    enum class Kind {
+        StaleRules,
+        KeyExpired,
+        TooLarge,
+        UsedUp,
+        HeldByOthers,
+        Admitted,
+        BehindOthers,
+        AheadOfPace,
+        Paused,
+        Repeated, ///< An admission with this receipt was made before.
+    };
 
     Kind kind = Kind::StaleRules;
     /// The offer that was admitted or, failing that, came nearest.
@@ -53,6 +88,7 @@ struct Verdict {
     std::optional<Headroom> tokens;
 
     Obstacle obstacle;
+    Bottleneck bottleneck;
 };
 
 } // namespace headgate

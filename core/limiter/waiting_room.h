@@ -1,55 +1,118 @@
 #pragma once
 
+#include "core/limiter/lane.h"
 #include "core/limiter/verdict.h"
+#include "core/limiter/writer_report.h"
 #include "core/net/sync.h"
 
-#include <map>
+#include <set>
 
 namespace headgate {
 
-/// The calls of one gateway thread that wait for a bucket. Each bucket has a line, by priority and then
-/// by arrival, and only the first in line asks Redis again.
+/// The calls of one gateway thread that wait for a bucket. Only the first in each lane asks Redis again, and
+/// only when there is reason to. Each lane has a ticket in Redis, by which other gateways make way for it.
 class WaitingRoom {
-    using LineName = std::pair<std::string, std::string>; ///< The subject's key and the bucket's id.
-    using Rank = std::pair<Priority, std::uint64_t>;
-    using Lines = std::map<LineName, std::map<Rank, Alarm*>>;
+    struct LaneName {
+        std::string subjectKey;
+        std::string bucketId;
+        Priority priority = Priority::Normal;
+        /// A call that could go to another model must not wait behind one that cannot.
+        std::string models;
+
+        auto operator<=>(const LaneName&) const = default;
+    };
+
+    struct Entry {
+        std::int64_t number = 0;
+        Lane lane;
+        std::int64_t callsAhead = 0;  ///< Of the whole lane, as Redis last said.
+        std::optional<Instant> dueAt; ///< When its first call is to ask again, if nothing wakes it.
+    };
+
+    using Lanes = std::map<LaneName, Entry>;
 
 public:
     static constexpr std::size_t capacity = 10'000;
 
-    /// One call's place. It is in no line until it first waits.
+    /// One call's place. It is in no lane until it first waits.
     class Place {
     public:
-        Place(WaitingRoom& room, Priority priority, Alarm& alarm)
-            : room_(room), rank_(priority, room.arrivals_++), alarm_(alarm) {}
-        ~Place() { leave(); }
+        /// A call with a `tag` has its place reported to consoles.
+        Place(WaitingRoom& room, const Executor& executor, std::string user, Priority priority,
+              std::string tag = {});
+        ~Place();
         Place(const Place&) = delete;
         Place& operator=(const Place&) = delete;
 
-        bool hasRoom() const { return line_ || room_.size_ < capacity; }
+        bool hasRoom() const { return lane_ || room_.places_.size() < capacity; }
+        bool isBehindOthers() const { return lane_ && &(*lane_)->second.lane.first() != &call_; }
 
-        /// Returns when it is worth asking again, when the alarm is rung, or at the end of `patience`.
-        Task<> waitFor(const Verdict& verdict, const std::vector<Offer>& offers, Duration patience);
+        /// Takes its place in the lane of the verdict's bottleneck.
+        void join(const Verdict& verdict, const std::vector<Offer>& offers);
+
+        /// Returns when it is worth asking again, when it is interrupted, or at the end of `patience`.
+        Task<> wait(Duration patience);
+
+        /// Sleeps outside any lane, unless it is interrupted.
+        Task<> rest(Duration length);
+        void interrupt() { alarm_.ring(); }
+
+        /// It has been admitted, so its user goes to the back.
+        void useTurn() { leave(true); }
+        void leave(bool usedTurn = false);
+
+        /// Its turn, and what the calls of this room that go before it need of these subjects' buckets.
+        void pack(Packer& out, const std::vector<std::string>& subjectKeys) const;
 
     private:
-        void leave();
+        friend class WaitingRoom;
 
         WaitingRoom& room_;
-        Rank rank_;
-        Alarm& alarm_;
-        std::optional<Lines::iterator> line_;
+        Priority priority_;
+        std::string tag_;
+        std::string limit_;
+        Alarm alarm_;
+        Lane::Call call_;
+        std::optional<Lanes::iterator> lane_;
+        std::optional<Duration> pause_;
+        bool hasWaited_ = false;
     };
 
-    /// Lets the calls that wait for any of a subject's buckets ask again.
-    void wake(const std::string& subjectKey);
+    /// `onChange` is called when tickets are to be sent.
+    WaitingRoom(std::function<Instant()> now, std::function<void()> onChange)
+        : now_(std::move(now)), onChange_(std::move(onChange)) {}
 
-    bool empty() const { return size_ == 0; }
-    std::size_t size() const { return size_; }
+    bool empty() const { return places_.empty(); }
+    std::int64_t size() const { return std::ssize(places_); }
+
+    /// The tickets that have changed since the last that Redis is known to have.
+    void packTickets(Packer& out);
+    void confirmTickets() { unconfirmed_.clear(); }
+    void addTo(WriterReport& report) const;
+
+    void wakeLane(std::int64_t number);
+    void wakeLanes();
+
+    /// By Redis's clock, which a timer here does not follow when it steps.
+    void wakeLanesThatAreDue();
+
+    /// The rules have changed, and may refuse a call wherever it stands.
+    void wakeAll();
 
 private:
-    Lines lines_;
-    std::uint64_t arrivals_ = 0;
-    std::size_t size_ = 0;
+    Instant nextTurn() { return lastTurn_ = std::max(lastTurn_ + 1us, now_()); }
+    void noteChange(Lanes::iterator lane);
+
+    std::function<Instant()> now_;
+    std::function<void()> onChange_;
+    Lanes lanes_;
+    std::map<std::int64_t, Lanes::iterator> lanesByNumber_;
+    std::map<Instant, Place*> places_; ///< By arrival.
+    std::set<const Place*> tagged_;
+    std::map<std::int64_t, std::string> changed_; ///< The subjects of lanes, by their numbers.
+    std::map<std::int64_t, std::string> unconfirmed_;
+    std::int64_t lanesOpened_ = 0;
+    Instant lastTurn_;
 };
 
 } // namespace headgate

@@ -31,6 +31,12 @@ Policy readStoredPolicy(const std::string& document, PolicyVersion version) {
 
 } // namespace
 
+const Block* Rules::blockOn(const Subject& subject, Instant now) const {
+    const auto found = blocks.find(subject);
+    return found != blocks.end() && now < found->second.endsAt.value_or(Instant::max()) ? &found->second
+                                                                                        : nullptr;
+}
+
 std::int64_t LimitLists::add(const Scope& scope) {
     const auto [entry, isNew] = numbers_.try_emplace(scope.limits, std::ssize(numbers_) + 1);
     if (!isNew) {
@@ -45,7 +51,7 @@ std::int64_t LimitLists::add(const Scope& scope) {
         lists_.arrayOf(limit.bucketId(), limit.algorithm, limit.unit(), amount.count,
                        amount.count == 0 ? 0 : limit.burst.value_or(amount).count, limit.per.length,
                        model.empty() ? std::nullopt : std::optional(model), limit.mode == Mode::Watch,
-                       limit.countCached, limit.hold == HoldBasis::Estimate);
+                       limit.countCached, limit.hold == HoldBasis::Estimate, limit.pace);
     }
     return entry->second;
 }
@@ -116,7 +122,12 @@ Task<RulesPtr> Workspace::loadRules() {
             co_await redis_.call(Command("HGET", key("policies"), std::to_string(version)));
         policy = std::make_shared<const Policy>(readStoredPolicy(document.text, version));
     }
-    rules_ = std::make_shared<const Rules>(policy, version, Calendar(policy->timezone), stamp, policyStamp);
+    Rules rules{policy, version, Calendar(policy->timezone), stamp, policyStamp};
+    co_await scan("blocks", [&rules](const std::string& subject, const std::string& record) {
+        Block& block = rules.blocks[Subject::fromKey(subject)];
+        Unpacker(record) >> block.endsAt >> block.cutsStreams >> block.since >> block.author >> block.reason;
+    });
+    rules_ = std::make_shared<const Rules>(std::move(rules));
     co_return rules_;
 }
 
@@ -130,6 +141,7 @@ Task<ScriptReply> Workspace::run(const Script& script, std::string arguments, st
     Unpacker fields(packed.text);
     fields >> reply.status >> reply.now >> reply.stamp;
     reply.results = fields.raw();
+    stampSeen_ = reply.stamp;
     if (!given) {
         redisAhead_ = reply.now - systemNow();
     }
@@ -150,9 +162,11 @@ const Workspace::Frame& Workspace::currentFrame() {
         weekSoFar.push_back(dayName(day));
     }
     frame_ = {minute, rules_->policyStamp, calendar.wallTimeAt(minute)};
-    frame_.packed.arrayOf(minute, minute + 1min, dayName(today), calendar.startOf(today.addDays(1)),
-                          weekSoFar, calendar.startOf(monday.addDays(7)), monthName(today),
-                          calendar.startOf(today.addDays(1 - today.day()).addMonths(1)));
+    const QDate first = today.addDays(1 - today.day());
+    frame_.packed.arrayOf(minute, minute + 1min, dayName(today), calendar.startOf(today),
+                          calendar.startOf(today.addDays(1)), weekSoFar, calendar.startOf(monday),
+                          calendar.startOf(monday.addDays(7)), monthName(today), calendar.startOf(first),
+                          calendar.startOf(first.addMonths(1)));
     return frame_;
 }
 

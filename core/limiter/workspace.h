@@ -5,6 +5,7 @@
 #include "core/policy/scope.h"
 #include "core/redis/connection.h"
 
+#include <cmath>
 #include <functional>
 #include <map>
 
@@ -22,15 +23,28 @@ public:
     using Error::Error;
 };
 
-/// A workspace's policy as of one moment.
+/// An operator's order to refuse a subject's calls.
+struct Block {
+    std::optional<Instant> endsAt;
+    bool cutsStreams = false;
+    Instant since;
+    std::string author;
+    std::string reason;
+};
+
+/// A workspace's policy and blocks as of one moment.
 struct Rules {
     PolicyPtr policy;
     PolicyVersion version = 0;
     Calendar calendar;
-    /// Changes with every new policy and revoked key. A call is admitted only under the current stamp.
+    /// Changes with every edit by an operator. A call is admitted only under the current stamp.
     std::int64_t stamp = 0;
     /// The stamp when this policy was applied.
     std::int64_t policyStamp = 0;
+    std::map<Subject, Block> blocks;
+
+    /// Null unless the subject is blocked at that time.
+    const Block* blockOn(const Subject& subject, Instant now) const;
 };
 
 using RulesPtr = std::shared_ptr<const Rules>;
@@ -44,6 +58,11 @@ struct ScriptReply {
     std::int64_t stamp = 0;
     std::string results; ///< A packed array.
 };
+
+/// The scripts' numbers are whole.
+inline std::int64_t toMillionths(double factor) {
+    return std::llround(factor * 1e6);
+}
 
 /// The lists of limits that one script run refers to, each sent once.
 class LimitLists {
@@ -81,6 +100,9 @@ public:
     /// The rules as last loaded; null before that.
     const RulesPtr& rules() const { return rules_; }
 
+    /// Whether the last script to run saw other rules than those.
+    bool rulesAreStale() const { return !rules_ || rules_->stamp != stampSeen_; }
+
     /// Brings rules() up to date. Throws NoWorkspace, and Error for a format newer than this program's.
     Task<RulesPtr> loadRules();
 
@@ -114,6 +136,7 @@ private:
     RedisConnection redis_;
     Turnstile loading_;
     RulesPtr rules_;
+    std::int64_t stampSeen_ = 0;
     Frame frame_;
     Duration redisAhead_{};
 };

@@ -158,14 +158,14 @@ Task<> Monitor::readWorkspace(Snapshot& snapshot, const View& view) {
     }
     const std::vector<const Sample*> samples = seconds.endingWith(live.sample);
     sampledUsers_.clear();
-    if (samples.size() > 1 && live.inspection.gateways > 0) {
+    if (samples.size() > 1 && !live.inspection.gateways.empty()) {
         std::ranges::transform(samples[samples.size() - 2]->users, std::back_inserter(sampledUsers_),
                                &Sample::Line::name);
     }
 
     const Outlook outlook(samples, recentCalls_);
     snapshot.rules = live.inspection.rules;
-    snapshot.gateways = live.inspection.gateways;
+    snapshot.gateways = std::ssize(live.inspection.gateways);
     snapshot.headline = outlook.headline(live.inspection);
     std::ranges::transform(live.sample.users, std::back_inserter(snapshot.activeUsers), &Sample::Line::name);
     if (view.showsCharts) {
@@ -237,8 +237,7 @@ void Monitor::listBuckets(Snapshot& snapshot, const View& view, const Inspection
     const auto consider = [&](const std::vector<BucketReading>& buckets, bool isLive) {
         for (const BucketReading& bucket : buckets) {
             if (view.bucketFilter.empty() ||
-                passes(view.bucketFilter,
-                       bucket.subject.text() + " " + limitTitle(bucket.owner, bucket.limit))) {
+                passes(view.bucketFilter, bucket.subject.text() + " " + bucket.title())) {
                 candidates.push_back({&bucket, isLive});
             }
         }

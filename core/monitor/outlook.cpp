@@ -31,7 +31,7 @@ Headline Outlook::headline(const Inspection& inspection) const {
                       .today = samples_.back()->today,
                       .held = everyone.held,
                       .inFlight = everyone.inFlight,
-                      .waiting = inspection.waiting};
+                      .waiting = inspection.load.waiting};
     for (const BucketReading& bucket : everyone.buckets) {
         if (bucket.limit.isDailyBudget()) {
             headline.dailyBudget = statusOf(bucket);
@@ -64,7 +64,7 @@ std::optional<double> Outlook::pace(const Subject& subject, Unit unit) const {
 
 BucketStatus Outlook::statusOf(const BucketReading& bucket) const {
     BucketStatus status{bucket};
-    const std::string limit = limitTitle(bucket.owner, bucket.limit);
+    const std::string limit = bucket.title();
     for (auto call = calls_.begin(); call != calls_.end() && call->endedAt + countsAsNow >= now(); ++call) {
         status.isRefusing =
             status.isRefusing || (call->outcome == Outcome::Refused && call->story.limit == limit &&

@@ -28,7 +28,7 @@ Task<> SampleCache::refresh(Workspace& workspace, const Survey& live, Duration r
         }
         readAt_ = now;
     }
-    if (live.inspection.gateways == 0 && (samples_.empty() || now - samples_.rbegin()->first >= step())) {
+    if (live.inspection.gateways.empty() && (samples_.empty() || now - samples_.rbegin()->first >= step())) {
         samples_.try_emplace(now, live.sample);
     }
     samples_.erase(samples_.begin(), samples_.lower_bound(from));

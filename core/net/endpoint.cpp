@@ -41,8 +41,10 @@ BaseUrl BaseUrl::parse(const std::string& text) {
         throw BadInput("The address may not hold a user, a password or a query; give the key separately.");
     }
     const QString path = url.adjusted(QUrl::StripTrailingSlash).path(QUrl::FullyEncoded);
-    if (path.endsWith("/chat/completions")) {
-        throw BadInput("The address ends where an SDK's base URL does; leave off /chat/completions.");
+    for (const char* endpoint : {"/chat/completions", "/embeddings", "/responses", "/messages"}) {
+        if (path.endsWith(endpoint)) {
+            throw BadInput("The address ends where an SDK's base URL does; leave off {}.", endpoint);
+        }
     }
     return {{url.host(QUrl::FullyEncoded).toStdString(),
              static_cast<std::uint16_t>(url.port(tls ? httpsPort : httpPort)), tls},

@@ -9,20 +9,22 @@ namespace headgate {
 
 /// Header fields, with their names in lower case.
 class Headers {
+    friend class HttpReader;
+    std::vector<std::pair<std::string, std::string>> fields_;
+
 public:
+    auto begin() const { return fields_.begin(); }
+    auto end() const { return fields_.end(); }
+
     /// Bytes that a header cannot carry as text are percent-encoded.
     void add(std::string_view name, std::string_view value);
+
+    void add(const Headers& more) { fields_.insert(fields_.end(), more.begin(), more.end()); }
 
     /// The first value, or an empty one.
     std::string_view operator[](std::string_view name) const;
 
     void appendTo(std::string& message) const;
-    auto begin() const { return fields_.begin(); }
-    auto end() const { return fields_.end(); }
-
-private:
-    friend class HttpReader;
-    std::vector<std::pair<std::string, std::string>> fields_;
 };
 
 /// The start of a request or a response.

@@ -213,6 +213,10 @@ Stream::~Stream() {
     }
 }
 
+Task<> Stream::startTls(const std::string& host) {
+    return state_->startTls(host);
+}
+
 void Stream::expireAfter(Duration timeout) {
     state_->expireAfter(timeout);
 }

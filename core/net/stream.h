@@ -33,6 +33,9 @@ public:
     Stream& operator=(Stream&&) = delete;
     ~Stream();
 
+    /// Secures a connection that has been plain so far, with the checks of connect.
+    Task<> startTls(const std::string& host);
+
     /// Whatever is under way when this much time has passed throws NetTimeout.
     void expireAfter(Duration timeout);
 

@@ -7,7 +7,8 @@
 namespace headgate {
 
 /// A coroutine on an EventLoop. It starts when it is awaited, and whatever it was given by reference must
-/// outlive it. Name any aggregate before passing it in a co_await expression: GCC 12 frees it twice.
+/// outlive it. Name any aggregate, or result of ?:, before passing it in a co_await expression: GCC 12
+/// frees it twice.
 template <typename Result = void>
 using Task = boost::asio::awaitable<Result>;
 

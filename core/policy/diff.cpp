@@ -102,7 +102,7 @@ std::string userText(const User& user) {
 }
 
 std::string routeText(const std::vector<Route>& routes, std::size_t index) {
-    return index < routes.size() ? routes[index].tier + " for " + routes[index].conditionText() : "";
+    return index < routes.size() ? routes[index].text() : "";
 }
 
 template <typename Value>

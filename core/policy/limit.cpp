@@ -121,6 +121,9 @@ void Limit::check() const {
     if ((hold == HoldBasis::Estimate || pace) && unit() != Unit::Usd) {
         throw BadInput("hold and pace belong on a limit in usd; remove them here.");
     }
+    if (pace && algorithm != Algorithm::Calendar) {
+        throw BadInput("pace needs a calendar budget, per day, week or month; remove it here.");
+    }
 }
 
 const Limit* findTwin(const Limits& limits, const Limit& like) {

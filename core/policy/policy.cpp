@@ -1,7 +1,5 @@
 #include "core/policy/policy.h"
 
-#include "core/policy/scope.h"
-
 #include <algorithm>
 #include <fnmatch.h>
 
@@ -39,14 +37,6 @@ const Route* Policy::routeFor(const CallTraits& call) const {
 
 std::vector<std::string> Policy::inertFields() const {
     std::vector<std::string> fields;
-    if (std::ranges::any_of(limitOwners(*this), [&](const Owner& owner) {
-            return std::ranges::any_of(limitsOf(*this, owner), &Limit::pace);
-        })) {
-        fields.emplace_back("pace");
-    }
-    if (std::ranges::any_of(models, [](const auto& entry) { return entry.second.adaptive != Adaptive(); })) {
-        fields.emplace_back("adaptive");
-    }
     if (!alerts.empty()) {
         fields.emplace_back("alerts");
     }

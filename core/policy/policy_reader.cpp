@@ -138,16 +138,19 @@ Limits readLimits(const YamlNode& parent, const Policy& policy, std::string_view
 Rates readRates(const YamlNode& node) {
     Rates rates{.input = node.require("input", "A price").as(parseRate),
                 .output = node.require("output", "A price").as(parseRate)};
-    node.read("cached_input", rates.cachedInput, parseRate);
-    node.read("cache_write", rates.cacheWrite, parseRate);
+    for (const auto& [field, rate] : optionalRates) {
+        node.read(field, rates.*rate, parseRate);
+    }
     return rates;
 }
 
 Price readPrice(const YamlNode& node) {
-    node.allowFields({"input", "output", "cached_input", "cache_write", "above"});
+    node.allowFields(
+        {"input", "output", "cached_input", "cache_write", "cache_write_1h", "reasoning", "above"});
     Price price{.rates = readRates(node)};
     if (const auto above = node.find("above")) {
-        above->allowFields({"input_tokens", "input", "output", "cached_input", "cache_write"});
+        above->allowFields({"input_tokens", "input", "output", "cached_input", "cache_write",
+                            "cache_write_1h", "reasoning"});
         price.above = {above->require("input_tokens", "'above'").as(parseTokens), readRates(*above)};
     }
     return price;

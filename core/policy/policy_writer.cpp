@@ -128,9 +128,10 @@ void writeLimit(YAML::Emitter& out, const Limit& limit) {
 
 void addRates(Fields& fields, const Rates& rates) {
     fields.add("input", rates.input);
-    fields.add("cached_input", rates.cachedInput);
-    fields.add("cache_write", rates.cacheWrite);
     fields.add("output", rates.output);
+    for (const auto& [field, rate] : optionalRates) {
+        fields.add(std::string(field), rates.*rate);
+    }
 }
 
 void writePrice(YAML::Emitter& out, const Price& price) {

@@ -2,6 +2,7 @@
 
 #include "core/policy/money.h"
 
+#include <array>
 #include <optional>
 
 namespace headgate {
@@ -18,19 +19,30 @@ struct Usage {
     TokenCount output = 0;
     TokenCount cached = 0;
     TokenCount cacheWrite = 0;
+    TokenCount cacheWriteHour = 0; ///< Those of the cache writes that are kept for an hour.
+    TokenCount reasoning = 0;
 
     bool operator==(const Usage&) const = default;
 };
 
-/// USD per million tokens. Cached input and cache writes cost the same as input unless they are given.
+/// USD per million tokens. A rate that is not given is that of the tokens that include its own.
 struct Rates {
     Money input;
     Money output;
     std::optional<Money> cachedInput;
     std::optional<Money> cacheWrite;
+    std::optional<Money> cacheWriteHour;
+    std::optional<Money> reasoning;
 
     bool operator==(const Rates&) const = default;
 };
+
+/// The rates that may be left out, by their names in the policy.
+constexpr std::array<std::pair<std::string_view, std::optional<Money> Rates::*>, 4> optionalRates{
+    {{"cached_input", &Rates::cachedInput},
+     {"cache_write", &Rates::cacheWrite},
+     {"cache_write_1h", &Rates::cacheWriteHour},
+     {"reasoning", &Rates::reasoning}}};
 
 struct Price {
     /// Rates for the whole of a call whose input is longer than `inputTokens`.
@@ -49,6 +61,9 @@ struct Price {
 
     /// A flat price that is at least this one for any call with up to `input` tokens of input.
     Price dearestUpTo(TokenCount input) const;
+
+    /// "$3 in, $15 out, $0.30 cached input".
+    std::string text() const;
 
     bool operator==(const Price&) const = default;
 };

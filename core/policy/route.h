@@ -61,6 +61,9 @@ struct Route {
     /// "priority is batch and the call has tools"; "any call" without conditions.
     std::string conditionText() const;
 
+    /// Its name in the ledger, which does not change when routes are reordered.
+    std::string text() const { return tier + " for " + conditionText(); }
+
     bool operator==(const Route&) const = default;
 };
 

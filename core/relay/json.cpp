@@ -29,7 +29,7 @@ std::vector<Member> membersOf(const std::string& object) {
 
 } // namespace
 
-simdjson::simdjson_result<simdjson::dom::element> parseJson(std::string_view text) {
+JsonFound parseJson(std::string_view text) {
     thread_local simdjson::dom::parser parser;
     return parser.parse(text.data(), text.size());
 }

@@ -1,6 +1,6 @@
 #include "core/relay/reply_meter.h"
 
-#include "core/relay/json_parser.h"
+#include "core/relay/usage_report.h"
 
 #include <algorithm>
 
@@ -8,54 +8,88 @@ namespace headgate {
 namespace {
 
 using simdjson::dom::element;
-using Found = simdjson::simdjson_result<element>;
+using Kind = Dialect::Kind;
 
-/// Nothing if the field is absent or null, and -1 if it is no count of tokens.
-std::optional<TokenCount> tokensIn(const Found& field) {
-    double count = 0;
-    if (field.error() != simdjson::SUCCESS || field.is_null()) {
-        return std::nullopt;
-    }
-    const bool sensible = field.get(count) == simdjson::SUCCESS && count >= 0 && count <= mostTokensPerCall;
-    return sensible ? static_cast<TokenCount>(count) : -1;
-}
+/// What a reply or an event says, apart from its output.
+struct Reading {
+    std::optional<JsonFound> usage;
+    bool usageIsFinal = false;
+    bool isOnlyUsage = false;
+    bool isError = false;
+    bool isEnd = false;
+};
 
-std::optional<Usage> usageIn(const Found& usage) {
-    const std::optional<TokenCount> input = tokensIn(usage["prompt_tokens"]);
-    const std::optional<TokenCount> completion = tokensIn(usage["completion_tokens"]);
-    const std::optional<TokenCount> total = tokensIn(usage["total_tokens"]);
-    if (!input || (!completion && !total) ||
-        std::min({*input, completion.value_or(0), total.value_or(0)}) < 0) {
-        return std::nullopt;
-    }
-    const Found details = usage["prompt_tokens_details"];
-    const TokenCount cached = std::clamp<TokenCount>(
-        std::max(tokensIn(details["cached_tokens"]), tokensIn(usage["prompt_cache_hit_tokens"])).value_or(0),
-        0, *input);
-    // Some relays count thinking only in the total.
-    return Usage{.input = *input,
-                 .output = std::max(completion.value_or(0), total.value_or(0) - *input),
-                 .cached = cached,
-                 .cacheWrite = std::clamp<TokenCount>(tokensIn(details["cache_write_tokens"]).value_or(0), 0,
-                                                      *input - cached)};
-}
-
-void addText(const Found& field, TextSize& size) {
-    if (std::string_view text; field.get(text) == simdjson::SUCCESS) {
-        size.add(text);
+template <typename Holder>
+void addTexts(const Holder& holder, std::initializer_list<const char*> fields, TextSize& output) {
+    for (const char* field : fields) {
+        output.add(textIn(holder[field]));
     }
 }
 
-void addOutput(const Found& message, TextSize& size) {
-    for (const char* field : {"content", "refusal", "reasoning_content", "reasoning"}) {
-        addText(message[field], size);
-    }
-    if (simdjson::dom::array calls; message["tool_calls"].get(calls) == simdjson::SUCCESS) {
-        for (const element call : calls) {
-            addText(call["function"]["name"], size);
-            addText(call["function"]["arguments"], size);
+std::optional<JsonFound> firstObjectOf(std::initializer_list<JsonFound> places) {
+    const auto* found =
+        std::ranges::find_if(places, [](const JsonFound& place) { return place.is_object(); });
+    return found == places.end() ? std::nullopt : std::optional(*found);
+}
+
+Reading readChat(element root, TextSize& output) {
+    bool hasChoices = false;
+    eachItem(root["choices"], [&](element choice) {
+        hasChoices = true;
+        for (const JsonFound& message : {choice["delta"], choice["message"]}) {
+            addTexts(message, {"content", "refusal", "reasoning_content", "reasoning"}, output);
+            eachItem(message["tool_calls"], [&](element call) {
+                addTexts(call["function"], {"name", "arguments"}, output);
+            });
         }
+    });
+    Reading reading{
+        .usage = firstObjectOf({root["usage"], root["choices"].at(0)["usage"], root["x_groq"]["usage"]})};
+    reading.usageIsFinal = reading.isOnlyUsage = reading.usage && !hasChoices;
+    return reading;
+}
+
+Reading readResponse(element root, TextSize& output) {
+    const std::string_view type = textIn(root["type"]);
+    if (type.ends_with(".delta") && type != "response.audio.delta") {
+        output.add(textIn(root["delta"]));
     }
+    eachItem(root["output"], [&](element item) {
+        addTexts(item, {"name", "arguments"}, output);
+        eachItem(item["content"], [&](element part) { addTexts(part, {"text", "refusal"}, output); });
+    });
+    const bool failed = type == "response.failed";
+    const bool ends = failed || type == "response.completed" || type == "response.incomplete";
+    return {.usage = firstObjectOf({root["usage"], ends ? root["response"]["usage"] : root["usage"]}),
+            .isError = failed,
+            .isEnd = ends};
+}
+
+Reading readMessage(element root, TextSize& output) {
+    addTexts(root["delta"], {"text", "thinking", "partial_json"}, output);
+    eachItem(root["content"], [&](element block) {
+        addTexts(block, {"text", "thinking", "name"}, output);
+        output.add(isGiven(block["input"]) ? simdjson::minify(block["input"].value_unsafe()) : "");
+    });
+    const std::string_view type = textIn(root["type"]);
+    return {.usage = firstObjectOf({root["usage"], root["message"]["usage"]}),
+            .usageIsFinal = type == "message_delta",
+            .isEnd = type == "message_stop"};
+}
+
+Reading readAs(Kind kind, element root, TextSize& output) {
+    switch (kind) {
+    case Kind::Chat:
+        return readChat(root, output);
+    case Kind::Responses:
+        return readResponse(root, output);
+    case Kind::Messages:
+        return readMessage(root, output);
+    case Kind::Embeddings:
+    case Kind::CountTokens:
+        break;
+    }
+    return {.usage = firstObjectOf({root["usage"]})};
 }
 
 } // namespace
@@ -92,39 +126,33 @@ ReplyMeter::Event ReplyMeter::read(std::string_view json) {
     if (json.empty() || parseJson(json).get(root) != simdjson::SUCCESS) {
         return json.find('{') == std::string_view::npos ? Event::Other : salvage(json);
     }
-    const Found error = root["error"];
-    std::string_view kind;
-    sawError_ = sawError_ || (error.error() == simdjson::SUCCESS && !error.is_null()) ||
-                (root["object"].get(kind) == simdjson::SUCCESS && kind == "error");
-
     const TokenCount bytesBefore = output_.atMost();
-    bool hasChoices = false;
-    if (simdjson::dom::array choices; root["choices"].get(choices) == simdjson::SUCCESS) {
-        for (const element choice : choices) {
-            hasChoices = true;
-            addOutput(choice["delta"], output_);
-            addOutput(choice["message"], output_);
-        }
-    }
-    bool hasUsage = false;
-    for (const Found& place : {root["x_groq"]["usage"], root["choices"].at(0)["usage"], root["usage"]}) {
-        if (place.is_object()) {
-            hasUsage = true;
-            reported_ = usageIn(place);
-        }
-    }
+    const Reading reading = readAs(kind_, root, output_);
     const bool hasOutput = output_.atMost() > bytesBefore;
-    reportIsCurrent_ = hasUsage || (reportIsCurrent_ && !hasOutput);
+    const bool isError = reading.isError || isGiven(root["error"]) || textIn(root["object"]) == "error" ||
+                         textIn(root["type"]) == "error";
+    sawError_ = sawError_ || isError;
+    if (reading.usage) {
+        reported_ =
+            kind_ == Kind::Embeddings ? embeddingUsageIn(*reading.usage) : usageIn(*reading.usage, reported_);
+    }
+    reportIsCurrent_ = reading.usage || (reportIsCurrent_ && !hasOutput);
+    complete_ = reading.isEnd || reading.usageIsFinal || (complete_ && !hasOutput);
+    pieces_ += hasOutput ? 1 : 0;
+    if (reading.isEnd) {
+        return Event::End;
+    }
     if (hasOutput) {
-        ++pieces_;
-        complete_ = false;
         return Event::Output;
     }
-    if (hasUsage && !hasChoices && !sawError_) {
-        complete_ = true;
-        return Event::UsageOnly;
-    }
-    return Event::Other;
+    return reading.isOnlyUsage && !isError ? Event::UsageOnly : Event::Other;
+}
+
+bool ReplyMeter::isPlainlyPast(TokenCount cap) const {
+    constexpr TokenCount slack = 16;
+    // Some relays send a token in several pieces, and some text has few tokens, but not both by half.
+    const TokenCount byBothMeasures = std::min(output_.likely(), pieces_) * 2 / 3;
+    return std::max(byBothMeasures, output_.atLeast()) > cap + slack;
 }
 
 } // namespace headgate

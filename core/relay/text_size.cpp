@@ -1,30 +1,61 @@
 #include "core/relay/text_size.h"
 
-#include <bit>
-#include <cstring>
-
 namespace headgate {
+namespace {
+
+using Byte = std::uint8_t;
+
+// A prompt can run to megabytes. With no branches, and counts that fit a byte, the compiler takes sixteen
+// bytes at a step.
+constexpr std::size_t bytesPerBlock = 240;
+
+constexpr Byte within(Byte byte, Byte first, Byte last) {
+    return static_cast<Byte>(byte - first) <= last - first;
+}
+
+constexpr Byte isSeam(Byte before, Byte byte) {
+    constexpr Byte lowerCase = 0x20;
+    return (within(before, 'a', 'z') & within(byte, 'A', 'Z')) |
+           (within(before, '0', '9') & within(byte | lowerCase, 'a', 'z')) |
+           (within(before | lowerCase, 'a', 'z') & within(byte, '0', '9'));
+}
+
+template <typename Test>
+std::int64_t countWhere(std::size_t size, Test test) {
+    std::int64_t total = 0;
+    std::size_t start = 0;
+    for (; start + bytesPerBlock <= size; start += bytesPerBlock) {
+        Byte count = 0;
+        for (std::size_t offset = 0; offset < bytesPerBlock; ++offset) {
+            count += test(start + offset);
+        }
+        total += count;
+    }
+    for (; start < size; ++start) {
+        total += test(start);
+    }
+    return total;
+}
+
+} // namespace
 
 void TextSize::add(std::string_view text) {
-    constexpr std::uint64_t topBits = 0x8080'8080'8080'8080;
-    bytes_ += std::ssize(text);
-    ascii_ += std::ssize(text);
-    // Eight bytes at a time, as a prompt can run to megabytes. In UTF-8, 0xxxxxxx is ASCII, and 11xxxxxx
-    // starts any other character.
-    const auto count = [this](std::uint64_t word) {
-        if ((word & topBits) != 0) {
-            ascii_ -= std::popcount(word & topBits);
-            otherCharacters_ += std::popcount(word & (word << 1U) & topBits);
-        }
+    if (text.empty()) {
+        return;
+    }
+    const auto byteAt = [text](std::size_t index) { return static_cast<Byte>(text[index]); };
+    const auto countBytes = [&](Byte first, Byte last) {
+        return countWhere(text.size(), [&](std::size_t index) { return within(byteAt(index), first, last); });
     };
-    std::uint64_t word = 0;
-    for (; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
-        std::memcpy(&word, text.data(), sizeof word);
-        count(word);
+    const std::int64_t ascii = countBytes(0x00, 0x7F);
+    bytes_ += std::ssize(text);
+    ascii_ += ascii;
+    if (ascii < std::ssize(text)) {
+        alphabetic_ += countBytes(0xC0, 0xDF);
+        ideographic_ += countBytes(0xE0, 0xFF);
     }
-    for (const char byte : text) {
-        count(static_cast<unsigned char>(byte));
-    }
+    seams_ += countWhere(text.size() - 1,
+                         [&](std::size_t index) { return isSeam(byteAt(index), byteAt(index + 1)); });
 }
 
 } // namespace headgate

@@ -6,7 +6,7 @@
 
 namespace headgate {
 
-/// How much text there is, in the two ways that matter without the model's own tokenizer.
+/// How much text there is, in the ways that matter without the model's own tokenizer.
 class TextSize {
 public:
     void add(std::string_view text);
@@ -14,13 +14,19 @@ public:
     /// No token is shorter than a byte.
     TokenCount atMost() const { return bytes_; }
 
-    /// Four ASCII characters to a token, and one token for each other character.
-    TokenCount likely() const { return (ascii_ + 3) / 4 + otherCharacters_; }
+    /// No language averages ten characters to a token.
+    TokenCount atLeast() const { return (ascii_ + alphabetic_ + ideographic_) / 10; }
+
+    /// A token for four ASCII characters, for two of another alphabet, and for each Chinese one or the like.
+    /// Base64, hashes and identifiers break into far more, so each seam inside a word adds one.
+    TokenCount likely() const { return (ascii_ + 3) / 4 + (alphabetic_ + 1) / 2 + ideographic_ + seams_; }
 
 private:
     std::int64_t bytes_ = 0;
     std::int64_t ascii_ = 0;
-    std::int64_t otherCharacters_ = 0;
+    std::int64_t alphabetic_ = 0;  ///< Characters of two bytes.
+    std::int64_t ideographic_ = 0; ///< Characters of three or four.
+    std::int64_t seams_ = 0;       ///< Where letters meet digits, or a capital follows a small letter.
 };
 
 } // namespace headgate

@@ -18,6 +18,7 @@ ApiTarget ApiTarget::parse(const std::string& url, const std::string& key) {
     if (!std::ranges::all_of(target.key, [](char c) { return c > ' ' && c <= '~'; })) {
         throw BadInput("The key has a space or another character that no key has; copy it again.");
     }
+    target.proxy = Proxy::fromEnvironment(target.url.endpoint);
     return target;
 }
 
@@ -47,18 +48,22 @@ Task<std::unique_ptr<Upstream::Connection>> Upstream::connect(Duration timeout) 
     if (std::unique_ptr<Connection> kept = takeIdle()) {
         co_return kept;
     }
-    co_return std::make_unique<Connection>(
-        co_await Stream::connect(target_.url.endpoint, std::min(timeout, connectTimeout)));
+    timeout = std::min(timeout, connectTimeout);
+    Task<Stream> connecting = target_.proxy ? target_.proxy->connect(target_.url.endpoint, timeout)
+                                            : Stream::connect(target_.url.endpoint, timeout);
+    co_return std::make_unique<Connection>(co_await std::move(connecting));
 }
 
-Task<> Upstream::post(Connection& connection, std::string_view path, const Headers& headers,
-                      std::string_view json, Duration timeout) const {
+Task<> Upstream::post(Connection& connection, const Dialect& dialect, std::string_view query,
+                      const Headers& headers, std::string_view json, Duration timeout) const {
     std::string head =
-        fmt::format("POST {}{} HTTP/1.1\r\nhost: {}\r\ncontent-type: application/json\r\n"
+        fmt::format("POST {}{}{} HTTP/1.1\r\nhost: {}\r\ncontent-type: application/json\r\n"
                     "accept-encoding: identity\r\nuser-agent: headgate\r\ncontent-length: {}\r\n",
-                    target_.url.path, path, target_.url.authority(), json.size());
+                    target_.url.path, dialect.path, query, target_.url.authority(), json.size());
     if (!target_.key.empty()) {
-        head.append("authorization: Bearer ").append(target_.key).append("\r\n");
+        head.append(dialect.vendor == Vendor::Anthropic ? "x-api-key: " : "authorization: Bearer ")
+            .append(target_.key)
+            .append("\r\n");
     }
     headers.appendTo(head);
     head += "\r\n";

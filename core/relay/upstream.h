@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/net/http.h"
+#include "core/net/proxy.h"
 #include "core/net/sync.h"
+#include "core/relay/dialect.h"
 
 #include <deque>
 
@@ -11,8 +13,9 @@ namespace headgate {
 struct ApiTarget {
     BaseUrl url;
     std::string key;
+    std::optional<Proxy> proxy;
 
-    /// Throws BadInput.
+    /// Takes the proxy from the environment. Throws BadInput.
     static ApiTarget parse(const std::string& url, const std::string& key);
 };
 
@@ -39,10 +42,10 @@ public:
     /// A connection that was kept, or else a new one. Throws NetError.
     Task<std::unique_ptr<Connection>> connect(Duration timeout);
 
-    /// Posts JSON to a path under the base URL. If this throws NetError, the API has not got the whole
-    /// request, and so cannot bill it.
-    Task<> post(Connection& connection, std::string_view path, const Headers& headers, std::string_view json,
-                Duration timeout) const;
+    /// Posts JSON to the dialect's path, with `query` after it. If this throws NetError, the API has not got
+    /// the whole request, and so cannot bill it.
+    Task<> post(Connection& connection, const Dialect& dialect, std::string_view query,
+                const Headers& headers, std::string_view json, Duration timeout) const;
 
     /// Keeps the connection for another call, if its response was read to the end.
     void recycle(std::unique_ptr<Connection> connection);

@@ -3,7 +3,8 @@
 --
 -- An algorithm has
 --   used(bucket, subject)                lets time pass, and returns what is used now
---   wait(bucket, amount)                 microseconds until that much of it is free again
+--   wait(bucket, amount, capacity)       microseconds until that much is free again; for more than is used, as
+--                                        if the rest were taken as soon as it could be
 -- and, if it keeps a count of its own,
 --   start(bucket)                        makes a full bucket
 --   charge(bucket, amount, admitted_at)  returns false if that moment no longer counts
@@ -24,6 +25,7 @@ local algorithms = {
 local buckets = {}
 
 local ALGORITHM, UNIT, MODEL, TAKEN_AT = codes.ALGORITHM, codes.UNIT, codes.MODEL, codes.TAKEN_AT
+local GRANTED, GRANT_ENDS_AT = codes.GRANTED, codes.GRANT_ENDS_AT
 local REQUESTS, TOKENS, USD = codes.REQUESTS, codes.TOKENS, codes.USD
 
 -- Gives names to the fields of the lists of limits that the caller sent.
@@ -32,7 +34,8 @@ function buckets.read_limits(lists)
         for index, row in ipairs(limits) do
             limits[index] = {
                 id = row[1], algorithm = row[2], unit = row[3], amount = row[4], capacity = row[5], span = row[6],
-                model = row[7], watches = row[8], counts_cached = row[9], holds_estimate = row[10], position = index,
+                model = row[7], watches = row[8], counts_cached = row[9], holds_estimate = row[10], paces = row[11],
+                position = index,
             }
         end
     end
@@ -42,12 +45,12 @@ end
 -- When a limit changes its algorithm, the new one starts with what the old one had counted.
 local function renew(subject, limit, old)
     local algorithm = algorithms[limit.algorithm]
-    local bucket = {limit.algorithm, limit.unit, limit.model, limit.counts_cached, limit.span, 0, 0}
+    local bucket = {limit.algorithm, limit.unit, limit.model, limit.counts_cached, limit.span, 0, 0, 0, 0}
     if algorithm.start then
         algorithm.start(bucket)
     end
     if old then
-        bucket[TAKEN_AT] = old[TAKEN_AT]
+        bucket[TAKEN_AT], bucket[GRANTED], bucket[GRANT_ENDS_AT] = old[TAKEN_AT], old[GRANTED], old[GRANT_ENDS_AT]
         local used = algorithms[old[ALGORITHM]].used(old, subject)
         if used > 0 and algorithm.charge then
             algorithm.charge(bucket, used, clock.now)
@@ -57,6 +60,17 @@ local function renew(subject, limit, old)
         subjects.save(subject)
     end
     return bucket
+end
+
+local function granted(bucket)
+    return bucket[GRANT_ENDS_AT] > clock.now and bucket[GRANTED] or 0
+end
+
+-- A grant is spent first, so that its end leaves no debt behind. Returns what it does not cover.
+local function draw_on_grant(bucket, amount)
+    local covered = math.max(math.min(granted(bucket), amount), 0)
+    bucket[GRANTED] = bucket[GRANTED] - covered
+    return amount - covered
 end
 
 -- Returns the state of a limit's bucket as of now.
@@ -80,10 +94,10 @@ function buckets.open(subject, limit)
         -- A request in flight counts however it ends, so nobody should wait for it to be given back.
         used, held = used + held, 0
     end
-    -- The last two are for the caller; a table that grows is built twice.
+    -- The last five are for the caller; a table that grows is built twice.
     return {
         subject = subject, limit = limit, algorithm = algorithm, bucket = bucket, used = used, held = held,
-        need = 0, verdict = false,
+        capacity = limit.capacity + granted(bucket), need = 0, ahead = 0, calls_ahead = 0, verdict = false, wait = 0,
     }
 end
 
@@ -93,19 +107,47 @@ function buckets.wait(state, amount)
         return 0
     end
     -- With an amount of zero, a token bucket may never refill.
-    return math.min(state.algorithm.wait(state.bucket, amount), 400 * codes.MICROS_PER_DAY)
+    return math.min(state.algorithm.wait(state.bucket, amount, state.capacity), 400 * codes.MICROS_PER_DAY)
 end
 
--- Returns the verdict on taking `need` and, unless it fits, how long time alone would take to make room.
-function buckets.check(state, need)
-    local capacity = state.algorithm.one_at_a_time and need or state.limit.capacity
-    local excess = state.used + state.held + need - capacity
-    if excess <= 0 then
+-- How much too little there is for the call itself.
+local function shortfall(state)
+    local need = math.min(state.need, state.capacity)
+    return state.used + state.held + need - (state.algorithm.one_at_a_time and need or state.capacity)
+end
+
+-- Returns the verdict on taking `state.need` after the calls that are ahead and, unless it fits, the least
+-- time until it will, even if all that is held is given back.
+function buckets.check(state)
+    local excess = shortfall(state)
+    if excess + state.ahead <= 0 then
         return codes.ADMITTED
-    elseif excess <= state.held then
-        return codes.HELD_BY_OTHERS, 0
     end
-    return codes.USED_UP, buckets.wait(state, math.min(excess, state.used))
+    local verdict = codes.USED_UP
+    if excess <= state.held then
+        verdict = excess <= 0 and codes.BEHIND_OTHERS or codes.HELD_BY_OTHERS
+    end
+    if state.algorithm.charge and state.limit.unit ~= USD and state.ahead > 0 then
+        return verdict, buckets.wait(state, excess + state.ahead - state.held)
+    end
+    -- What those ahead would hold of a budget is a worst case, and says little about how long they will take.
+    return verdict, verdict == codes.USED_UP and buckets.wait(state, math.min(excess, state.used)) or 0
+end
+
+-- When time alone may have made room for a call that was kept out; false if it cannot.
+function buckets.until_worth_asking(state)
+    if state.wait > 0 then
+        return math.min(state.wait, codes.MICROS_PER_DAY)
+    end
+    local excess = shortfall(state) + state.ahead
+    return state.used > 0 and excess <= state.used and buckets.wait(state, excess)
+end
+
+-- Microseconds until a calendar budget's spend is within a tenth of it of an even pace; not positive if it is.
+function buckets.lead_on_pace(state)
+    local began, ends = state.algorithm.began_at(state.bucket), state.algorithm.ends_at(state.bucket)
+    local share = state.capacity > 0 and math.min(state.used / state.capacity - 0.1, 1) or 0
+    return math.ceil(began + share * (ends - began) - clock.now)
 end
 
 local function keep(state)
@@ -120,9 +162,33 @@ function buckets.take(state, amount)
         algorithm.follow(bucket, state.limit, true)
     end
     if algorithm.charge then
-        algorithm.charge(bucket, (bucket[UNIT] == REQUESTS or algorithm.one_at_a_time) and amount or 0, clock.now)
+        local up_front = (bucket[UNIT] == REQUESTS or algorithm.one_at_a_time) and amount or 0
+        algorithm.charge(bucket, draw_on_grant(bucket, up_front), clock.now)
     end
     keep(state)
+end
+
+-- Makes the bucket full, but for what calls in flight hold.
+function buckets.refill(state)
+    local bucket = state.bucket
+    if state.algorithm.refill then
+        state.algorithm.refill(bucket, state.subject)
+    elseif state.algorithm.start then
+        for field = #bucket, codes.STATE, -1 do
+            bucket[field] = nil
+        end
+        state.algorithm.start(bucket)
+    end
+    keep(state)
+end
+
+-- Adds to the capacity until the period ends or, where periods have no ends, for the length of one.
+function buckets.grant(state, amount)
+    local bucket, ends_at = state.bucket, state.algorithm.ends_at
+    bucket[GRANTED] = granted(bucket) + amount
+    bucket[GRANT_ENDS_AT] = ends_at and ends_at(bucket) or clock.now + bucket[codes.SPAN]
+    keep(state)
+    return bucket[GRANT_ENDS_AT]
 end
 
 function buckets.count_objection(state)
@@ -150,9 +216,10 @@ local function settle_one(bucket, subject, call, bill, earlier_bill)
     local due = billed(bucket, bill)
     if due ~= charged then
         algorithm.used(bucket, subject)
-        if not algorithm.charge(bucket, due - charged, call.at) and due > set_aside then
+        local uncovered = draw_on_grant(bucket, due - charged)
+        if not algorithm.charge(bucket, uncovered, call.at) and due > set_aside and uncovered > 0 then
             -- The call's own window has passed, so what it used beyond its hold is a debt on this one.
-            algorithm.charge(bucket, due - set_aside, clock.now)
+            algorithm.charge(bucket, math.min(due - set_aside, uncovered), clock.now)
         end
     end
 end
@@ -173,7 +240,7 @@ end
 function buckets.all_full(subject)
     for _, bucket in pairs(subjects.buckets(subject)) do
         local algorithm = algorithms[bucket[ALGORITHM]]
-        if algorithm.charge and algorithm.used(bucket, subject) > 0 then
+        if granted(bucket) > 0 or (algorithm.charge and algorithm.used(bucket, subject) > 0) then
             return false
         end
     end

@@ -17,8 +17,8 @@ end
 -- minute. Returns false if that is not the minute that this clock is in.
 function clock.enter(frame)
     local from, before
-    from, before, clock.day, clock.day_ends, clock.week, clock.week_ends, clock.month, clock.month_ends =
-        unpack(frame)
+    from, before, clock.day, clock.day_began, clock.day_ends, clock.week, clock.week_began, clock.week_ends,
+        clock.month, clock.month_began, clock.month_ends = unpack(frame)
     clock.just_today, clock.just_this_month = {clock.day}, {clock.month}
     return from <= clock.now and clock.now < before
 end

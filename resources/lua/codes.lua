@@ -10,6 +10,11 @@ return {
     USD = 2,
     CONCURRENT = 3,
 
+    -- The algorithms and the priority that need telling apart.
+    TOKEN_BUCKET = 0,
+    CALENDAR = 4,
+    BATCH = 2,
+
     -- How a run ended.
     DONE = 0,
     NO_WORKSPACE = 1,
@@ -25,6 +30,10 @@ return {
     USED_UP = 3,
     HELD_BY_OTHERS = 4,
     ADMITTED = 5,
+    BEHIND_OTHERS = 6,
+    AHEAD_OF_PACE = 7,
+    PAUSED = 8,
+    REPEATED = 9,
 
     -- How a call ended.
     REPORTED = 0,
@@ -32,6 +41,7 @@ return {
     UNCONFIRMED = 2,
     FAILED = 3,
     REFUSED = 4,
+    RELEASED = 5,
 
     -- The fields of a bucket. Those from STATE on belong to its algorithm.
     ALGORITHM = 1,
@@ -41,5 +51,7 @@ return {
     SPAN = 5,
     TAKEN_AT = 6,
     WOULD_REFUSE = 7,
-    STATE = 8,
+    GRANTED = 8,
+    GRANT_ENDS_AT = 9,
+    STATE = 10,
 }

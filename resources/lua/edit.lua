@@ -1,5 +1,5 @@
 #!lua
--- An operator's change to the policy or to the client keys.
+-- An operator's change to the policy, the client keys or the blocks.
 local clock = require("clock")
 local codes = require("codes")
 local store = require("store")
@@ -7,18 +7,19 @@ local workspace = require("workspace")
 
 local VERSIONS_KEPT = 200
 local KEY_REVOKED_AT = 6
+local BLOCK_ENDS_AT = 1
 
-local given_time, action, arguments = cmsgpack.unpack(ARGV[1])
+local given_time, action, note, arguments = cmsgpack.unpack(ARGV[1])
 local actions = {}
 
 -- A base of false overwrites whatever is there.
-function actions.apply(base, author, message)
+function actions.apply(base)
     if base and base ~= workspace.version then
         return codes.CONFLICT, {workspace.version}
     end
     local version = workspace.version + 1
     store.defer("HSET", "policies", store.integer(version), ARGV[2])
-    store.put("changes", store.integer(version), {clock.now, author, message})
+    store.put("changes", store.integer(version), {clock.now, note[1], note[3]})
     store.put("policies", store.integer(version - VERSIONS_KEPT), false)
     store.put("changes", store.integer(version - VERSIONS_KEPT), false)
     workspace.set("format", codes.FORMAT)
@@ -47,11 +48,32 @@ function actions.revoke_key(id)
     return codes.DONE
 end
 
+-- Without a length, it lasts until it is lifted.
+function actions.block(subject, length, cuts_streams)
+    local ends_at = length and clock.now + length
+    store.put("blocks", subject, {ends_at, cuts_streams, clock.now, note[1], note[3]})
+    workspace.restamp()
+    return codes.DONE, {ends_at}
+end
+
+function actions.unblock(subject)
+    local block = store.get("blocks", subject)
+    if not block or (block[BLOCK_ENDS_AT] and block[BLOCK_ENDS_AT] <= clock.now) then
+        return codes.CONFLICT
+    end
+    store.put("blocks", subject, false)
+    workspace.restamp()
+    return codes.DONE
+end
+
 clock.start(given_time)
 local status = workspace.open()
 if status == codes.NEWER_FORMAT or (status == codes.NO_WORKSPACE and action ~= "apply") then
     return workspace.reply(status)
 end
 local outcome, results = actions[action](unpack(arguments))
+if outcome == codes.DONE and action ~= "apply" then
+    workspace.note_action(note)
+end
 store.flush()
 return workspace.reply(outcome, results)

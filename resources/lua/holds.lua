@@ -4,15 +4,17 @@ local buckets = require("buckets")
 local codes = require("codes")
 local journal = require("journal")
 local ledger = require("ledger")
+local queue = require("queue")
 local store = require("store")
 local subjects = require("subjects")
 
-local holds = {}
+local holds = {MOST_PER_RUN = 500, UNCONFIRMED_KEPT = 34 * codes.MICROS_PER_DAY}
 
 local function pack(call)
     return {
         call.at, call.day, call.subjects, call.plan, call.team, call.model,
-        call.input, call.output, call.usd, call.usd_estimate, call.objections or false,
+        call.input, call.output, call.usd, call.usd_estimate, call.objections or false, call.route,
+        call.is_released or false,
     }
 end
 
@@ -20,6 +22,7 @@ local function call_of(hold)
     return {
         at = hold[1], day = hold[2], subjects = hold[3], plan = hold[4], team = hold[5], model = hold[6],
         input = hold[7], output = hold[8], usd = hold[9], usd_estimate = hold[10], objections = hold[11],
+        route = hold[12], is_released = hold[13],
     }
 end
 
@@ -34,37 +37,63 @@ function holds.open(writer, id, call)
     store.put("holds:" .. writer, id, pack(call))
 end
 
--- Ends a hold, or corrects one that was booked as unconfirmed. Without a bill the call is cancelled, at
--- no charge. A hold that is already gone is left alone, which makes this safe to send twice.
+-- Puts a bill in place of an earlier one, or else of the call's hold.
+local function charge(call, bill, earlier_bill)
+    for _, subject in ipairs(call.subjects) do
+        subjects.hold(subject, call, earlier_bill and 0 or -1)
+        buckets.settle(subject, call, bill, earlier_bill)
+        queue.released(subject)
+    end
+    if earlier_bill then
+        ledger.book(call, earlier_bill, -1)
+    end
+end
+
+-- Ends a hold, or corrects one that was booked as unconfirmed, and returns its call. Without a bill the call is
+-- cancelled, at no charge, and without a story it is not booked yet. A hold that is already gone is left alone,
+-- which makes this safe to send twice.
 function holds.close(writer, id, bill, story)
     local hash = "holds:" .. writer
     local in_flight = store.get(hash, id)
     local hold = in_flight or store.get("unconfirmed", id)
     if not hold then
-        return
+        return nil
     end
     local call = call_of(hold)
     if bill and bill.outcome == codes.UNCONFIRMED then
         if not in_flight then
-            return
+            return nil
         end
         bill = unconfirmed_bill(call)
         store.put("unconfirmed", id, hold)
     end
     store.put(in_flight and hash or "unconfirmed", id, false)
 
-    local earlier_bill = not in_flight and unconfirmed_bill(call)
-    for _, subject in ipairs(call.subjects) do
-        subjects.hold(subject, call, in_flight and -1 or 0)
-        buckets.settle(subject, call, bill, earlier_bill)
-    end
-    if earlier_bill then
-        ledger.book(call, earlier_bill, -1)
-    end
-    if bill then
+    charge(call, bill, not in_flight and unconfirmed_bill(call))
+    if story then
         ledger.book(call, bill, 1)
         journal.add(id, call, bill, story)
     end
+    return call
+end
+
+-- Takes an unconfirmed call's tokens and money off the books, and returns the money. The record stays, because
+-- a settlement may yet come.
+function holds.release(id)
+    local hold = store.get("unconfirmed", id)
+    local call = hold and call_of(hold)
+    if not call or call.is_released then
+        return nil
+    end
+    local earlier_bill = unconfirmed_bill(call)
+    call.input, call.output, call.usd, call.usd_estimate, call.is_released = 0, 0, 0, 0, true
+    local bill = unconfirmed_bill(call)
+    charge(call, bill, earlier_bill)
+    ledger.book(call, bill, 1)
+    store.put("unconfirmed", id, pack(call))
+    bill.outcome = codes.RELEASED
+    journal.add(id, call, bill, "")
+    return earlier_bill.usd
 end
 
 -- Books about `most` of a dead writer's holds as unconfirmed, and returns how many there were.

@@ -1,28 +1,48 @@
 #!lua flags=no-writes
--- Reads subjects' buckets and today's totals through the same code that decides on calls. The holds of
--- dead writers are freed as in any run, but nothing is saved.
+-- Reads subjects' buckets and today's totals through the same code that decides on calls. Holds that have
+-- lapsed are booked as in any run, but nothing is saved.
+local adaptive = require("adaptive")
 local buckets = require("buckets")
 local clock = require("clock")
 local codes = require("codes")
+local holds = require("holds")
+local journal = require("journal")
 local ledger = require("ledger")
+local queue = require("queue")
+local receipts = require("receipts")
 local subjects = require("subjects")
 local workspace = require("workspace")
 local writers = require("writers")
 
-local given_time, frame, lists, scopes = cmsgpack.unpack(ARGV[1])
+local given_time, frame, lists, wanted = cmsgpack.unpack(ARGV[1])
 
-local function read_subject(subject, limits)
+local function read_bucket(subject, limit)
+    local state = buckets.open(subject, limit)
+    local paused_for = math.max(limit.paused_for or 0, 0)
+    local waiting, waiting_since = queue.depth(state)
+    return {
+        limit.amount, state.capacity, paused_for > 0 and state.capacity or state.used, state.held,
+        math.max(buckets.wait(state, state.used), paused_for), state.bucket[codes.WOULD_REFUSE],
+        state.capacity - limit.capacity, waiting, waiting_since, paused_for,
+        limit.paces and buckets.lead_on_pace(state) > 0,
+    }
+end
+
+-- Only a model has a range of scales.
+local function read_subject(subject, list, least_scale, most_scale)
+    local limits, adaptation = lists[list], {}
+    if least_scale then
+        local scale
+        limits, scale = adaptive.limits(subject, limits, least_scale / 1e6, most_scale / 1e6)
+        adaptation = {math.floor(scale * 1e6), unpack(adaptive.reasons(subject))}
+    end
     local readings = {}
     for index, limit in ipairs(limits) do
-        local state = buckets.open(subject, limit)
-        readings[index] = {
-            limit.amount, limit.capacity, state.used, state.held,
-            buckets.wait(state, state.used), state.bucket[codes.WOULD_REFUSE],
-        }
+        readings[index] = read_bucket(subject, limit)
     end
     return {
         subjects.given_plan(subject), subjects.held(subject, {unit = codes.CONCURRENT}),
-        subjects.held(subject, {unit = codes.USD}), ledger.today(subject), readings,
+        subjects.held(subject, {unit = codes.USD}), ledger.today(subject), readings, adaptation,
     }
 end
 
@@ -34,7 +54,8 @@ end
 
 buckets.read_limits(lists)
 local living, readings = writers.roll_call(), {}
-for index = 1, #scopes, 2 do
-    readings[#readings + 1] = read_subject(scopes[index], lists[scopes[index + 1]])
+receipts.expire(holds.MOST_PER_RUN)
+for index, row in ipairs(wanted) do
+    readings[index] = read_subject(unpack(row))
 end
-return workspace.reply(codes.DONE, {living, readings})
+return workspace.reply(codes.DONE, {living, journal.unsaved(), readings})

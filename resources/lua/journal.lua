@@ -18,6 +18,10 @@ function journal.add(id, call, bill, story)
     }
 end
 
+function journal.unsaved()
+    return records
+end
+
 function journal.close()
     if #records > 0 then
         local last = workspace.calls + #records

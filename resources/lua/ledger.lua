@@ -118,6 +118,9 @@ local function book_in(period, call, bill, sign)
             add(row_for(period, subjects[index], call.model, false, false), bill, sign)
         end
     end
+    if call.route then
+        add(row_for(period, "r:" .. call.route, call.model, false, false), bill, sign)
+    end
     ranked[period] = ranked[period] or {}
     ranked[period][subjects[1]] = true
 end

@@ -1,34 +1,65 @@
 #!lua
 -- One atomic run of whatever a gateway thread has pending.
+local adaptive = require("adaptive")
 local admit = require("admit")
 local buckets = require("buckets")
 local clock = require("clock")
 local codes = require("codes")
+local commit = require("commit")
 local holds = require("holds")
 local journal = require("journal")
 local ledger = require("ledger")
-local store = require("store")
+local queue = require("queue")
+local receipts = require("receipts")
 local sweep = require("sweep")
 local workspace = require("workspace")
 local writers = require("writers")
 
-local given_time, frame, lists, writer, sequence, waiting, steps = cmsgpack.unpack(ARGV[1])
+local given_time, frame, lists, writer, sequence, status_report, tickets, steps = cmsgpack.unpack(ARGV[1])
 
-local function admit_call(...)
-    return admit(writer, lists, ...)
+local receipts_to_expire = 0
+
+local function read_bill(row)
+    return {outcome = row[1], input = row[2], output = row[3], cached = row[4], usd = row[5]}
 end
 
-local function settle(id, outcome, input, output, cached, usd, story)
-    holds.close(writer, id, {outcome = outcome, input = input, output = output, cached = cached, usd = usd}, story)
+local function admit_call(step)
+    return admit(writer, lists, step)
 end
 
-local function cancel(id)
-    holds.close(writer, id)
+-- Without a story the call is to be tried again, and is booked when it has ended.
+local function settle(step)
+    local id, bill, story, pushed_back_with, retry_after, quota_spent, first_token = unpack(step, 2)
+    bill = read_bill(bill)
+    local call = holds.close(writer, id, bill, story)
+    local model = call and call.subjects[#call.subjects]
+    if not call then
+        return
+    elseif quota_spent then
+        adaptive.quota_spent(model)
+    elseif pushed_back_with then
+        adaptive.pushed_back(model, call.at, pushed_back_with, retry_after)
+    elseif bill.outcome <= codes.ESTIMATED then
+        adaptive.answered(model, call.at, first_token)
+    end
 end
 
-local function book_refusal(id, subjects, plan, team, model, story)
-    local call = {at = clock.now, day = clock.day, subjects = subjects, plan = plan, team = team, model = model}
-    local bill = {outcome = codes.REFUSED, input = 0, output = 0, cached = 0, usd = 0}
+local function cancel(step)
+    local id, receipt = step[2], step[3]
+    if receipt then
+        receipts.cancel(receipt, id)
+    else
+        holds.close(writer, id)
+    end
+end
+
+-- A call that ended without a hold: it was refused, or it failed and could not be tried again.
+local function book(step)
+    local id, outcome, subjects, plan, team, model, route, story = unpack(step, 2)
+    local call = {
+        at = clock.now, day = clock.day, subjects = subjects, plan = plan, team = team, model = model, route = route,
+    }
+    local bill = read_bill({outcome, 0, 0, 0, 0})
     ledger.book(call, bill, 1)
     journal.add(id, call, bill, story)
 end
@@ -42,6 +73,7 @@ local function heartbeat()
     end
     workspace.set("beat", clock.now)
     writers.roll_call()
+    receipts_to_expire = holds.MOST_PER_RUN
     sweep.step()
     return {last}
 end
@@ -50,23 +82,30 @@ local function leave()
     writers.leave(writer)
 end
 
-local actions = {[0] = admit_call, settle, cancel, book_refusal, heartbeat, leave}
+local function settle_receipt(step)
+    return {receipts.settle(step[2], read_bill(step[3]), step[4])}
+end
+
+local function hint(step)
+    adaptive.hinted(unpack(step, 2))
+end
+
+local actions = {[0] = admit_call, settle, cancel, book, heartbeat, leave, settle_receipt, hint}
 
 clock.start(given_time)
 local status = workspace.open_in(frame)
 if status ~= codes.DONE then
     return workspace.reply(status)
-elseif not writers.begin_run(writer, sequence, waiting) then
+elseif not writers.begin_run(writer, sequence, status_report) then
     return workspace.reply(codes.DUPLICATE)
 end
 
 buckets.read_limits(lists)
+queue.update(writer, tickets)
 local results = {}
 for index, step in ipairs(steps) do
-    results[index] = actions[step[1]](unpack(step, 2)) or {}
+    results[index] = actions[step[1]](step) or {}
 end
-ledger.rank()
-journal.close()
-sweep.schedule()
-store.flush()
+receipts.expire(receipts_to_expire)
+commit()
 return workspace.reply(codes.DONE, results)

@@ -6,7 +6,7 @@ local store = require("store")
 
 local subjects = {}
 
-local SEEN_AT, GIVEN_PLAN, HELD, BUCKETS = 1, 2, 3, 4
+local SEEN_AT, GIVEN_PLAN, HELD, BUCKETS, TICKETS, ADAPTATION = 1, 2, 3, 4, 5, 6
 local MODEL, DAY, CALLS, TOKENS, USD, USD_ESTIMATE = 1, 2, 3, 4, 5, 6
 
 local known = {}
@@ -14,7 +14,7 @@ local known = {}
 local function record_of(subject)
     local record = known[subject]
     if not record then
-        record = store.get("subjects", subject) or {0, false, {}, {}}
+        record = store.get("subjects", subject) or {0, false, {}, {}, false, false}
         known[subject] = record
     end
     return record
@@ -35,6 +35,32 @@ end
 
 function subjects.save(subject)
     store.put("subjects", subject, record_of(subject))
+end
+
+-- Saves it, and keeps the sweep from retiring it.
+function subjects.touch(subject)
+    record_of(subject)[SEEN_AT] = clock.now
+    subjects.save(subject)
+end
+
+-- By name; false if no call waits for any of its buckets.
+function subjects.tickets(subject)
+    return record_of(subject)[TICKETS]
+end
+
+function subjects.set_tickets(subject, tickets)
+    record_of(subject)[TICKETS] = tickets
+    subjects.touch(subject)
+end
+
+-- What is known of a model's relay, or false.
+function subjects.adaptation(subject)
+    return record_of(subject)[ADAPTATION]
+end
+
+function subjects.set_adaptation(subject, adaptation)
+    record_of(subject)[ADAPTATION] = adaptation
+    return adaptation
 end
 
 -- When it last had a call in flight.

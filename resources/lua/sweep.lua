@@ -10,7 +10,7 @@ local workspace = require("workspace")
 local sweep = {}
 
 local DAY = codes.MICROS_PER_DAY
-local USER_DAYS_KEPT, TOTALS_KEPT, UNCONFIRMED_KEPT, IDLE_SUBJECTS_KEPT = 35 * DAY, 397 * DAY, 34 * DAY, 32 * DAY
+local USER_DAYS_KEPT, TOTALS_KEPT, IDLE_SUBJECTS_KEPT = 35 * DAY, 397 * DAY, 32 * DAY
 local RECORDS_PER_RUN = 50
 
 -- Notes when today's and this month's ledgers are to go.
@@ -55,7 +55,10 @@ function sweep.step()
         return subjects.idle_since(subject) + IDLE_SUBJECTS_KEPT <= clock.now and buckets.all_full(subject)
     end)
     retire_some("unconfirmed", function(_, hold)
-        return holds.admitted_at(hold) + UNCONFIRMED_KEPT <= clock.now
+        return holds.admitted_at(hold) + holds.UNCONFIRMED_KEPT <= clock.now
+    end)
+    retire_some("blocks", function(_, block)
+        return block[1] and block[1] <= clock.now
     end)
 end
 

@@ -5,6 +5,8 @@ local store = require("store")
 
 local workspace = {}
 
+local ACTIONS_KEPT = "2000"
+
 -- Returns DONE if this code may work on the workspace, and otherwise why not.
 function workspace.open()
     local meta = redis.call("HMGET", KEYS[1], "format", "version", "stamp", "calls", "day")
@@ -37,6 +39,11 @@ end
 function workspace.restamp()
     workspace.stamp = math.max(workspace.stamp + 1, clock.now)
     workspace.set("stamp", workspace.stamp)
+end
+
+-- Keeps what an operator did, for the history. `note` has the author, the deed and the reason.
+function workspace.note_action(note)
+    store.defer("XADD", "actions", "MAXLEN", "~", ACTIONS_KEPT, "*", "action", cmsgpack.pack({clock.now, unpack(note)}))
 end
 
 function workspace.reply(status, results)

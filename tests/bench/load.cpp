@@ -35,7 +35,7 @@ private:
                         fmt::format("user-{}", std::uniform_int_distribution(1, load_.users)(random_)));
             const Stopwatch calling;
             auto connection = co_await upstream_.connect(1min);
-            co_await upstream_.post(*connection, "/chat/completions", headers, body_, 1min);
+            co_await upstream_.post(*connection, chatDialect, "", headers, body_, 1min);
             co_await connection->awaitResponse();
             const std::string reply = co_await connection->reader.readAll(1U << 20U);
             if (connection->reader.head().status != 200) {

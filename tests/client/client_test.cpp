@@ -39,7 +39,7 @@ private Q_SLOTS:
 
     void textArrivesAsItComesAndStoppingKeepsIt() {
         TestGateway rig(withModels(""));
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.pausesAfter = 1; });
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.pausesAfter = 1; });
         ChatClient client;
         connect(&client, &ChatClient::textArrived, &client, &ChatClient::stop, Qt::QueuedConnection);
         const ChatResult result = chat(client, {rig.gateway->url(), rig.key});
@@ -52,7 +52,7 @@ private Q_SLOTS:
         TestRelay hangsUp;
         ChatClient client;
         QCOMPARE(chat(client, hangsUp.target()).error, "");
-        hangsUp.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.breaksAfter = 0; });
+        hangsUp.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.breaksAfter = 0; });
         CHECK_CONTAINS(chat(client, hangsUp.target()).error, "did not answer in full");
         QCOMPARE(hangsUp.count(), 2);
     }

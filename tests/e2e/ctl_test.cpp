@@ -78,7 +78,7 @@ private Q_SLOTS:
         redis_->apply("models:\n  m: {price: {input: 0.0375, cached_input: 0.00937, output: 0.15}}\n"
                       "  n: {price: {input: 2.5, cached_input: 0.5, output: 8}}\nlimits: [{requests: 250, "
                       "per: hour}, {usd: 100, per: month}]");
-        relay_->adjust([random = std::minstd_rand(7)](RelayAnswer& answer, const ChatRequest&) mutable {
+        relay_->adjust([random = std::minstd_rand(7)](RelayAnswer& answer, const ApiRequest&) mutable {
             const auto below = [&](TokenCount bound) { return static_cast<TokenCount>(random()) % bound; };
             answer.usage = {.input = 1 + below(70), .output = below(11)};
             answer.usage.cached = below(answer.usage.input);
@@ -145,22 +145,107 @@ private Q_SLOTS:
                  "Its clock was not ahead.");
     }
 
-    void theOfficialOpenAiSdkWorksWithOnlyItsBaseUrlAndKeyChanged() {
+    void anOfficialSdkWorksWithOnlyItsBaseUrlAndKeyChanged_data() {
+        QTest::addColumn<QString>("vendor");
+        QTest::addColumn<QString>("reported");
+        QTest::newRow("OpenAI") << "openai"
+                                << "0.0007";
+        QTest::newRow("Anthropic") << "anthropic"
+                                   << "0.00036";
+    }
+
+    void anOfficialSdkWorksWithOnlyItsBaseUrlAndKeyChanged() {
+        QFETCH(const QString, vendor);
+        QFETCH(const QString, reported);
         redis_->apply(
             withModels("users:\n  paced: {limits: [{requests: 1, per: second, algorithm: leaky_bucket}]}\n"
                        "  broke: {limits: [{usd: 0, per: day}]}\nqueue: {normal: 0s}"));
+        QCOMPARE(run({"block", "--user", "blocked"}).status, 0);
+        relay_->adjust([](RelayAnswer& answer, const ApiRequest& request) {
+            answer.breaksAfter = request.prompt == "break" ? std::optional(2) : std::nullopt;
+        });
         const auto gateway = serve();
-        const Finished sdk = Program("node",
-                                     {HEADGATE_SOURCE "/tests/e2e/sdk/openai.mjs",
-                                      redis_->key("paced").c_str(), redis_->key("broke").c_str()},
-                                     {{"OPENAI_BASE_URL", gateway->url().text().c_str()},
-                                      {"OPENAI_API_KEY", redis_->key("alice").c_str()}})
-                                 .finish();
+        const QString url = QString::fromStdString(gateway->url().text());
+        const Finished sdk =
+            Program("node",
+                    {HEADGATE_SOURCE "/tests/e2e/sdk/" + vendor + ".mjs", redis_->key("paced").c_str(),
+                     redis_->key("broke").c_str(), redis_->key("blocked").c_str()},
+                    {{"OPENAI_BASE_URL", url},
+                     {"ANTHROPIC_BASE_URL", url.chopped(3)},
+                     {vendor.toUpper() + "_API_KEY", redis_->key("alice").c_str()}})
+                .finish();
         QVERIFY2(sdk.status == 0, qPrintable(sdk.err));
-        QCOMPARE(totalOf(user("alice"), redis_->reading(user("alice")).today).spent, usd("0.00036"));
-        QCOMPARE(totalOf(user("paced"), redis_->reading(user("paced")).today).requests, 2);
-        QCOMPARE(totalOf(user("broke"), redis_->reading(user("broke")).today).refused,
-                 1); // It did not try again.
+        const auto today = [&](const char* name) {
+            return totalOf(user(name), redis_->reading(user(name)).today);
+        };
+        QCOMPARE(today("alice").spent - today("alice").estimated, usd(reported.toStdString()));
+        QCOMPARE(today("paced").requests, 2);
+        QVERIFY(today("paced").refused > 0);
+        QCOMPARE(today("broke").refused, 1); // It did not try again.
+    }
+
+    void anOperatorMendsBucketsAndSpendFromTheCommandLine() {
+        redis_->apply(withModels("users: {alice: {limits: [{requests: 1, per: month}]}}"));
+        const auto gateway = serve();
+        const Chat chat{redis_->key("alice")};
+        const auto twoCalls = [&] { return sendAll({gateway->url().endpoint}, {chat, chat}).value(200); };
+        QCOMPARE(twoCalls(), 1);
+        CHECK_CONTAINS(run({"grant", "--user", "alice", "--requests", "1"}).out,
+                       "Added 1 to user alice: 1 request per month, until");
+        QCOMPARE(twoCalls(), 1);
+        CHECK_CONTAINS(run({"block", "--user", "alice", "--for", "1h", "--cut-streams"}).out,
+                       "Blocked user alice until 20");
+        QCOMPARE(run({"reset", "--user", "alice"}).out, "Refilled user alice: 1 request per month.\n");
+        QCOMPARE(twoCalls(), 0);
+        CHECK_CONTAINS(run({"status"}).err, "Blocked: user alice");
+        QCOMPARE(run({"unblock", "--user", "alice"}).status, 0);
+        CHECK_CONTAINS(run({"block", "--user", "alcie"}).err, "check its spelling");
+        for (const QStringList& bad : QList<QStringList>{{"block"},
+                                                         {"block", "--user", ""},
+                                                         {"reset", "--user", "a", "--everyone"},
+                                                         {"grant", "--everyone"},
+                                                         {"grant", "--user", "alice", "--usd", "5"},
+                                                         {"holds", "release"},
+                                                         {"holds", "release", "unknown"}}) {
+            QVERIFY2(run(bad).status == 2, qPrintable(bad.join(' ')));
+        }
+
+        relay_->adjust([](RelayAnswer& answer, const ApiRequest&) { answer.breaksAfter = 0; });
+        const QString id = send(gateway->url().endpoint, chat).header("x-headgate-call-id").c_str();
+        QCOMPARE(run({"holds", "list", "--json"}).json().at(0)["id"].toString(), id);
+        CHECK_CONTAINS(run({"usage"}).err, "$0.000093 unconfirmed");
+        QCOMPARE(run({"holds", "release", "--all"}).out, "Released $0.000093 from 1 call.\n");
+        QCOMPARE(run({"calls", "--id", id, "--json"}).json().last()["outcome"].toString(), "released");
+        QCOMPARE(run({"calls", "--user", "alice", "--last", "3", "--json"}).json().size(), 3);
+        QCOMPARE(run({"calls", "--id", "unknown"}).status, 1);
+    }
+
+    void callsAreFollowedAsTheyEnd() {
+        redis_->apply(withModels(""));
+        const auto gateway = serve();
+        const Chat chat{redis_->key("alice")};
+        Program following(HEADGATECTL, {"calls", "--follow", "--json"}, environment());
+        QByteArray lines;
+        for (int call = 1; call <= 2; ++call) {
+            const std::string id = send(gateway->url().endpoint, chat).header("x-headgate-call-id");
+            QTRY_VERIFY_WITH_TIMEOUT(
+                (lines += following.process().readAllStandardOutput()).contains(id.c_str()), 30'000);
+            QCOMPARE(lines.count('\n'), call);
+        }
+    }
+
+    void importedPricesArePreviewedBeforeTheyApply() {
+        redis_->apply(withModels(""));
+        const std::string list = R"({"m": {"input_cost_per_token": 5e-07, "output_cost_per_token": 2e-06}})";
+        const Finished preview = run({"policy", "import-prices", "-"}, list);
+        CHECK_CONTAINS(
+            preview.out,
+            "m: changed\n  entry   m\n  before  $1 in, $2 out\n  after   $0.50 in, $2 out\nn: kept");
+        CHECK_CONTAINS(run({"policy", "show"}).out, "base_version: 1");
+        QCOMPARE(run({"policy", "import-prices", "-", "--apply", "--model", "new"}, list).status, 2);
+        CHECK_CONTAINS(run({"policy", "import-prices", "-", "--apply", "--model", "new=m"}, list).err,
+                       "Applied as version 2");
+        CHECK_CONTAINS(run({"policy", "show"}).out, "new:\n    price: {input: 0.5, output: 2}");
     }
 
     void aPolicyGoesRoundThroughItsCommands() {

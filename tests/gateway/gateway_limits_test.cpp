@@ -7,23 +7,10 @@ namespace {
 
 constexpr const char* streamed = R"("max_tokens":10,"stream":true)";
 
-void pauseAnswers(TestRelay& relay, TokenCount afterChunks = 0) {
-    relay.adjust(
-        [afterChunks](RelayAnswer& answer, const ChatRequest&) { answer.pausesAfter = afterChunks; });
-}
-
-Chat waiting(const std::string& prompt, const std::string& priority = "normal") {
-    return {.headers = {{"x-headgate-max-wait", "30"}, {"x-priority", priority}}, .prompt = prompt};
-}
-
 } // namespace
 
 class GatewayLimitsTest : public QObject {
     Q_OBJECT
-
-    static std::int64_t waitingCalls(TestGateway& rig) {
-        return rig.redis.wait(inspect(rig.redis.workspace(), {Subject()})).waiting;
-    }
 
 private Q_SLOTS:
     void aRefusalNamesTheLimitAndWhenToComeBack() {
@@ -53,7 +40,7 @@ private Q_SLOTS:
 
     void aCallRefusedForConcurrencyTakesNoRequest() {
         TestGateway rig(withModels("limits: [{requests: 2, per: minute}, {concurrent: 1}]"));
-        pauseAnswers(rig.relay);
+        rig.relay.pause();
         const auto first = rig.begin();
         QTRY_COMPARE(rig.relay.count(), 1);
         QCOMPARE(rig.send().header("x-headgate-limit"), "everyone: 1 concurrent call");
@@ -70,20 +57,20 @@ private Q_SLOTS:
             rig.relay.adjust({});
             return rig.inFlight() == 0 && rig.send().status == 200;
         };
-        pauseAnswers(rig.relay, 2);
+        rig.relay.pause(2);
         rig.begin({.fields = streamed})->readUntil("data:", 2);
         QTRY_COMPARE(rig.inFlight(), 0);
         QCOMPARE(rig.lastCall().story.errorCode,
                  ""); // It was the caller's leaving that ended it, not the timeout.
         QVERIFY(nextCallPasses());
 
-        pauseAnswers(rig.relay);
+        rig.relay.pause();
         QCOMPARE(rig.send().status, 504);
         QCOMPARE(rig.lastCall().outcome, Outcome::Unconfirmed);
         QCOMPARE(rig.lastCall().cost, rig.lastCall().held);
         QVERIFY(nextCallPasses());
 
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.status = 502; });
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.status = 502; });
         QCOMPARE(rig.send().status, 502);
         QCOMPARE(rig.lastCall().cost, Money());
         QVERIFY(nextCallPasses());
@@ -110,7 +97,7 @@ private Q_SLOTS:
         TestGateway rig(withModels("limits: [{tokens: 5000, per: hour}, {usd: 1, per: day}]"));
         QCOMPARE(rig.send({.fields = R"("max_tokens":-1000000)"}).status, 400);
         QCOMPARE(rig.relay.count(), 0);
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.usage.input = -1'000'000; });
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.usage.input = -1'000'000; });
         QCOMPARE(rig.send().status, 200);
         QCOMPARE(rig.lastCall().outcome, Outcome::Estimated);
         QVERIFY(rig.redis.buckets({}).at(0).used.count > 0);
@@ -139,7 +126,7 @@ private Q_SLOTS:
         TestGateway rig("models: {m: {price: {input: 0, output: 1000}}}\nlimits: [{usd: 0.1, per: day}]");
         rig.options.threads = 2;
         const Gateway second(rig.options);
-        pauseAnswers(rig.relay);
+        rig.relay.pause();
         std::vector<std::unique_ptr<HttpCall>> calls;
         for (int call = 0; call < 100; ++call) {
             calls.push_back(std::make_unique<HttpCall>(call % 2 == 0 ? rig.endpoint() : second.url().endpoint,
@@ -165,7 +152,7 @@ private Q_SLOTS:
                 return result.errorCode().toStdString();
             }
             const std::string sent =
-                std::to_string(ChatRequest(rig.relay.received().at(0).body).cap().value_or(0));
+                std::to_string(ApiRequest(rig.relay.received().at(0).body).cap.value_or(0));
             return sent + "/" + result.header("x-headgate-max-output");
         };
         QCOMPARE(capUnder(""), "0/");
@@ -179,41 +166,6 @@ private Q_SLOTS:
                                .headers = {{"x-headgate-max-cost", "0.05"}}}),
                  "250/250");
         QCOMPARE(capUnder("default_plan: p\nplans: {p: {max_call_usd: 0.0001}}"), "request_too_large");
-    }
-
-    void aCallWaitsForItsTurn() {
-        TestGateway rig(withModels("limits: [{requests: 1, per: 5s, algorithm: leaky_bucket}]"));
-        rig.redis.setTime(at("2027-03-10T12:00:00Z"));
-        QCOMPARE(rig.send().status, 200);
-        const auto call = rig.begin(waiting("second"));
-        QTRY_COMPARE(waitingCalls(rig), 1);
-        rig.redis.advance(5s);
-        const HttpResult result = call->finish();
-        QCOMPARE(result.status, 200);
-        QVERIFY(std::stoi(result.header("x-headgate-wait-ms")) > 0);
-        QCOMPARE(rig.lastCall().story.limit, "everyone: 1 request per 5s");
-        QCOMPARE(rig.redis.today().refused, 0);
-    }
-
-    void waitingCallsLeaveByPriorityAndNotAtAllIfTheirCallerHasGone() {
-        TestGateway rig(
-            withModels("limits: [{concurrent: 1}]\ndefault_plan: p\nplans: {p: {max_priority: critical}}"));
-        pauseAnswers(rig.relay);
-        const auto running = rig.begin({.prompt = "running"});
-        QTRY_COMPARE(rig.relay.count(), 1);
-        const auto batch = rig.begin(waiting("batch", "batch"));
-        const auto critical = rig.begin(waiting("critical", "1"));
-        auto impatient = rig.begin(waiting("impatient", "critical"));
-        QTRY_COMPARE(waitingCalls(rig), 3);
-        impatient.reset();
-        QTRY_COMPARE(waitingCalls(rig), 2);
-        rig.relay.release();
-        QCOMPARE(batch->finish().status, 200);
-        std::vector<std::string> order;
-        for (const TestRelay::Received& received : rig.relay.received()) {
-            order.push_back(ChatRequest(received.body).prompt);
-        }
-        QCOMPARE(joined(order), "running, critical, batch");
     }
 
     void aTierMovesDownButANamedModelNever() {
@@ -261,27 +213,6 @@ routes: [{tier: t}]
             withModels("  new: {price: {input: 1, output: 1}, limits: [{requests: 2, per: day}]}"));
         QCOMPARE(rig.send(chat).status, 429);
         QCOMPARE(send(second.url().endpoint, chat).status, 429);
-    }
-
-    void aWaitingTierCallTakesWhicheverModelComesFree() {
-        TestGateway rig(
-            "models:\n  m: {price: {input: 1, output: 1}, limits: [{concurrent: 1}]}\n"
-            "  n: {price: {input: 1, output: 1}, limits: [{requests: 0, per: day}]}\ntiers: {t: [m, n]}");
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest& request) {
-            answer.pausesAfter = request.model == "m" ? std::optional(0) : std::nullopt;
-        });
-        const auto running = rig.begin();
-        QTRY_COMPARE(rig.relay.count(), 1);
-        const auto named = rig.begin(waiting("named"));
-        QTRY_COMPARE(waitingCalls(rig), 1);
-        Chat flexible = waiting("tier");
-        flexible.model = "t";
-        const auto tier = rig.begin(flexible);
-        QTRY_COMPARE(waitingCalls(rig), 2);
-        rig.redis.apply("models:\n  m: {price: {input: 1, output: 1}, limits: [{concurrent: 1}]}\n"
-                        "  n: {price: {input: 1, output: 1}}\ntiers: {t: [m, n]}");
-        QTRY_COMPARE(rig.relay.count(), 2);
-        QCOMPARE(tier->finish().header("x-headgate-model"), "n");
     }
 
     void aLeakyBudgetAsksForPatienceAndIsNeverSpent() {

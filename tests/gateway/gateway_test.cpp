@@ -16,12 +16,6 @@ Chat stream(TokenCount cap = 10) {
     return {.fields = fmt::format(R"("max_tokens":{},"stream":true)", cap)};
 }
 
-HttpResult get(const TestGateway& rig, const std::string& path, const std::string& key = {}) {
-    return HttpCall(rig.endpoint(),
-                    fmt::format("GET {} HTTP/1.1\r\nhost: test\r\nx-api-key: {}\r\n\r\n", path, key))
-        .finish();
-}
-
 } // namespace
 
 class GatewayTest : public QObject {
@@ -53,7 +47,7 @@ private Q_SLOTS:
 
     void aDroppedStreamIsChargedForWhatItGot() {
         TestGateway rig(withModels(""));
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) {
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) {
             answer.usage.output = 90;
             answer.pausesAfter = 80;
         });
@@ -67,11 +61,11 @@ private Q_SLOTS:
 
     void aPlainCallIsFinishedAndBookedAfterItsCallerLeaves() {
         TestGateway rig(withModels(""));
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.pausesAfter = 0; });
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.pausesAfter = 0; });
         auto call = rig.begin();
         QTRY_COMPARE(rig.relay.count(), 1);
         call.reset();
-        QCOMPARE(get(rig, "/readyz").status, 200);
+        QCOMPARE(get(rig.endpoint(), "/readyz").status, 200);
         rig.relay.release();
         QTRY_COMPARE(rig.redis.today().spent, usd("0.00012"));
         QCOMPARE(rig.lastCall().outcome, Outcome::Reported);
@@ -79,7 +73,7 @@ private Q_SLOTS:
 
     void aBrokenStreamEndsInAnError() {
         TestGateway rig(withModels(""));
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.breaksAfter = 3; });
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.breaksAfter = 3; });
         const HttpResult result = rig.send(stream());
         CHECK_CONTAINS(result.body, R"(data: {"error":)");
         QVERIFY(result.body.find("[DONE]") == std::string::npos);
@@ -88,7 +82,7 @@ private Q_SLOTS:
 
     void aCallWithoutAnAnswerIsUnconfirmedAndNotSentAgain() {
         TestGateway rig(withModels(""));
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.breaksAfter = 0; });
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.breaksAfter = 0; });
         const HttpResult result = rig.send();
         QCOMPARE(result.status, 502);
         QCOMPARE(result.header("x-should-retry"), "false");
@@ -121,7 +115,10 @@ private Q_SLOTS:
 
     void aRelaysErrorIsPassedOnAndCostsNothing() {
         TestGateway rig(withModels("limits: [{usd: 1, per: day}]"));
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.status = 500; });
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) {
+            answer.status = 500;
+            answer.headers.add("retry-after", "2");
+        });
         const HttpResult result = rig.send({.fields = R"("max_tokens":450000)"});
         QCOMPARE(result.status, 500);
         QCOMPARE(result.errorCode(), "simulated_failure");
@@ -173,7 +170,7 @@ private Q_SLOTS:
         rig.redis.setTime(at("2027-03-10T12:00:00Z"));
         QCOMPARE(send(rig.endpoint(), {}).status, 401);
         QCOMPARE(rig.send({.key = "hg-guess"}).status, 401);
-        QCOMPARE(get(rig, "/v1/models").status, 401);
+        QCOMPARE(get(rig.endpoint(), "/v1/models").status, 401);
 
         const std::string brief = rig.redis.wait(createKey(rig.redis.workspace(), "bob", false, 1h));
         QCOMPARE(rig.send({.key = brief}).status, 200);
@@ -202,6 +199,49 @@ private Q_SLOTS:
         CHECK_CONTAINS(rig.send({.model = "mm"}).errorMessage(), "did you mean 'm'?");
         QCOMPARE(rig.relay.count(), 0);
         QCOMPARE(rig.send().status, 200);
+    }
+
+    void aSlowOrSilentCallerIsHungUpOn() {
+        const TestGateway rig(withModels("limits: [{requests: 1, per: day}]"), [](GatewayOptions& options) {
+            options.callerTimeouts.idle = options.callerTimeouts.upload = 300ms;
+        });
+        const std::string wire = Chat{rig.key}.wire();
+        for (const std::size_t sent : {std::size_t{0}, std::size_t{30}, wire.size() - 1}) {
+            CHECK_CONTAINS(failureOf([&] { HttpCall(rig.endpoint(), wire.substr(0, sent)).finish(); }),
+                           "closed the connection");
+        }
+        QCOMPARE(rig.relay.count(), 0);
+    }
+
+    void aCallerWhoStopsReadingHoldsTheRelayBackAndIsThenDropped() {
+        TestGateway rig(withModels(""),
+                        [](GatewayOptions& options) { options.callerTimeouts.stalledWrite = 500ms; });
+        constexpr TokenCount beyondAllBuffers = 5'000'000;
+        rig.relay.adjust(
+            [](RelayAnswer& answer, const ApiRequest&) { answer.usage.output = beyondAllBuffers; });
+        const auto unread = rig.begin({.fields = R"("stream":true)"});
+        QTRY_COMPARE_WITH_TIMEOUT(rig.redis.today().requests, 1, 60'000);
+        QCOMPARE(rig.lastCall().outcome, Outcome::Estimated);
+    }
+
+    void metricsCountCallsByModelAndNameNoUser() {
+        const TestGateway rig(withModels("limits: [{requests: 2, per: day}]"), [](GatewayOptions& options) {
+            options.threads = 2;
+            options.metrics = Endpoint{.host = "127.0.0.1"};
+        });
+        QCOMPARE((QList{rig.send().status, rig.send(stream()).status, rig.send().status}),
+                 (QList{200, 200, 429}));
+        const std::string text = get(rig.gateway->metricsEndpoint(), "/metrics").body;
+        for (const char* line : {"headgate_calls_total{model=\"m\",outcome=\"reported\"} 2\n",
+                                 "headgate_refusals_total{code=\"rate_limit_exceeded\"} 1\n",
+                                 "headgate_tokens_total{kind=\"input\",model=\"m\"} 200\n",
+                                 "headgate_spend_usd_total{model=\"m\"} 0.00024",
+                                 "headgate_first_token_seconds_count{model=\"m\"} 1\n",
+                                 "headgate_in_flight 0\n", "headgate_waiting 0\n"}) {
+            CHECK_CONTAINS(text, line);
+        }
+        QVERIFY(text.find("alice") == std::string::npos);
+        QCOMPARE(get(rig.endpoint(), "/metrics").status, 404);
     }
 
     void takesBodiesHoweverClientsSendThem() {
@@ -245,7 +285,7 @@ private Q_SLOTS:
         const TestGateway rig(
             withModels("default_plan: p\nplans: {p: {models: [m]}}\ntiers: {low: [n, m], high: [n]}"));
         QStringList ids;
-        for (const auto& model : get(rig, "/v1/models", rig.key).json()["data"].toArray()) {
+        for (const auto& model : get(rig.endpoint(), "/v1/models", rig.key).json()["data"].toArray()) {
             ids.append(model.toObject().value("id").toString());
         }
         QCOMPARE(ids, (QStringList{"m", "low"}));
@@ -256,8 +296,8 @@ private Q_SLOTS:
         QCOMPARE(rig.send().status, 200);
         rig.redis.call("FLUSHALL");
         QCOMPARE(rig.send().status, 503);
-        QCOMPARE(get(rig, "/readyz").status, 503);
-        QCOMPARE(get(rig, "/healthz").status, 200);
+        QCOMPARE(get(rig.endpoint(), "/readyz").status, 503);
+        QCOMPARE(get(rig.endpoint(), "/healthz").status, 200);
         QCOMPARE(rig.relay.count(), 1);
 
         rig.redis.apply(withModels("limits: [{requests: 1, per: day}]"));
@@ -269,7 +309,7 @@ private Q_SLOTS:
 
     void stoppingLetsCallsFinishAndSettlesThem() {
         TestGateway rig(withModels(""), [](GatewayOptions& options) { options.grace = 1min; });
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.pausesAfter = 2; });
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.pausesAfter = 2; });
         const Endpoint endpoint = rig.endpoint();
         const auto call = rig.begin(stream());
         call->readUntil("data:", 2);
@@ -280,7 +320,7 @@ private Q_SLOTS:
         QVERIFY(call->finish().body.ends_with("[DONE]\n\n"));
         stopping.join();
         QCOMPARE(rig.lastCall().outcome, Outcome::Reported);
-        QCOMPARE(rig.redis.wait(inspect(rig.redis.workspace(), {Subject()})).gateways, 0);
+        QVERIFY(rig.inspection().gateways.empty());
     }
 };
 

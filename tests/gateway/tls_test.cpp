@@ -55,13 +55,97 @@ class TlsTest : public QObject {
         connect(from, &QTcpSocket::readyRead, to, [from, to] { to->write(from->readAll()); });
     }
 
+    static void join(QTcpSocket* outer, std::uint16_t port) {
+        auto* inner = new QTcpSocket(outer);
+        inner->connectToHost(QHostAddress::LocalHost, port);
+        passBytes(outer, inner);
+        passBytes(inner, outer);
+    }
+
+    /// A proxy for the login "me:p@ss", whose every tunnel leads to one port.
+    static void tunnel(QTcpSocket* caller, std::uint16_t port, QStringList& requests) {
+        connect(
+            caller, &QTcpSocket::readyRead, caller,
+            [caller, port, &requests] {
+                requests.append(caller->readAll());
+                const bool isKnown = requests.last().contains("proxy-authorization: Basic bWU6cEBzcw==");
+                caller->write(isKnown ? "HTTP/1.1 200 Connection established\r\n\r\n"
+                                      : "HTTP/1.1 407 Who?\r\n\r\n");
+                if (isKnown) {
+                    join(caller, port);
+                }
+            },
+            Qt::SingleShotConnection);
+    }
+
 private Q_SLOTS:
     void initTestCase() {
+        cleanup();
         QCOMPARE(certify("authority", {}, true), 0);
         QCOMPARE(certify("by-name", "DNS:localhost"), 0);
         QCOMPARE(certify("by-address", "IP:127.0.0.1"), 0);
         QCOMPARE(certify("stranger", "DNS:localhost", true), 0);
         qputenv("SSL_CERT_FILE", folder_.filePath("authority.pem").toUtf8());
+    }
+
+    void cleanup() {
+        for (const char* name : {"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"}) {
+            qunsetenv(name);
+        }
+    }
+
+    void aRelayIsReachedThroughTheProxyUnlessItIsExempt() {
+        QSslServer front;
+        front.setSslConfiguration(configurationFor("by-name"));
+        QTcpServer proxy;
+        QVERIFY(front.listen(QHostAddress::LocalHost) && proxy.listen(QHostAddress::LocalHost));
+        QStringList tunnels;
+        connect(&proxy, &QTcpServer::newConnection, &proxy,
+                [&] { tunnel(proxy.nextPendingConnection(), front.serverPort(), tunnels); });
+        const std::string url = fmt::format("https://localhost:{}/v1", front.serverPort());
+        const auto callTwice = [&](const char* login) {
+            qputenv("HTTPS_PROXY", fmt::format("http://{}@127.0.0.1:{}", login, proxy.serverPort()).c_str());
+            const TestGateway rig(withModels(""), [&](GatewayOptions& options) {
+                options.relays["default"] = ApiTarget::parse(url, "relay-secret");
+            });
+            const QObject forThisRelay;
+            connect(&front, &QSslServer::pendingConnectionAvailable, &forThisRelay,
+                    [&] { join(front.nextPendingConnection(), rig.relay.target().url.endpoint.port); });
+            auto calls = std::async(std::launch::async, [&] { return rig.send(), rig.send(); });
+            const bool ended =
+                QTest::qWaitFor([&] { return calls.wait_for(0s) == std::future_status::ready; }, 30'000);
+            return ended ? calls.get() : HttpResult();
+        };
+        QCOMPARE(callTwice("me:p%40ss").status, 200);
+        QCOMPARE(tunnels.size(), 1);
+        QVERIFY(tunnels.first().startsWith(QString("CONNECT localhost:%1 HTTP/1.1").arg(front.serverPort())));
+        CHECK_CONTAINS(callTwice("me:wrong").errorMessage(), "failed: it answered 407");
+
+        tunnels.clear();
+        qputenv("NO_PROXY", "example.com, localhost");
+        QCOMPARE(callTwice("me:wrong").status, 200);
+        QVERIFY(tunnels.isEmpty());
+    }
+
+    void noProxyIsReadAsOtherProgramsReadIt() {
+        const auto exempts = [](const char* list, const char* host) {
+            return isExemptFromProxy({host, 443}, list);
+        };
+        for (const char* list :
+             {"*", "example.com", ".example.com", "*.example.com", "a.org API.Example.com:443"}) {
+            QVERIFY2(exempts(list, "api.example.com"), list);
+        }
+        for (const char* list : {"", ",", "ample.com", "api.example.com:8443", "api", "10.0.0.0/8"}) {
+            QVERIFY2(!exempts(list, "api.example.com"), list);
+        }
+        QVERIFY(exempts("10.0.0.0/8", "10.1.2.3") && exempts("::1", "::1") &&
+                !exempts("10.1.2.3", "10.1.2.30"));
+        qputenv("HTTPS_PROXY", "socks5://me:secret@127.0.0.1:1");
+        const std::string objection =
+            failureOf<BadInput>([] { ApiTarget::parse("https://localhost/v1", ""); });
+        QVERIFY(objection.starts_with("HTTPS_PROXY must be") &&
+                objection.find("secret") == std::string::npos);
+        QVERIFY(!ApiTarget::parse("http://localhost/v1", "").proxy);
     }
 
     void aRelayIsCalledOnlyIfItsCertificateIsRight_data() {
@@ -98,11 +182,7 @@ private Q_SLOTS:
         });
         int connections = 0;
         connect(&front, &QSslServer::pendingConnectionAvailable, &front, [&] {
-            QTcpSocket* outer = front.nextPendingConnection();
-            auto* inner = new QTcpSocket(outer);
-            inner->connectToHost(QHostAddress::LocalHost, rig.relay.target().url.endpoint.port);
-            passBytes(outer, inner);
-            passBytes(inner, outer);
+            join(front.nextPendingConnection(), rig.relay.target().url.endpoint.port);
             ++connections;
         });
 

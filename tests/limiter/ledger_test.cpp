@@ -165,7 +165,7 @@ private Q_SLOTS:
         limiter.settle(ticket, {.input = 10});
         limiter.heartbeat();
         link.failOnce(fault);
-        redis_->wait(limiter.limiter().bookRefusal(ticket.request, "m", {}));
+        redis_->wait(limiter.limiter().book(ticket.request, Outcome::Refused, "m", {}));
         limiter.heartbeat();
         QCOMPARE(redis_->today().requests, 1);
         QCOMPARE(redis_->today().refused, 1);

@@ -189,7 +189,7 @@ private:
                 co_return;
             }
             ++admitted;
-            co_await limiter.settle(request, 0, nothing, story);
+            co_await limiter.settle(request, nothing, story);
         }
     }
 

@@ -38,7 +38,7 @@ private Q_SLOTS:
         QCOMPARE(policy.plans.find("trial")->limits.at(0).algorithm, Algorithm::SlidingWindow);
         QCOMPARE(policy.longestWait(Priority::Critical), 2500ms);
         QCOMPARE(policy.longestWait(Priority::Normal), 10s);
-        QCOMPARE(joined(policy.inertFields()), "pace, adaptive, alerts");
+        QCOMPARE(joined(policy.inertFields()), "alerts");
     }
 
     void readsBackWhatItWrites() {

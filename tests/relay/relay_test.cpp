@@ -1,19 +1,40 @@
-#include "core/relay/chat_request.h"
+#include "core/relay/api_request.h"
+#include "core/relay/estimator.h"
 #include "core/relay/event_stream.h"
+#include "core/relay/relay_notice.h"
 #include "core/relay/reply_meter.h"
 #include "tests/support/check.h"
 
+#include <QCryptographicHash>
 #include <rapidcheck.h>
 
 namespace headgate::test {
 namespace {
 
-ChatRequest requestWith(const std::string& fields) {
-    return ChatRequest(R"({"model":"m","messages":[],)" + fields + "}");
+ApiRequest requestWith(const std::string& fields) {
+    return ApiRequest(R"({"model":"m","messages":[],)" + fields + "}");
 }
 
-std::string usageIn(std::initializer_list<const char*> events) {
-    ReplyMeter meter;
+ApiRequest requestTo(const char* path, const std::string& fields) {
+    return ApiRequest(R"({"model":"m",)" + fields + "}", *Dialect::at(path));
+}
+
+TokenCount likelyTokens(std::string_view text) {
+    TextSize size;
+    size.add(text);
+    return size.likely();
+}
+
+Headers headersOf(std::initializer_list<std::pair<const char*, const char*>> fields) {
+    Headers headers;
+    for (const auto& [name, value] : fields) {
+        headers.add(name, value);
+    }
+    return headers;
+}
+
+std::string usageIn(std::initializer_list<const char*> events, const char* path = "/v1/chat/completions") {
+    ReplyMeter meter(*Dialect::at(path));
     for (const char* event : events) {
         meter.read(event);
     }
@@ -38,7 +59,7 @@ private Q_SLOTS:
         }
         for (const char* body : {"", "[]", "{}", R"({"model":"m"})", R"({"model":"m","messages":[7]})",
                                  R"({"model":"m\n","messages":[]})"}) {
-            QVERIFY2(!failureOf<BadInput>([&] { return ChatRequest(body); }).empty(), body);
+            QVERIFY2(!failureOf<BadInput>([&] { return ApiRequest(body); }).empty(), body);
         }
         QVERIFY(!failureOf<BadInput>([] {
                      requestWith("\"x\":" + std::string(100'000, '[') + std::string(100'000, ']'));
@@ -46,37 +67,163 @@ private Q_SLOTS:
     }
 
     void theLargerOfTwoCapsCounts() {
-        QCOMPARE(requestWith(R"("max_tokens":5,"max_completion_tokens":70.0)").cap(), 70);
-        QCOMPARE(requestWith(R"("max_tokens":null)").cap(), std::nullopt);
+        QCOMPARE(requestWith(R"("max_tokens":5,"max_completion_tokens":70.0)").cap, 70);
+        QCOMPARE(requestWith(R"("max_tokens":null)").cap, std::nullopt);
     }
 
     void inputIsMeasuredByItsTextAndNotItsAttachments() {
         const Model model;
-        const ChatRequest image(fmt::format(
+        const ApiRequest image(fmt::format(
             R"({{"model":"m","messages":[{{"role":"user","content":[{{"type":"text","text":"what?"}},)"
             R"({{"type":"image_url","image_url":{{"url":"data:{}"}}}}]}}]}})",
             std::string(1'000'000, 'A')));
-        QCOMPARE(image.inputAtMost(model), 22 + model.attachmentTokens + 64);
+        QCOMPARE(image.inputAtMost(model), 13 + model.attachmentTokens + 64);
         QVERIFY(image.hasImages);
         QCOMPARE(image.prompt, "what?");
 
-        const ChatRequest chinese(
+        const ApiRequest chinese(
             R"({"model":"m","messages":[{"role":"user","content":"用一句话解释令牌桶"}]})");
         QCOMPARE(chinese.inputLikely(model), 10);
         QCOMPARE(chinese.inputAtMost(model), 31 + 64);
         QCOMPARE(requestWith(R"("tools":[{"name":"f"}])").inputAtMost(model), 14 + 1024);
     }
 
+    void everyDialectsInputIsMeasured() {
+        const Model model{.maxInput = 8000};
+        const std::string data(100'000, 'A');
+        const ApiRequest message = requestTo(
+            "/v1/messages",
+            R"("system":[{"text":"abc"}],"metadata":{"user_id":"u"},"messages":[{"role":"user","content":[{"type":"tool_result",)"
+            R"("content":[{"type":"image","source":{"type":"base64","data":")" +
+                data + R"("}}]}]}])");
+        QVERIFY(message.hasImages && message.text.atMost() < 100 && message.user == "u");
+        QCOMPARE(requestTo("/v1/messages",
+                           R"("messages":[{"content":[{"type":"document","source":{"type":"text","data":")" +
+                               data + R"("}}]}])")
+                     .attachments,
+                 0);
+        QCOMPARE(requestTo("/v1/messages", R"("messages":[{"content":[{"input":{"long_name":1}}]}])")
+                     .text.atMost(),
+                 15);
+
+        QCOMPARE(requestTo("/v1/responses", R"("instructions":"abc","input":"de")").inputAtMost(model),
+                 5 + 64);
+        QCOMPARE(requestTo("/v1/responses",
+                           R"("input":[{"content":[{"type":"input_file","file_data":")" + data + R"("}]}])")
+                     .inputAtMost(model),
+                 4064);
+        for (const char* fields :
+             {R"("previous_response_id":"r")", R"("input":"a","conversation":{"id":"c"})",
+              R"("input":[{"type":"item_reference","id":"i"}])",
+              R"("input":"a","tools":[{"type":"web_search"}])"}) {
+            QCOMPARE(requestTo("/v1/responses", fields).inputAtMost(model), 8000);
+        }
+        CHECK_CONTAINS(
+            failureOf<BadInput>([] { requestTo("/v1/responses", R"("input":"a","background":true)"); }),
+            "background");
+
+        QCOMPARE(requestTo("/v1/embeddings", R"("input":[[1,2,3],[4]])").inputLikely(model), 4);
+        QCOMPARE(requestTo("/v1/embeddings", R"("input":[1,2,3])").inputs, 1);
+        const ApiRequest many =
+            requestTo("/v1/embeddings", fmt::format(R"("input":["{0}","{0}","{0}"])", data));
+        QCOMPARE(many.inputAtMost(model), 3 * 8000);
+        QVERIFY(!many.hasOutput);
+    }
+
+    void theEstimateTellsKindsOfTextApart() {
+        std::string english;
+        std::string base64;
+        for (int part = 0; part < 100; ++part) {
+            english += "The quick brown fox jumps over the lazy dog.";
+            base64 += QCryptographicHash::hash(QByteArray::number(part), QCryptographicHash::Sha256)
+                          .toBase64()
+                          .toStdString();
+        }
+        QCOMPARE(english.size(), base64.size());
+        QCOMPARE(likelyTokens(english), 1100);
+        QVERIFY(likelyTokens(base64) > 2500 && likelyTokens(base64) < 3500);
+        QCOMPARE(likelyTokens("令牌桶令牌桶"), 6);
+        QCOMPARE(likelyTokens("приветмир!"), 6);
+    }
+
+    void theEstimateCorrectsItselfForEachModel() {
+        Estimator estimator;
+        const ApiRequest request =
+            requestTo("/v1/responses", fmt::format(R"("input":"{}")", std::string(4000, 'x')));
+        const ApiRequest tiny = requestTo("/v1/responses", R"("input":"Hi")");
+        for (int call = 0; call < 40; ++call) {
+            estimator.learn("wordy", request, {.input = 1500, .output = 2000});
+            estimator.learn("framed", tiny, {.input = 900, .output = 400});
+        }
+        QCOMPARE(estimator.input("wordy", {}, request), 1500);
+        QCOMPARE(estimator.output("wordy"), 2000);
+        QCOMPARE(estimator.input("framed", {}, request), 1000);
+        QCOMPARE(estimator.output("unseen"), 400);
+    }
+
+    void otherDialectsUsageIsRead() {
+        QCOMPARE(
+            usageIn(
+                {R"({"type":"message_start","message":{"usage":{"input_tokens":5,"cache_read_input_tokens":90,"cache_creation_input_tokens":7,"output_tokens":1}}})",
+                 R"({"type":"message_delta","usage":{"output_tokens":20}})",
+                 R"({"type":"message_delta","usage":{"input_tokens":6,"cache_read_input_tokens":null,"output_tokens":30}})"},
+                "/v1/messages"),
+            "103 in, 30 out, 90 cached");
+        for (const char* type : {"completed", "incomplete", "failed"}) {
+            const std::string last = fmt::format(
+                R"({{"type":"response.{}","response":{{"usage":{{"input_tokens":9,"output_tokens":4,"input_tokens_details":{{"cached_tokens":8}}}}}}}})",
+                type);
+            QCOMPARE(usageIn({R"({"type":"response.created","response":{"usage":null}})", last.c_str()},
+                             "/v1/responses"),
+                     "9 in, 4 out, 8 cached");
+        }
+        QCOMPARE(usageIn({R"({"type":"response.failed","response":{"usage":null}})"}, "/v1/responses"),
+                 "none");
+        QCOMPARE(usageIn({R"({"usage":{"prompt_tokens":8,"total_tokens":8}})"}, "/v1/embeddings"),
+                 "8 in, 0 out, 0 cached");
+        QCOMPARE(usageIn({R"({"usage":{"total_tokens":8}})"}, "/v1/embeddings"), "8 in, 0 out, 0 cached");
+        QCOMPARE(usageIn({R"({"usage":{"input_tokens":5,"cache_read_input_tokens":-9,"output_tokens":1}})"},
+                         "/v1/messages"),
+                 "none");
+    }
+
+    void aRelaysWordOnItsLimitsIsUnderstood() {
+        const Instant now(1'800'000'000s); // 2027-01-15T08:00:00Z
+        QCOMPARE(retryAfterIn(headersOf({{"retry-after", "7"}, {"retry-after-ms", "6500"}}), now), 6500ms);
+        QCOMPARE(retryAfterIn(headersOf({{"retry-after", "Fri, 15 Jan 2027 08:00:09 GMT"}}), now), 9s);
+        for (const char* nonsense : {"", "-1", "soon", "nan", "1e99"}) {
+            QVERIFY2(!retryAfterIn(headersOf({{"retry-after", nonsense}}), now), nonsense);
+        }
+        const auto hint = [&](const char* remaining, const char* reset) {
+            const auto found = rateHintIn(headersOf({{"x-ratelimit-limit-requests", "100"},
+                                                     {"x-ratelimit-remaining-requests", remaining},
+                                                     {"x-ratelimit-reset-requests", reset}}),
+                                          1, now);
+            return found ? fmt::format("pause {}, every {}", durationText(found->pause),
+                                       durationText(found->interval))
+                         : "none";
+        };
+        QCOMPARE(hint("50", "30s"), "none");
+        QCOMPARE(hint("-1", "-1"), "none");
+        QCOMPARE(hint("10", "1m30s"), "pause 0s, every 1s");
+        QCOMPARE(hint("5", "95"), "pause 0s, every 2s");
+        QCOMPARE(hint("0", "500ms"), "pause 500ms, every 20ms");
+        QCOMPARE(hint("0", "2027-01-15T08:05:00Z"), "pause 3s, every 12s");
+        QCOMPARE(complaintIn(429, R"({"error":{"type":"insufficient_quota","code":null}})"),
+                 Complaint::QuotaSpent);
+        QCOMPARE(complaintIn(429, "<html>"), Complaint::Other);
+    }
+
     void theBodyChangesOnlyWhereItMust() {
         const std::string body = "{ \"x\" : [1.10, \"}\\\",\"] ,\n\"model\":\"tier\", \"messages\":[], "
                                  "\"max_completion_tokens\": 9 }\n";
-        const ChatRequest request(body);
+        const ApiRequest request(body);
         QCOMPARE(request.bodyFor({}, "tier", std::nullopt), body);
         QCOMPARE(request.bodyFor({.capField = CapField::MaxCompletionTokens}, "tier", 9), body);
         QCOMPARE(request.bodyFor({}, "m", 7), "{\"x\" : [1.10, \"}\\\",\"] ,"
                                               R"("messages":[],"model":"m","max_tokens":7})");
 
-        const ChatRequest stream =
+        const ApiRequest stream =
             requestWith(R"("stream":true,"stream_options":{"keep":1,"include_usage":false})");
         CHECK_CONTAINS(stream.bodyFor({}, "m", std::nullopt),
                        R"("stream_options":{"keep":1,"include_usage":true})");

@@ -20,6 +20,10 @@ Task<Stream> connectAndSend(Endpoint server, std::string bytes) {
 } // namespace
 
 std::string Chat::body() const {
+    if (path == "/v1/embeddings" || path == "/v1/responses") {
+        return fmt::format(R"({{"model":{},"input":{}{}{}}})", jsonString(model), jsonString(prompt),
+                           fields.empty() ? "" : ",", fields);
+    }
     return fmt::format(R"({{"model":{},"messages":[{{"role":"user","content":{}}}]{}{}}})", jsonString(model),
                        jsonString(prompt), fields.empty() ? "" : ",", fields);
 }
@@ -31,7 +35,7 @@ std::string Chat::wire(const std::string& json) const {
     if (!key.empty()) {
         all.try_emplace("authorization", "Bearer " + key);
     }
-    std::string request = "POST /v1/chat/completions HTTP/1.1\r\nhost: test\r\n";
+    std::string request = "POST " + path + " HTTP/1.1\r\nhost: test\r\n";
     for (const auto& [name, value] : all) {
         request += fmt::format("{}: {}\r\n", name, value);
     }

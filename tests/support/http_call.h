@@ -28,11 +28,17 @@ struct Chat {
     std::string fields = R"("max_tokens":10)";
     std::map<std::string, std::string> headers;
     std::string prompt = "Hello";
+    std::string path = "/v1/chat/completions"; ///< The body takes the shape that the path asks for.
 
     std::string body() const;
     std::string wire() const { return wire(body()); }
     std::string wire(const std::string& json) const;
 };
+
+/// A chat that waits for up to half a minute.
+inline Chat waiting(const std::string& prompt, const std::string& priority = "normal") {
+    return {.headers = {{"x-headgate-max-wait", "30"}, {"x-priority", priority}}, .prompt = prompt};
+}
 
 /// One request on a connection of its own. It is sent at once, and destroying it hangs up.
 class HttpCall {
@@ -55,6 +61,13 @@ private:
 
 inline HttpResult send(const Endpoint& server, const Chat& chat) {
     return HttpCall(server, chat.wire()).finish();
+}
+
+inline HttpResult get(const Endpoint& server, const std::string& path, const std::string& key = {},
+                      const std::string& moreHeaders = {}) {
+    return HttpCall(server, fmt::format("GET {} HTTP/1.1\r\nhost: test\r\nx-api-key: {}\r\n{}\r\n", path, key,
+                                        moreHeaders))
+        .finish();
 }
 
 } // namespace headgate::test

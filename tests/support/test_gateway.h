@@ -13,7 +13,8 @@ struct TestGateway {
     explicit TestGateway(const std::string& policy, const std::function<void(GatewayOptions&)>& adjust = {}) {
         redis.apply(policy);
         key = redis.key("alice");
-        options = {.workspace = redis.address(), .relays = {{"default", relay.target()}}};
+        options = {
+            .workspace = redis.address(), .relays = {{"default", relay.target()}}, .firstBackoff = 1ms};
         if (adjust) {
             adjust(options);
         }
@@ -29,6 +30,14 @@ struct TestGateway {
     }
     HttpResult send(const Chat& chat = {}) const { return begin(chat)->finish(); }
 
+    /// As send, but to another gateway.
+    std::unique_ptr<HttpCall> beginAt(const Gateway& other, Chat chat = {}) const {
+        chat.key = chat.key.empty() ? key : chat.key;
+        return std::make_unique<HttpCall>(other.url().endpoint, chat.wire());
+    }
+
+    Inspection inspection() { return redis.wait(inspect(redis.workspace(), {})); }
+    std::int64_t waiting() { return inspection().load.waiting; }
     std::int64_t inFlight() { return redis.reading({}).inFlight; }
     CallRecord lastCall() { return redis.wait(recentCalls(redis.workspace(), 1)).at(0); }
 

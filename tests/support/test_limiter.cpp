@@ -12,12 +12,11 @@ TestLimiter::~TestLimiter() {
 AdmitRequest TestLimiter::requestFor(const Ask& ask) {
     const RulesPtr rules = redis_.wait(limiter_.workspace().loadRules());
     const Price& price = rules->policy->models.find(ask.model)->price;
-    const Money input = price.cost({.input = ask.input});
-    return {
-        .id = limiter_.newCallId(),
-        .rules = rules,
-        .caller = callerFor(*rules->policy, ask.user),
-        .offers = {{ask.model, ask.input, ask.cap, ask.cap, false, input, input, price.cost({.output = 1})}}};
+    const Offer::Cost cost{price.cost({.input = ask.input}), price.cost({.output = 1})};
+    return {.id = limiter_.newCallId(),
+            .rules = rules,
+            .caller = callerFor(*rules->policy, ask.user),
+            .offers = {{ask.model, ask.input, ask.cap, ask.cap, false, cost, cost}}};
 }
 
 Ticket TestLimiter::admit(const Ask& ask) {
@@ -29,7 +28,7 @@ Ticket TestLimiter::admit(const Ask& ask) {
 void TestLimiter::settle(const Ticket& ticket, const Usage& usage, Outcome outcome) {
     const Price& price =
         ticket.request.rules->policy->models.find(ticket.request.offers.front().model)->price;
-    redis_.wait(limiter_.settle(ticket.request, 0, {outcome, usage, price.cost(usage)}, {}));
+    redis_.wait(limiter_.settle(ticket.request, {outcome, usage, price.cost(usage)}, {}));
 }
 
 Ticket TestLimiter::call(const Ask& ask) {

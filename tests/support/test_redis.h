@@ -2,6 +2,7 @@
 
 #include "core/limiter/edits.h"
 #include "core/limiter/inspection.h"
+#include "core/limiter/usage.h"
 #include "core/net/event_loop.h"
 #include "core/redis/embedded_server.h"
 

@@ -13,11 +13,13 @@ public:
     struct Received {
         std::string body;
         std::string model;
+        std::string prompt;
+        std::string target;
         Headers headers;
         RelayAnswer answer;
     };
 
-    using Adjust = std::function<void(RelayAnswer&, const ChatRequest&)>;
+    using Adjust = std::function<void(RelayAnswer&, const ApiRequest&)>;
 
     TestRelay();
 
@@ -26,6 +28,12 @@ public:
 
     /// Applies to every later call.
     void adjust(Adjust change);
+
+    /// Makes every later answer wait for release(), after so many chunks.
+    void pause(TokenCount afterChunks = 0);
+
+    /// The prompts that it was sent, in order, with commas between.
+    std::string prompts() const;
 
     std::vector<Received> received() const;
     int count() const { return static_cast<int>(received().size()); }

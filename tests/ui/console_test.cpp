@@ -103,7 +103,7 @@ private Q_SLOTS:
         console.type("As user", "someone-else");
         console.click("Send"); // The refused prompt was given back.
         CHECK_SHOWS(console, "Settled at $0.12");
-        QCOMPARE(ChatRequest(relay.received().at(1).body).prompt, "Again");
+        QCOMPARE(ApiRequest(relay.received().at(1).body).prompt, "Again");
         QCOMPARE(redis.buckets(user("someone-else")).front().used.count, 1);
     }
 
@@ -157,7 +157,7 @@ private Q_SLOTS:
 
     void theTestClientShowsItsWait() {
         TestGateway rig(withModels("limits: [{concurrent: 1}]"));
-        rig.relay.adjust([](RelayAnswer& answer, const ChatRequest&) { answer.pausesAfter = 0; });
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.pausesAfter = 0; });
         const auto blocking = rig.begin();
         QTRY_COMPARE(rig.relay.count(), 1);
         Profile remote = ConsoleDriver::profileFor(rig.redis, ApiTarget{rig.gateway->url(), rig.key});

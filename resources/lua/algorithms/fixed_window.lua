@@ -29,8 +29,13 @@ function fixed_window.charge(bucket, amount, admitted_at)
     return true
 end
 
-function fixed_window.wait(bucket)
-    return bucket[ENDS_AT] - clock.now
+function fixed_window.ends_at(bucket)
+    return bucket[ENDS_AT] > 0 and bucket[ENDS_AT] or clock.now + bucket[codes.SPAN]
+end
+
+function fixed_window.wait(bucket, amount, capacity)
+    local later_windows = math.max(math.ceil((amount - math.max(bucket[USED], capacity)) / math.max(capacity, 1)), 0)
+    return fixed_window.ends_at(bucket) - clock.now + later_windows * bucket[codes.SPAN]
 end
 
 return fixed_window

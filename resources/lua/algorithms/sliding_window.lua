@@ -44,7 +44,12 @@ function sliding_window.charge(bucket, amount, admitted_at)
     return true
 end
 
-function sliding_window.wait(bucket, amount)
+function sliding_window.wait(bucket, amount, capacity)
+    if amount > bucket[TOTAL] then
+        local spans = math.ceil((amount - bucket[TOTAL]) / capacity)
+        local rest = amount - spans * capacity
+        return spans * bucket[codes.SPAN] + (rest > 0 and sliding_window.wait(bucket, rest, capacity) or 0)
+    end
     local slice, freed = FIRST_SLICE, bucket[FIRST_SLICE + 1]
     while freed < amount do
         slice = slice + 2

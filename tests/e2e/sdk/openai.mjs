@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import OpenAI from "openai";
 
-const [pacedKey, brokeKey] = process.argv.slice(2);
+const [pacedKey, brokeKey, blockedKey] = process.argv.slice(2);
 const client = new OpenAI();
 const call = { model: "m", messages: [{ role: "user", content: "Hello" }] };
 const reply = "This reply is simulated: no model read your prompt, and";
@@ -23,6 +23,19 @@ assert.equal(streamed, reply);
 const withUsage = client.chat.completions.stream({ ...call, stream_options: { include_usage: true } });
 assert.equal((await withUsage.finalChatCompletion()).usage.total_tokens, 110);
 
+const embedded = await client.embeddings.create({ model: "m", input: ["one", "two"] });
+assert.deepEqual(embedded.data.map((item) => Array.from(item.embedding)), [[1, 0], [1, 0]]);
+
+assert.equal((await client.responses.create({ model: "m", input: "Hello" })).output_text, reply);
+const response = await client.responses.stream({ model: "m", input: "Hello" }).finalResponse();
+assert.equal(response.output[0].content[0].text, reply);
+
+const broken = { ...call, messages: [{ role: "user", content: "break" }] };
+await assert.rejects(client.chat.completions.stream(broken).finalChatCompletion(), /broke off its answer/);
+await assert.rejects(client.responses.stream({ model: "m", input: "break" }).finalResponse(), /broke off its answer/);
+
+await assert.rejects(client.embeddings.create({ model: "m", input: {} }), OpenAI.BadRequestError);
+await assert.rejects(new OpenAI({ apiKey: blockedKey }).responses.create({ model: "m", input: "a" }), OpenAI.PermissionDeniedError);
 await assert.rejects(client.chat.completions.create({ ...call, model: "none" }), OpenAI.NotFoundError);
 await assert.rejects(new OpenAI({ apiKey: "hg-wrong" }).chat.completions.create(call), OpenAI.AuthenticationError);
 await assert.rejects(

@@ -1,0 +1,31 @@
+#include "core/gateway/call_context.h"
+
+namespace headgate {
+
+Task<Credential> CallContext::authenticate(const Exchange& exchange) {
+    if (exchange.apiKey().empty()) {
+        throw ApiError(401, "invalid_api_key",
+                       "This gateway needs a Headgate key; send it as 'Authorization: Bearer KEY'.");
+    }
+    const std::string hash = hashOfSecret(exchange.apiKey());
+    if (hash == consoleKeyHash) {
+        co_return Credential{.key = {.user = "console"}, .isConsole = true};
+    }
+    std::optional<ClientKey> key = co_await limiter.authenticate(hash);
+    if (!key) {
+        throw ApiError(
+            401, "invalid_api_key",
+            "This key is unknown here, or was revoked; make one with 'headgatectl keys create USER'.");
+    }
+    if (key->expiresAt && *key->expiresAt <= limiter.workspace().now()) {
+        throw ApiError::expiredKey();
+    }
+    co_return Credential{std::move(*key)};
+}
+
+Task<Credential> CallContext::authenticateAfresh(const Exchange& exchange) {
+    co_await limiter.workspace().loadRules();
+    co_return co_await authenticate(exchange);
+}
+
+} // namespace headgate

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/gateway/api_error.h"
+#include "core/gateway/call_plan.h"
+#include "core/gateway/metrics.h"
+#include "core/relay/upstream.h"
+
+#include <list>
+
+namespace headgate {
+
+/// What the calls of one gateway thread share.
+struct CallContext {
+    Limiter& limiter;
+    std::map<std::string, Upstream> relays;
+    Duration relayTimeout{};
+    Duration firstBackoff{};
+    std::string consoleKeyHash;
+    Metrics::Recorder metrics;
+    Estimator estimator;
+    /// One for each open stream, which a block may cut.
+    std::list<std::function<void(const Rules&)>> onNewRules;
+
+    /// Throws ApiError for a key that is missing, unknown, revoked or expired.
+    Task<Credential> authenticate(const Exchange& exchange);
+
+    /// The same under the latest rules, for a request that Redis will not be asked to admit.
+    Task<Credential> authenticateAfresh(const Exchange& exchange);
+};
+
+} // namespace headgate

@@ -1,0 +1,166 @@
+#include "core/limiter/steps.h"
+
+#include "core/limiter/receipt.h"
+
+#include <algorithm>
+
+namespace headgate {
+
+const Limit& adaptiveLimit() {
+    static const Limit limit{.algorithm = Algorithm::TokenBucket};
+    return limit;
+}
+
+namespace step {
+namespace {
+
+/// As in resources/lua/run.lua.
+enum class Action { Admit, Settle, Cancel, Book, Heartbeat, Leave, SettleReceipt, Hint };
+
+std::optional<Headroom> unpackHeadroom(Unpacker fields) {
+    if (fields.atEnd()) {
+        return std::nullopt;
+    }
+    Headroom headroom;
+    fields >> headroom.capacity >> headroom.remaining >> headroom.untilFull;
+    return headroom;
+}
+
+Packer& operator<<(Packer& out, const Bill& bill) {
+    return out.arrayOf(bill.outcome, bill.usage.input, bill.usage.output, bill.usage.cached, bill.cost);
+}
+
+void appendKeys(std::vector<std::string>& keys, const std::vector<Scope>& scopes) {
+    for (const Scope& scope : scopes) {
+        keys.push_back(scope.subject.key());
+    }
+}
+
+std::optional<std::string> receiptName(const AdmitRequest& request) {
+    return request.receipt ? std::optional(request.receipt->name) : std::nullopt;
+}
+
+} // namespace
+
+Admit::Admit(const AdmitRequest& request, const WaitingRoom::Place* place)
+    : request_(request), place_(place), scopes_(scopesOf(*request.rules->policy, request.caller)) {
+    for (const Offer& offer : request.offers) {
+        modelScopes_.push_back(scopeOf(*request.rules->policy, {Subject::Kind::Model, offer.model}));
+    }
+}
+
+void Admit::pack(Packer& out, LimitLists& lists) const {
+    const Caller& caller = request_.caller;
+    const auto service = caller.service.empty()
+                             ? std::nullopt
+                             : std::optional(Subject{Subject::Kind::User, caller.service}.key());
+    out.array(17) << Action::Admit << request_.id << request_.rules->stamp << request_.keyExpiresAt << service
+                  << caller.givenPlan << caller.plan << caller.team;
+    lists.pack(out, scopes_);
+    out.array(request_.offers.size());
+    for (std::size_t index = 0; index < request_.offers.size(); ++index) {
+        packOffer(out, lists, index);
+    }
+    out << request_.priority;
+    if (place_ == nullptr) {
+        (out << false).array(0);
+    } else {
+        std::vector<std::string> subjects;
+        appendKeys(subjects, scopes_);
+        appendKeys(subjects, modelScopes_);
+        place_->pack(out, subjects);
+    }
+    out << request_.route << request_.firstTried << receiptName(request_)
+        << (request_.receipt ? request_.receipt->lifetime : 0s);
+}
+
+void Admit::packOffer(Packer& out, LimitLists& lists, std::size_t index) const {
+    const Offer& offer = request_.offers[index];
+    const Model& model = *request_.rules->policy->models.find(offer.model);
+    const auto& receipt = request_.receipt;
+    out.arrayOf(offer.model, lists.add(modelScopes_[index]), offer.input,
+                offer.inputAtLeast.value_or(offer.input), offer.expectedOutput, offer.cap, offer.capIsOpen,
+                offer.atWorst.input, offer.asEstimated.input, offer.atWorst.perCapToken,
+                offer.asEstimated.perCapToken, toMillionths(model.adaptive.min),
+                toMillionths(model.adaptive.max),
+                receipt ? Receipt::Terms{receipt->owner, model.price, *receipt->story}.packed() : "");
+}
+
+Obstacle Admit::unpackObstacle(Unpacker& fields, std::size_t offer) const {
+    const auto own =
+        std::ranges::find(scopes_, Subject::fromKey(fields.next<std::string>()), &Scope::subject);
+    const Scope& scope = own == scopes_.end() ? modelScopes_.at(offer) : *own;
+    // The script counts a list's limits from 1.
+    const auto position = static_cast<std::size_t>(fields.next<std::int64_t>());
+    const Scope::Entry entry = position == 0 ? Scope::Entry{&adaptiveLimit()} : scope.limits.at(position - 1);
+    const Quantity none{entry.limit->unit()};
+    Obstacle obstacle{scope.subject, scope.ownerOf(entry), *entry.limit, none, none, none, {}, position == 0};
+    fields >> obstacle.wait >> obstacle.limit.amount.count >> obstacle.capacity.count >>
+        obstacle.used.count >> obstacle.need.count;
+    return obstacle;
+}
+
+Verdict Admit::verdictIn(const std::string& result) const {
+    Unpacker fields(result);
+    Verdict verdict{.kind = fields.next<Verdict::Kind>()};
+    if (fields.atEnd()) {
+        return verdict;
+    }
+    verdict.offer = static_cast<std::size_t>(fields.next<std::int64_t>() - 1);
+    if (verdict.kind == Verdict::Kind::Admitted) {
+        fields >> verdict.bindingCap >> verdict.held >> verdict.limitsChecked;
+        verdict.requests = unpackHeadroom(fields.array());
+        verdict.tokens = unpackHeadroom(fields.array());
+        return verdict;
+    }
+    verdict.obstacle = unpackObstacle(fields, verdict.offer);
+    Bottleneck& first = verdict.bottleneck;
+    fields >> first.subjectKey >> first.bucketId >> first.need >> first.callsAhead >> first.worthAskingIn;
+    return verdict;
+}
+
+std::string settle(const AdmitRequest& request, const Bill& bill, const CallStory* story,
+                   const RelaySigns& signs) {
+    Packer out;
+    (out.array(8) << Action::Settle << request.id) << bill;
+    out << (story == nullptr ? std::nullopt : std::optional(story->packed())) << signs.pushedBackWith
+        << signs.retryAfter << signs.quotaIsSpent << signs.firstToken;
+    return out.bytes();
+}
+
+std::string cancel(const AdmitRequest& request) {
+    return Packer().arrayOf(Action::Cancel, request.id, receiptName(request)).bytes();
+}
+
+std::string book(const AdmitRequest& request, Outcome outcome, const std::string& model,
+                 const CallStory& story) {
+    std::vector<std::string> subjects;
+    appendKeys(subjects, scopesOf(*request.rules->policy, request.caller));
+    return Packer()
+        .arrayOf(Action::Book, request.id, outcome, subjects, request.caller.plan, request.caller.team, model,
+                 request.route, story.packed())
+        .bytes();
+}
+
+std::string heartbeat() {
+    return Packer().arrayOf(Action::Heartbeat).bytes();
+}
+
+std::string leave() {
+    return Packer().arrayOf(Action::Leave).bytes();
+}
+
+std::string settleReceipt(const std::string& name, const Bill& bill, const CallStory& story) {
+    Packer out;
+    (out.array(4) << Action::SettleReceipt << name) << bill;
+    return (out << story.packed()).bytes();
+}
+
+std::string hint(const std::string& model, Duration interval, Duration lasts, Duration pause) {
+    return Packer()
+        .arrayOf(Action::Hint, Subject{Subject::Kind::Model, model}.key(), interval, lasts, pause)
+        .bytes();
+}
+
+} // namespace step
+} // namespace headgate

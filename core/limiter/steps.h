@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/limiter/journal.h"
+#include "core/limiter/waiting_room.h"
+
+// What a gateway asks of the script resources/lua/run.lua, and how that is packed.
+namespace headgate {
+
+struct AdmitRequest {
+    /// For a call that the application will make, and settle, itself.
+    struct WithReceipt {
+        std::string name;
+        Duration lifetime{};
+        std::string owner;
+        const CallStory* story = nullptr;
+    };
+
+    std::string id; ///< From Limiter::newCallId.
+    RulesPtr rules; ///< Those that the rest was worked out from.
+    std::optional<Instant> keyExpiresAt;
+    Caller caller;
+    /// In order of preference. With none, the call is free: only its key and its rules are checked.
+    std::vector<Offer> offers;
+    Priority priority = Priority::Normal;
+    std::optional<std::string> route;      ///< As Route::text has it.
+    std::optional<std::string> firstTried; ///< On a later try, the model that the first went to.
+    std::optional<WithReceipt> receipt;
+};
+
+/// What a call is charged. An unconfirmed call is charged its hold, whatever this says.
+struct Bill {
+    Outcome outcome = Outcome::Reported;
+    Usage usage;
+    Money cost;
+};
+
+/// What a try showed of the relay's state.
+struct RelaySigns {
+    std::optional<std::int64_t> pushedBackWith; ///< The status.
+    std::optional<Duration> retryAfter;
+    bool quotaIsSpent = false;
+    std::optional<Duration> firstToken;
+};
+
+namespace step {
+
+/// It points into the request and the place.
+class Admit {
+public:
+    Admit(const AdmitRequest& request, const WaitingRoom::Place* place);
+
+    void pack(Packer& out, LimitLists& lists) const;
+    Verdict verdictIn(const std::string& result) const;
+
+private:
+    void packOffer(Packer& out, LimitLists& lists, std::size_t index) const;
+    Obstacle unpackObstacle(Unpacker& fields, std::size_t offer) const;
+
+    const AdmitRequest& request_;
+    const WaitingRoom::Place* place_;
+    std::vector<Scope> scopes_;
+    std::vector<Scope> modelScopes_;
+};
+
+/// Without a story, the call is to be tried again.
+std::string settle(const AdmitRequest& request, const Bill& bill, const CallStory* story,
+                   const RelaySigns& signs);
+std::string cancel(const AdmitRequest& request);
+std::string book(const AdmitRequest& request, Outcome outcome, const std::string& model,
+                 const CallStory& story);
+std::string heartbeat();
+std::string leave();
+std::string settleReceipt(const std::string& name, const Bill& bill, const CallStory& story);
+std::string hint(const std::string& model, Duration interval, Duration lasts, Duration pause);
+
+} // namespace step
+} // namespace headgate

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/limiter/ledger.h"
+
+// Reports on the ledger.
+namespace headgate {
+
+enum class Dimension { User, Model, Team, Plan, Day };
+constexpr Words<Dimension, 5> dimensionWords{"something to group by",
+                                             {"user", "model", "team", "plan", "day"}};
+
+struct UsageQuery {
+    std::vector<Dimension> by;
+    /// Both are included. A date that is not given is today.
+    QDate from;
+    QDate to;
+};
+
+struct UsageRow {
+    std::vector<std::string> names; ///< One for each of the query's dimensions.
+    Totals totals;
+};
+
+/// The dearest first, or by day if that is the first dimension. Throws BadInput if the ledger no longer
+/// has the range in the detail that the query needs.
+Task<std::vector<UsageRow>> queryUsage(Workspace& workspace, UsageQuery query);
+
+/// What the calls to "auto" that took one route used in a day or a month.
+Task<std::vector<LedgerRow>> routeUsage(Workspace& workspace, std::string period, const Route& route);
+
+} // namespace headgate

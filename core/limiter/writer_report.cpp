@@ -1,0 +1,27 @@
+#include "core/limiter/writer_report.h"
+
+namespace headgate {
+
+std::string WriterReport::packed() const {
+    Packer out;
+    (out.array(7) << waiting << waitingSince << inFlight << callsPerMinute << version << host)
+        .array(places.size());
+    for (const QueuePlace& place : places) {
+        out.arrayOf(place.tag, place.callsAhead, place.limit);
+    }
+    return out.bytes();
+}
+
+WriterReport WriterReport::unpack(std::string_view packed) {
+    WriterReport report;
+    Unpacker fields(packed);
+    fields >> report.waiting >> report.waitingSince >> report.inFlight >> report.callsPerMinute >>
+        report.version >> report.host;
+    for (Unpacker places = fields.array(); !places.atEnd();) {
+        QueuePlace& place = report.places.emplace_back();
+        places.array() >> place.tag >> place.callsAhead >> place.limit;
+    }
+    return report;
+}
+
+} // namespace headgate

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/relay/demand.h"
+
+// The bodies that an application sends when it calls its provider itself. Both throw BadInput.
+namespace headgate {
+
+struct AdmitBody : Demand {
+    explicit AdmitBody(std::string_view json);
+
+    std::string id; ///< The caller's own name for the call, if it gave one.
+    Duration lifetime = 10min;
+};
+
+struct SettleBody {
+    explicit SettleBody(std::string_view json);
+
+    std::string hold;
+    Usage usage;
+};
+
+} // namespace headgate

@@ -1,0 +1,44 @@
+#include "core/relay/request_fields.h"
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <algorithm>
+#include <bitset>
+#include <cmath>
+
+namespace headgate {
+
+std::int64_t RequestField::count(std::int64_t least, std::int64_t most) const {
+    const auto number = as<double>("a whole number");
+    if (number < static_cast<double>(least) || number > static_cast<double>(most) ||
+        number != std::floor(number)) {
+        throw BadInput("'{}' must be a whole number from {} to {}.", name, least, most);
+    }
+    return static_cast<std::int64_t>(number);
+}
+
+void readRequestFields(std::string_view body, std::span<const std::string_view> metered,
+                       const std::function<void(const RequestField&)>& visit) {
+    simdjson::dom::object root;
+    if (const auto error = parseJson(body).get(root); error != simdjson::SUCCESS) {
+        throw BadInput("The body is not a valid JSON object ({}).", simdjson::error_message(error));
+    }
+    std::bitset<32> seen;
+    for (const auto member : root) {
+        const auto known = std::ranges::find_if(metered, [&](std::string_view word) {
+            return word.size() == member.key.size() && boost::iequals(word, member.key);
+        });
+        if (known != metered.end()) {
+            const auto index = static_cast<std::size_t>(known - metered.begin());
+            if (seen.test(index) || *known != member.key) {
+                throw BadInput("'{}' must be given once, in lower case.", *known);
+            }
+            seen.set(index);
+        }
+        if (!member.value.is_null()) {
+            visit({known == metered.end() ? member.key : *known, member.value});
+        }
+    }
+}
+
+} // namespace headgate

@@ -1,0 +1,90 @@
+-- Whether one model's offer fits every bucket that it would touch.
+local buckets = require("buckets")
+local codes = require("codes")
+local queue = require("queue")
+
+local judge = {}
+
+local ADMITTED, TOKENS, USD = codes.ADMITTED, codes.TOKENS, codes.USD
+local USUAL_CAP, SMALLEST_CAP = 4096, 256
+local NEVER = math.huge
+
+-- What a budget holds for the input, and for each token of the cap.
+local function prices(limit, offer)
+    if limit.holds_estimate then
+        return offer.input_usd_estimate, offer.usd_per_token_estimate
+    end
+    return offer.input_usd, offer.usd_per_token
+end
+
+-- The cap that the relay must be held to, or nil if no money is at stake. For a caller that named none, it
+-- is what a tenth of each budget's unspent amount buys, whatever others hold.
+function judge.binding_cap(states, offer)
+    local cap
+    for index = 1, #states do
+        local state = states[index]
+        local limit = state.limit
+        if limit.unit == USD and not limit.watches and offer.usd_per_token > 0 then
+            if not offer.cap_is_open then
+                return offer.cap
+            end
+            local unspent = state.capacity - state.used
+            local input_usd, usd_per_token = prices(limit, offer)
+            local all_buys = math.floor((unspent - input_usd) / math.max(usd_per_token, 1))
+            local tenth_buys = math.floor(unspent / 10 / math.max(usd_per_token, 1))
+            local chosen = math.min(math.max(tenth_buys, USUAL_CAP), all_buys)
+            cap = math.min(cap or offer.cap, math.max(chosen, SMALLEST_CAP))
+        end
+    end
+    return cap
+end
+
+local function judge_one(state, offer, ask)
+    local limit = state.limit
+    local need, least = 1, 1
+    if limit.unit == TOKENS then
+        -- Output is a guess, so it may make a call wait but never makes it too large.
+        need, least = offer.input + offer.expected_output, math.max(offer.input_at_least, 1)
+    elseif limit.unit == USD then
+        local input_usd, usd_per_token = prices(limit, offer)
+        need = input_usd + offer.cap * usd_per_token
+        least = need
+    end
+    if least > state.capacity or state.capacity == 0 then
+        state.need = least
+        return codes.TOO_LARGE, NEVER
+    end
+    state.need = need
+    state.ahead, state.calls_ahead = queue.ahead(state, ask)
+    local verdict, wait = buckets.check(state)
+    if limit.paused_for and limit.paused_for > 0 then
+        return codes.PAUSED, math.max(limit.paused_for + math.floor(state.ahead * limit.span / limit.amount), wait or 0)
+    elseif limit.paces and ask.priority == codes.BATCH and verdict ~= codes.USED_UP then
+        local lead = buckets.lead_on_pace(state)
+        if lead > 0 then
+            return codes.AHEAD_OF_PACE, lead
+        end
+    end
+    return verdict, wait
+end
+
+-- The enforced bucket that keeps the call out for longest, or nil; and the one to wait for first. That is the
+-- user's own if any of those objects, so that the call holds up nobody else meanwhile.
+function judge.obstacle(states, offer, ask)
+    local worst, own
+    for index = 1, #states do
+        local state = states[index]
+        state.verdict, state.wait = judge_one(state, offer, ask)
+        if state.verdict ~= ADMITTED and not state.limit.watches then
+            if not worst or state.wait > worst.wait then
+                worst = state
+            end
+            if state.subject == ask.scopes[1] and (not own or state.wait > own.wait) then
+                own = state
+            end
+        end
+    end
+    return worst, own or worst
+end
+
+return judge

@@ -1,0 +1,80 @@
+-- The holds of applications that call their provider themselves. No gateway's lease keeps these alive, so each
+-- has a deadline; and any gateway may be asked to settle one, so a receipt says on what terms it was admitted.
+local clock = require("clock")
+local codes = require("codes")
+local holds = require("holds")
+local store = require("store")
+
+local receipts = {WRITER = "external"}
+
+local CALL, ENDS_AT, WAS_REPEATED, COST = 1, 5, 6, 7
+
+local opened = 0
+
+local function keep_until(name, receipt, ends_at)
+    receipt[ENDS_AT] = ends_at
+    store.put("receipts", name, receipt)
+    store.defer("ZADD", "deadlines", store.integer(ends_at), name)
+end
+
+local function discard(name)
+    store.put("receipts", name, false)
+    store.defer("ZREM", "deadlines", name)
+end
+
+-- Whether this admission has been made already.
+function receipts.repeats(name)
+    local receipt = store.get("receipts", name)
+    if receipt then
+        receipt[WAS_REPEATED] = true
+        store.put("receipts", name, receipt)
+    end
+    return receipt
+end
+
+function receipts.open(name, lifetime, id, model, cap, terms)
+    keep_until(name, {id, model, cap, terms, 0, false, false}, clock.now + lifetime)
+    opened = opened + 1
+end
+
+-- An admission whose answer was lost is undone, unless the application has since got its hold by asking again.
+function receipts.cancel(name, id)
+    local receipt = store.get("receipts", name)
+    if receipt and receipt[CALL] == id and not receipt[WAS_REPEATED] then
+        holds.close(receipts.WRITER, id)
+        discard(name)
+    end
+end
+
+-- Returns what the call was booked at, which a second settlement does not change.
+function receipts.settle(name, bill, story)
+    local receipt = store.get("receipts", name)
+    if receipt and not receipt[COST] then
+        holds.close(receipts.WRITER, receipt[CALL], bill, story)
+        receipt[COST] = bill.usd
+        keep_until(name, receipt, math.max(receipt[ENDS_AT], clock.now + 60 * codes.MICROS_PER_SECOND))
+    end
+    return receipt and receipt[COST]
+end
+
+-- Books overdue holds as unconfirmed, and retires old receipts: `most` of them, and more than this run opened.
+function receipts.expire(most)
+    most = most + 2 * opened
+    if most == 0 then
+        return
+    end
+    local now = store.integer(clock.now)
+    for _, name in ipairs(redis.call("ZRANGEBYSCORE", store.key("deadlines"), "-inf", now, "LIMIT", "0", most)) do
+        local receipt = store.get("receipts", name)
+        if not receipt or receipt[ENDS_AT] <= clock.now then
+            if receipt and store.get("holds:" .. receipts.WRITER, receipt[CALL]) then
+                holds.close(receipts.WRITER, receipt[CALL], {outcome = codes.UNCONFIRMED}, "")
+                keep_until(name, receipt, clock.now + holds.UNCONFIRMED_KEPT)
+            else
+                discard(name)
+            end
+        end
+    end
+end
+
+return receipts
