@@ -3,18 +3,12 @@
 #include "core/limiter/edits.h"
 #include "core/limiter/inspection.h"
 #include "core/limiter/usage.h"
-#include "core/monitor/watcher.h"
 #include "core/policy/decimal.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace headgate::ctl {
 namespace {
-
-QJsonValue figureCell(std::optional<double> figure) {
-    return figure ? QJsonValue(std::round(*figure * 100) / 100) : QJsonValue();
-}
 
 std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const Arguments& arguments) {
     if (!arguments.model.empty()) {
@@ -139,37 +133,6 @@ void usage(const Arguments& arguments) {
         std::fflush(stdout);
         mentionTotal(all);
     }
-}
-
-void watch(const Arguments& arguments) {
-    const WatchRules rules =
-        arguments.file.empty() ? presetWatchRules() : readFile(arguments.file, readWatchRules);
-    Store store(arguments, Store::Access::Reads);
-    Watcher watcher(store.workspace().redis(), rules);
-    for (bool complete = false; !complete;) {
-        complete = store.wait(watcher.discover());
-    }
-    Table table({"key", "kind", "used", "remaining", "capacity", "note"});
-    for (const WatchedKey& key : store.wait(watcher.read(store.wait(store.workspace().askTime())))) {
-        table.add({{"key", cell(key.key)},
-                   {"kind", cell(watchKindWords[key.kind])},
-                   {"used", figureCell(key.used)},
-                   {"remaining", figureCell(key.remaining)},
-                   {"capacity", figureCell(key.capacity)},
-                   {"model", nameCell(key.labels.model)},
-                   {"user", nameCell(key.labels.user)},
-                   {"plan", nameCell(key.labels.plan)},
-                   {"note", nameCell(key.note)}});
-    }
-    if (watcher.isFull()) {
-        fmt::print(stderr, "Only the first {} keys found are shown; narrow the rules to see others.\n",
-                   Watcher::mostKeys);
-    } else if (arguments.file.empty() && !arguments.json) {
-        fmt::print(
-            stderr,
-            "Capacities are the preset's; if your program's differ, give your own with --rules FILE.\n");
-    }
-    table.print(arguments, "No key matches the rules.");
 }
 
 } // namespace headgate::ctl

@@ -12,7 +12,6 @@ constexpr Duration usualInterval = 200ms;
 constexpr Duration failingInterval = 1s;
 constexpr Duration minimisedInterval = 5s;
 constexpr Duration slowPartsInterval = 1s;
-constexpr Duration discoveryInterval = 2s;
 constexpr std::size_t callsSampled = 300;
 constexpr std::size_t usersPerTurn = 400;
 constexpr std::size_t minuteResolution = 2;
@@ -42,7 +41,8 @@ void nameTightestLimits(ChartLines& fill, const Inspection& inspection, Subject:
 
 Monitor::Monitor(const Executor& executor, WorkspaceAddress address, WatchRules rules, Publish publish)
     : workspace_(std::move(address), redisTimeout), publish_(std::move(publish)), wake_(executor),
-      reading_(executor), caches_(resolutions.begin(), resolutions.end()), newWatchRules_(std::move(rules)) {}
+      reading_(executor), caches_(resolutions.begin(), resolutions.end()),
+      watch_(workspace_.redis(), std::move(rules)) {}
 
 void Monitor::start() {
     reading_.spawn(keepReading());
@@ -61,7 +61,7 @@ void Monitor::setView(View view) {
 }
 
 void Monitor::setWatchRules(WatchRules rules) {
-    newWatchRules_ = std::move(rules);
+    watch_.setRules(std::move(rules));
     refreshNow();
 }
 
@@ -104,40 +104,7 @@ Task<> Monitor::read(Snapshot& snapshot, const View& view) {
     } catch (const NoWorkspace&) {
         snapshot.state = Snapshot::State::NoWorkspace;
     }
-    if (snapshot.state == Snapshot::State::NoWorkspace || view.showsAllUsers) {
-        co_await readWatched(snapshot, view);
-    }
-}
-
-Task<> Monitor::readWatched(Snapshot& snapshot, const View& view) {
-    if (newWatchRules_) {
-        watcher_.emplace(workspace_.redis(), *std::exchange(newWatchRules_, std::nullopt));
-        watchHistory_ = {};
-        watchedAt_ = nextDiscovery_ = {};
-    }
-    if (watcher_ && snapshot.at >= nextDiscovery_) {
-        const bool complete = co_await watcher_->discover();
-        nextDiscovery_ = snapshot.at + (complete ? discoveryInterval : 0s);
-    }
-    if (watcher_ && isDue(watchedAt_, snapshot.at, slowPartsInterval / 2)) {
-        watched_ = co_await watcher_->read(snapshot.at);
-        watchHistory_.add(snapshot.at, watched_);
-        std::ranges::stable_sort(watched_, {}, [](const WatchedKey& key) { return key.fill().value_or(2); });
-    }
-    snapshot.hasWatchedKeys = !watched_.empty();
-    for (const WatchedKey& key : watched_) {
-        if (!passes(view.bucketFilter, key.key)) {
-            continue;
-        }
-        if (snapshot.watched.size() < Snapshot::mostBuckets) {
-            snapshot.watched.push_back(key);
-        } else {
-            ++snapshot.bucketsLeftOut;
-        }
-    }
-    if (snapshot.state == Snapshot::State::NoWorkspace && view.showsCharts) {
-        watchHistory_.addLines(snapshot.charts);
-    }
+    co_await watch_.read(snapshot, view);
 }
 
 Task<> Monitor::readWorkspace(Snapshot& snapshot, const View& view) {

@@ -2,7 +2,7 @@
 
 #include "core/monitor/outlook.h"
 #include "core/monitor/sample_cache.h"
-#include "core/monitor/watch_history.h"
+#include "core/monitor/watch_monitor.h"
 
 namespace headgate {
 
@@ -25,7 +25,6 @@ public:
 private:
     Task<> keepReading();
     Task<> read(Snapshot& snapshot, const View& view);
-    Task<> readWatched(Snapshot& snapshot, const View& view);
     Task<> readWorkspace(Snapshot& snapshot, const View& view);
     Task<> readCharts(Snapshot& snapshot, const View& view, const Survey& live, const Outlook& outlook);
     Task<> readOtherUsers(const RulesPtr& rules);
@@ -50,12 +49,7 @@ private:
     RulesPtr otherUsersRules_;
     Instant usersListedAt_;
 
-    std::optional<WatchRules> newWatchRules_;
-    std::optional<Watcher> watcher_;
-    WatchHistory watchHistory_;
-    std::vector<WatchedKey> watched_;
-    Instant watchedAt_;
-    Instant nextDiscovery_;
+    WatchMonitor watch_;
 };
 
 } // namespace headgate

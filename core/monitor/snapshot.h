@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/limiter/inspection.h"
-#include "core/monitor/watcher.h"
+#include "core/monitor/watch_findings.h"
 
 // What a console shows. A snapshot is immutable, and crosses from the monitor's thread to the window's.
 namespace headgate {
@@ -97,8 +97,7 @@ struct Snapshot {
     Charts charts;
     /// The emptiest first. Those of users beyond the heaviest are here only if the view shows all users.
     std::vector<BucketStatus> buckets;
-    std::vector<WatchedKey> watched;
-    bool hasWatchedKeys = false; ///< Before the filter.
+    WatchFindings watch;
     std::size_t bucketsLeftOut = 0;
     std::vector<std::string> activeUsers;
 

@@ -81,10 +81,14 @@ void Backend::requireWritable() const {
     }
 }
 
+void Backend::refreshMonitor() {
+    loop_.post([this] { monitor_->refreshNow(); });
+}
+
 PolicyVersion Backend::apply(PolicyEdit edit) {
     requireWritable();
     const PolicyVersion version = loop_.wait(applyPolicy(*workspace_, std::move(edit)));
-    loop_.post([this] { monitor_->refreshNow(); });
+    refreshMonitor();
     return version;
 }
 

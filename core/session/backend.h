@@ -22,6 +22,18 @@ public:
 
     PolicyVersion apply(PolicyEdit edit);
 
+    template <typename Job>
+    auto perform(bool writes, const Job& job) {
+        if (writes) {
+            requireWritable();
+        }
+        auto result = job(loop_, *workspace_);
+        if (writes) {
+            refreshMonitor();
+        }
+        return result;
+    }
+
     /// Creates the workspace from the starter policy.
     PolicyVersion createWorkspace();
 
@@ -32,6 +44,7 @@ public:
 
 private:
     void requireWritable() const;
+    void refreshMonitor();
     void prepareLocalWorkspace();
 
     Profile profile_;

@@ -2,6 +2,8 @@
 
 #include "core/session/backend.h"
 
+#include <QPointer>
+
 #include <mutex>
 #include <thread>
 
@@ -125,6 +127,23 @@ void Session::setWatchRules(const std::string& document) {
 void Session::apply(PolicyEdit edit, std::function<void(PolicyVersion)> onDone, OnFailure onFailure) {
     run([edit = std::move(edit)](Backend& backend) { return backend.apply(edit); }, std::move(onDone),
         std::move(onFailure));
+}
+
+void Session::perform(Access access, const QObject* receiver,
+                      std::function<Conclusion(const EventLoop&, Workspace&)> job, OnFailure onFailure) {
+    const QPointer<const QObject> alive(receiver);
+    run([access,
+         job = std::move(job)](Backend& backend) { return backend.perform(access == Access::Writes, job); },
+        [alive](const Conclusion& conclusion) {
+            if (alive) {
+                conclusion();
+            }
+        },
+        [alive, onFailure = std::move(onFailure)](const QString& reason) {
+            if (alive) {
+                onFailure(reason);
+            }
+        });
 }
 
 void Session::createWorkspace(OnFailure onFailure) {

@@ -38,6 +38,27 @@ public:
     void setWatchRules(const std::string& document);
 
     void apply(PolicyEdit edit, std::function<void(PolicyVersion)> onDone, OnFailure onFailure);
+
+    enum class Access { Reads, Writes };
+
+    /// Runs the task that `job` makes of the workspace, which need not exist. `onDone` gets its result, if it
+    /// has one. Neither callback is called once `receiver` is gone.
+    template <typename Job, typename OnDone>
+    void work(Access access, const QObject* receiver, Job job, OnDone onDone, OnFailure onFailure) {
+        perform(
+            access, receiver,
+            [job = std::move(job), onDone = std::move(onDone)](const EventLoop& loop,
+                                                               Workspace& workspace) -> Conclusion {
+                if constexpr (std::is_invocable_v<OnDone>) {
+                    loop.wait(job(workspace));
+                    return onDone;
+                } else {
+                    return [onDone, result = loop.wait(job(workspace))] { onDone(result); };
+                }
+            },
+            std::move(onFailure));
+    }
+
     void createWorkspace(OnFailure onFailure);
     void reachGateway(std::function<void(ApiTarget)> onDone, OnFailure onFailure);
 
@@ -52,7 +73,10 @@ Q_SIGNALS:
 
 private:
     struct Link;
+    using Conclusion = std::function<void()>;
 
+    void perform(Access access, const QObject* receiver,
+                 std::function<Conclusion(const EventLoop&, Workspace&)> job, OnFailure onFailure);
     template <typename Job, typename OnDone>
     void run(Job job, OnDone onDone, OnFailure onFailure);
     void show(SnapshotPtr snapshot);

@@ -156,7 +156,7 @@ private Q_SLOTS:
         QCOMPARE(snapshot->problem, "");
         QCOMPARE(snapshot->buckets.size(), 2U);
         QCOMPARE(snapshot->buckets.front().reading.used.count, 2);
-        QCOMPARE(snapshot->watched.size(), 1U);
+        QCOMPARE(snapshot->watch.keys.size(), 1U);
         QCOMPARE(redis_->writes(), writes);
 
         redis_->call("ACL", "SETUSER", "viewer", "-eval_ro", "-evalsha_ro");

@@ -39,7 +39,7 @@ void BucketModel::present(const Snapshot& snapshot) {
     for (const BucketStatus& bucket : snapshot.buckets) {
         fresh.push_back(BucketRow::of(bucket, snapshot));
     }
-    for (const WatchedKey& key : snapshot.watched) {
+    for (const WatchedKey& key : snapshot.watch.keys) {
         fresh.push_back(BucketRow::of(key));
     }
     QHash<QString, BucketRow*> unplaced;

@@ -58,7 +58,7 @@ std::vector<BucketRow> tightestRows(const Snapshot& snapshot, std::size_t most) 
             rows.push_back(BucketRow::of(bucket, snapshot));
         }
     }
-    for (const WatchedKey& key : snapshot.watched) {
+    for (const WatchedKey& key : snapshot.watch.keys) {
         if (rows.size() < most && !snapshot.rules && key.fill()) {
             rows.push_back(BucketRow::of(key));
         }

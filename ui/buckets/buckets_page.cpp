@@ -1,7 +1,5 @@
 #include "ui/buckets/buckets_page.h"
 
-#include "core/policy/files.h"
-#include "ui/widgets/file_picker.h"
 #include "ui/widgets/format.h"
 
 #include <QAction>
@@ -36,14 +34,13 @@ private:
 
 } // namespace
 
-BucketsPage::BucketsPage(Session& session)
-    : Page(session, "buckets", tr("Buckets")), model_(new BucketModel(this)), table_(new QTableView) {
-    auto* rules = new QAction(tr("Load rules for watched keys…"), this);
-    addAction(rules);
-    QPushButton* rulesButton = button(tr("Watch rules…"));
+BucketsPage::BucketsPage(Session& session, PolicyDraft& draft)
+    : Page(session, "buckets", tr("Buckets")), model_(new BucketModel(this)), table_(new QTableView),
+      watch_(new WatchTools(session, draft)) {
+    addActions(watch_->actions());
     search_->setFixedWidth(220);
     search_->setClearButtonEnabled(true);
-    for (QWidget* tool : std::initializer_list<QWidget*>{search_, edit_, rulesButton}) {
+    for (QWidget* tool : std::initializer_list<QWidget*>{search_, edit_}) {
         tools()->addWidget(tool);
     }
     setUpTable();
@@ -53,15 +50,13 @@ BucketsPage::BucketsPage(Session& session)
     summary_->setContentsMargins(10, 2, 10, 2);
     layout->addWidget(summary_);
     content()->addWidget(card, 1);
+    content()->addWidget(watch_);
 
     connect(search_, &QLineEdit::textChanged, this, &Page::viewChanged);
     connect(edit_, &QPushButton::clicked, this, &BucketsPage::editCurrent);
     connect(table_, &QTableView::activated, this, &BucketsPage::editCurrent);
-    connect(rulesButton, &QPushButton::clicked, rules, &QAction::trigger);
-    connect(rules, &QAction::triggered, this, [this] {
-        pickYamlFile(this, tr("Rules for watched keys"), QFileDialog::AcceptOpen,
-                     [this](const QString& path) { loadRules(path); });
-    });
+    connect(watch_, &WatchTools::rulesChanged, this, &BucketsPage::rulesChanged);
+    connect(watch_, &WatchTools::limitDrafted, this, &Page::limitsRequested);
 }
 
 void BucketsPage::setUpTable() {
@@ -121,6 +116,9 @@ void BucketsPage::present(const Snapshot& snapshot) {
     }
     edit_->setEnabled(table_->selectionModel()->hasSelection() && model_->at(table_->currentIndex()).owner);
     summary_->setText(summary(snapshot));
+    const BucketRow* chosen =
+        table_->selectionModel()->hasSelection() ? &model_->at(table_->currentIndex()) : nullptr;
+    watch_->present(snapshot, chosen == nullptr || chosen->owner ? "" : chosen->subject.toStdString());
 }
 
 QString BucketsPage::summary(const Snapshot& snapshot) const {
@@ -130,14 +128,11 @@ QString BucketsPage::summary(const Snapshot& snapshot) const {
                    : tr("No bucket matches the search.");
     }
     QString line =
-        tr("Buckets: %1.").arg(Format::count(std::ssize(snapshot.buckets) + std::ssize(snapshot.watched)));
-    if (snapshot.bucketsLeftOut > 0) {
-        line += tr(" %1 fuller ones are left out; search finds them.")
-                    .arg(Format::count(static_cast<double>(snapshot.bucketsLeftOut)));
-    }
-    if (!snapshot.watched.empty() && session().profile().watchRules.empty()) {
-        line += tr(" Watched keys store no capacity, so these are the preset's; if your program's differ, "
-                   "load your own rules.");
+        tr("Buckets: %1.").arg(Format::count(std::ssize(snapshot.buckets) + std::ssize(snapshot.watch.keys)));
+    if (snapshot.bucketsLeftOut + snapshot.watch.leftOut > 0) {
+        line +=
+            tr(" %1 fuller ones are left out; search finds them.")
+                .arg(Format::count(static_cast<double>(snapshot.bucketsLeftOut + snapshot.watch.leftOut)));
     }
     return line;
 }
@@ -147,16 +142,6 @@ void BucketsPage::editCurrent() {
         if (const std::optional<Owner> owner = model_->at(current).owner) {
             Q_EMIT limitsRequested(*owner);
         }
-    }
-}
-
-void BucketsPage::loadRules(const QString& path) {
-    try {
-        session().setWatchRules(userFileText(path.toStdString()));
-        report({});
-        Q_EMIT rulesChanged();
-    } catch (const BadInput& error) {
-        report(path + ": " + error.what());
     }
 }
 

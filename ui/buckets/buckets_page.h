@@ -2,6 +2,7 @@
 
 #include "ui/buckets/bucket_model.h"
 #include "ui/shell/page.h"
+#include "ui/watch/watch_tools.h"
 
 class QTableView;
 
@@ -12,7 +13,7 @@ class BucketsPage : public Page {
     Q_OBJECT
 
 public:
-    explicit BucketsPage(Session& session);
+    BucketsPage(Session& session, PolicyDraft& draft);
 
     void describe(View& view) const override;
 
@@ -28,13 +29,13 @@ protected:
 private:
     void setUpTable();
     void editCurrent();
-    void loadRules(const QString& path);
     QString summary(const Snapshot& snapshot) const;
 
     QLineEdit* search_ = lineEdit(tr("Search buckets"), tr("Search"));
     QPushButton* edit_ = button(tr("Edit limit…"));
     BucketModel* model_;
     QTableView* table_;
+    WatchTools* watch_;
     Line* summary_ = new Line("note");
     Stopwatch sinceSorted_;
 };

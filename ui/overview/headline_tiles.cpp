@@ -69,7 +69,7 @@ void HeadlineTiles::present(const Snapshot& snapshot) {
 void HeadlineTiles::presentWatched(const Snapshot& snapshot) {
     // One call may draw on several keys, so their rates cannot be added up.
     std::optional<double> busiest;
-    for (const WatchedKey& key : snapshot.watched) {
+    for (const WatchedKey& key : snapshot.watch.keys) {
         busiest = std::max(busiest, key.callsPerMinute);
     }
     requests_.show(busiest ? Format::count(*busiest) : Format::unknown(),

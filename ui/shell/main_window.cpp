@@ -54,7 +54,7 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::addPages() {
-    auto* buckets = new BucketsPage(session_);
+    auto* buckets = new BucketsPage(session_, draft_);
     addPage(new OverviewPage(session_));
     addPage(buckets);
     sidebar_->addRule();

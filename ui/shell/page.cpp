@@ -76,7 +76,7 @@ void Page::showWithoutWorkspace(bool hasContent) {
 void Page::refresh() {
     using State = Snapshot::State;
     const SnapshotPtr snapshot = session_.snapshot();
-    const bool hasContent = snapshot->rules || (!needsWorkspace() && snapshot->hasWatchedKeys);
+    const bool hasContent = snapshot->rules || (!needsWorkspace() && snapshot->watch.hasKeys);
     const auto askConnection = [this] { Q_EMIT connectionRequested(); };
     if (hasContent) {
         present(*snapshot);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/monitor/watch_history.h"
+
+namespace headgate {
+
+/// The part of a monitor that follows other programs' limiter keys.
+class WatchMonitor {
+public:
+    WatchMonitor(RedisConnection& redis, WatchRules rules) : redis_(redis), newRules_(std::move(rules)) {}
+
+    /// Takes effect at the next reading.
+    void setRules(WatchRules rules) { newRules_ = std::move(rules); }
+
+    /// Adds what the view shows of them. The snapshot's time, state and chart range are set already.
+    Task<> read(Snapshot& snapshot, const View& view);
+
+private:
+    RedisConnection& redis_;
+    std::optional<WatchRules> newRules_;
+    std::optional<Watcher> watcher_;
+    WatchHistory history_;
+    std::vector<WatchedKey> keys_;
+    Instant readAt_;
+    Instant nextDiscovery_;
+};
+
+} // namespace headgate
