@@ -21,8 +21,8 @@ headgate_library(gateway
     PUBLIC headgate_limiter headgate_relay
     PRIVATE PkgConfig::prometheus spdlog::spdlog)
 headgate_library(monitor
-    PUBLIC headgate_limiter
-    PRIVATE PkgConfig::re2
+    PUBLIC headgate_gateway
+    PRIVATE PkgConfig::re2 spdlog::spdlog
     RESOURCES watch-preset.yaml)
 headgate_library(client QOBJECTS
     PUBLIC headgate_relay

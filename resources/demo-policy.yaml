@@ -75,3 +75,7 @@ routes:
   - {when: {plan: [pro, enterprise], matches: "prove|analy[sz]e|step by step"}, tier: premium}
   - {when: {input_tokens_over: 2000}, tier: balanced}
   - {tier: economy}
+
+alerts:
+  - {when: budget_used_over, value: 0.8}
+  - {when: relay_error_share_over, value: 0.1, for: 1m}

@@ -1,4 +1,4 @@
 headgate_library(ui QOBJECTS FOLDER .
     PUBLIC headgate_session Qt6::Widgets
-    PRIVATE Qt6::Charts Qt6Keychain::Qt6Keychain
+    PRIVATE Qt6::Charts Qt6::DBus Qt6Keychain::Qt6Keychain
     RESOURCES theme.qss icons/*.svg)

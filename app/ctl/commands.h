@@ -46,6 +46,7 @@ struct Arguments {
 
     std::string listen;
     std::string metrics;
+    std::string webhook;
     std::vector<std::string> relays;
     std::size_t threads = 1;
     std::string relayTimeout = "10m";

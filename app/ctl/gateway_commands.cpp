@@ -5,6 +5,7 @@
 #include "core/gateway/gateway.h"
 #include "core/limiter/edits.h"
 #include "core/limiter/journal.h"
+#include "core/monitor/alert_sender.h"
 
 #include <QCoreApplication>
 #include <QJsonDocument>
@@ -148,6 +149,9 @@ void serve(const Arguments& arguments) {
     if (options.relayTimeout <= 0s) {
         throw BadInput("--relay-timeout must be longer than zero.");
     }
+    const std::string webhookUrl =
+        arguments.webhook.empty() ? environment("HEADGATE_WEBHOOK_URL") : arguments.webhook;
+    const auto webhook = webhookUrl.empty() ? std::nullopt : std::optional(Webhook::parse(webhookUrl));
     allowManyConnections();
     Store store(arguments, Store::Access::Writes);
     options.workspace = store.address();
@@ -159,6 +163,10 @@ void serve(const Arguments& arguments) {
     }
     StopSignal stopSignal;
     const Gateway gateway(options);
+    std::optional<AlertSender> alerts;
+    if (webhook) {
+        alerts.emplace(options.workspace, *webhook);
+    }
     if (options.metrics) {
         spdlog::info("Metrics are at http://{}/metrics", gateway.metricsEndpoint().text());
     }

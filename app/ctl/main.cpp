@@ -91,6 +91,11 @@ private:
         serving.add_option("--metrics", arguments_.metrics, "Serve Prometheus's /metrics there")
             ->type_name("HOST:PORT");
 
+        serving
+            .add_option("--webhook", arguments_.webhook,
+                        "Post alerts there, as Slack takes them; else HEADGATE_WEBHOOK_URL")
+            ->type_name("URL");
+
         CLI::App& sending = addReport(app_, "send", "Send one prompt under the limits", send);
         sending.add_option("PROMPT", arguments_.prompt)->required();
         sending.add_option("--gateway", arguments_.gateway, "A running gateway; its key is HEADGATE_KEY")

@@ -8,15 +8,6 @@
 namespace headgate::ctl {
 namespace {
 
-PolicyFile readChecked(const std::string& path) {
-    PolicyFile file = readFile(path, readPolicy);
-    if (const std::vector<std::string> inert = file.policy.inertFields(); !inert.empty()) {
-        fmt::print(stderr, "Note: this version keeps these fields but does not act on them: {}.\n",
-                   joined(inert));
-    }
-    return file;
-}
-
 std::vector<PriceFinding> importInto(Policy& policy, const PriceList& list,
                                      const std::vector<std::string>& choices) {
     if (choices.empty()) {
@@ -76,7 +67,7 @@ void policyInit(const Arguments& arguments) {
 }
 
 void policyCheck(const Arguments& arguments) {
-    const Policy policy = readChecked(arguments.file).policy;
+    const Policy policy = readFile(arguments.file, readPolicy).policy;
     std::size_t limits = 0;
     for (const Owner& owner : limitOwners(policy)) {
         limits += limitsOf(policy, owner).size();
@@ -87,7 +78,7 @@ void policyCheck(const Arguments& arguments) {
 }
 
 void policyApply(const Arguments& arguments) {
-    PolicyFile file = readChecked(arguments.file);
+    PolicyFile file = readFile(arguments.file, readPolicy);
     Store store(arguments, Store::Access::Writes);
     try {
         const PolicyVersion version = store.wait(applyPolicy(

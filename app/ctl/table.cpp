@@ -1,5 +1,7 @@
 #include "app/ctl/table.h"
 
+#include "core/monitor/csv.h"
+
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QRegularExpression>
@@ -18,16 +20,6 @@ QString textOf(const QJsonValue& value) {
 bool isNumber(const QJsonValue& value) {
     static const QRegularExpression number(R"(^\d+(\.\d+)?$)");
     return value.isDouble() || number.match(value.toString()).hasMatch();
-}
-
-QString csvField(const QJsonValue& value) {
-    static const QRegularExpression startsFormula(R"(^[=+\-@\t\r])");
-    static const QRegularExpression needsQuotes(R"([",;\r\n])");
-    QString text = textOf(value);
-    if (value.isString() && text.contains(startsFormula)) {
-        text.prepend('\''); // A spreadsheet would run it.
-    }
-    return text.contains(needsQuotes) ? '"' + text.replace('"', "\"\"") + '"' : text;
 }
 
 } // namespace
@@ -78,11 +70,11 @@ void Table::printText(bool withHeading) const {
 void Table::printCsv() const {
     fmt::print("{}\r\n", columns_.join(',').toStdString());
     for (const QJsonObject& row : rows_) {
-        QStringList fields;
+        QList<QJsonValue> fields;
         for (const QString& column : columns_) {
-            fields.append(csvField(row[column]));
+            fields.append(row[column]);
         }
-        fmt::print("{}\r\n", fields.join(',').toStdString());
+        fmt::print("{}", csvLine(fields).toStdString());
     }
 }
 

@@ -58,7 +58,7 @@ QNetworkRequest requestFor(const ApiTarget& gateway, const ChatPrompt& prompt) {
     };
     set("content-type", "application/json");
     set("authorization", "Bearer " + gateway.key);
-    set("x-headgate-test", "1");
+    set("x-headgate-test", prompt.tag);
     set("x-headgate-user", QByteArray::fromStdString(prompt.user).toPercentEncoding().toStdString());
     set("x-priority", priorityWords[prompt.priority]);
     if (prompt.maxCost) {

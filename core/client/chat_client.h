@@ -28,6 +28,7 @@ struct ChatPrompt {
     std::optional<Money> maxCost;
     std::optional<Duration> maxWait;
     std::vector<ChatMessage> messages;
+    std::string tag = "1"; ///< Under which the gateway reports the call's place in the queue.
 };
 
 /// What the caller's side knows of a finished call. Its cost is in the journal, under its id.

@@ -75,7 +75,7 @@ RelayAnswer Story::answer(const ApiRequest& request, Duration time) {
     answer.firstToken = fromSeconds(0.25 * std::pow(variation(), 3));
     answer.betweenTokens = request.streams ? 18ms : 3ms;
     const bool pushesBack = phaseOf(time + pushBackLasts + 10s, pushBackRepeats) < pushBackLasts;
-    if (pushesBack && !request.streams && request.model.starts_with("gemini") && variation() < 0.92) {
+    if (pushesBack && !request.streams && request.model.starts_with("gemini") && variation() < 0.8) {
         RelayAnswer refusal{.status = 429, .firstToken = 30ms};
         refusal.headers.add("retry-after", "2");
         return refusal;

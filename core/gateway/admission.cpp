@@ -43,6 +43,7 @@ Task<bool> Admission::enter() {
 Task<> Admission::route() {
     while (true) {
         request_.rules = limiter_.workspace().rules();
+        plan_.offers.clear(); // They were made under other rules, and a retry must not fall back on them.
         std::exception_ptr objection;
         try {
             co_await plan();
@@ -111,7 +112,7 @@ void Admission::obeyBlocksOnModels() {
         return rules.blockOn({Subject::Kind::Model, offer.model}, now);
     };
     if (std::ranges::all_of(plan_.offers, blockOn)) {
-        offer_ = plan_.offers.front();
+        offer_ = std::exchange(plan_.offers, {}).front();
         throw ApiError::blocked({Subject::Kind::Model, offer_.model}, *blockOn(offer_));
     }
     std::erase_if(plan_.offers, blockOn);

@@ -65,6 +65,7 @@ Task<> Forwarding::run(Trip trip) {
         setback_ = {Setback::Kind::RelayWont};
         co_return;
     }
+    isWithinCap_ = trip.mostOutput || request_.cap;
     exchange_.onInterrupt = [this] { hangUpIfUnwanted(); };
     const auto stopListening = qScopeGuard([this] { exchange_.onInterrupt = nullptr; });
     try {
@@ -173,7 +174,7 @@ Task<> Forwarding::passStream(const Trip& trip) {
                 unsent += event->raw;
             }
             if (stage_ == Stage::Streaming && trip.mostOutput && meter_.isPlainlyPast(*trip.mostOutput)) {
-                passedCap_ = true;
+                isWithinCap_ = false;
                 throw ApiError(
                     502, "cap_exceeded",
                     "The relay went on past the cap of {} tokens, so the stream was cut; check the "
@@ -226,7 +227,7 @@ Bill Forwarding::bill(const Model& model, const Offer& offer) const {
     }
     // Usage that came in the middle of a stream is true as far as it goes.
     Usage usage = reported.value_or(Usage{.input = offer.input});
-    const TokenCount most = passedCap_ ? mostTokensPerCall : offer.cap * request_.choices;
+    const TokenCount most = isWithinCap_ ? offer.cap * request_.choices : mostTokensPerCall;
     usage.output = std::max(usage.output, std::min(meter_.outputSoFar(), most));
     return {Outcome::Estimated, usage, model.price.cost(usage)};
 }

@@ -64,7 +64,7 @@ private:
     Stage stage_ = Stage::Unsent;
     bool streamBegun_ = false;
     bool wasCut_ = false;
-    bool passedCap_ = false;
+    bool isWithinCap_ = false; ///< The relay was given one, and has not been seen to pass it.
     ReplyMeter meter_;
     std::optional<ApiError> failure_;
     std::optional<Setback> setback_;

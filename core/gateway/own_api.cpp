@@ -108,8 +108,10 @@ Task<> serveAdmit(CallContext& context, Exchange& exchange) {
     const bool isRepeated = admission.verdict().kind == Verdict::Kind::Repeated;
     if (isRepeated) {
         const std::optional<Receipt> first = co_await findReceipt(context.limiter.workspace(), hold);
-        if (!first) {
-            throw ApiError(409, "hold_ended", "The hold with this id has just ended; ask again.");
+        if (!first || first->isSettled ||
+            first->hasLapsed) { // It holds nothing now, so it must not let a call go.
+            throw ApiError(409, "hold_ended",
+                           "The hold with this id has ended; give another call another id.");
         }
         receipt = *first;
     }

@@ -11,6 +11,7 @@
 namespace headgate {
 namespace {
 
+constexpr const char* workspacesKey = "headgate:workspaces";
 constexpr std::size_t keyIdLength = 12;
 constexpr std::size_t longestMessage = 2000;
 
@@ -54,7 +55,22 @@ Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
             "was applied.",
             edit.base.value_or(0), version);
     }
+    std::vector<Command> enrol(1, Command("SADD", workspacesKey, workspace.name()));
+    try {
+        co_await workspace.redis().pipeline(std::move(enrol));
+    } catch (const RedisError&) {
+        // The policy is applied. An operator whose rights end at its own workspace only goes without the
+        // list.
+    }
     co_return version;
+}
+
+Task<std::vector<std::string>> listWorkspaces(RedisConnection& redis) {
+    const Reply members = co_await redis.call(Command("SMEMBERS", workspacesKey));
+    std::vector<std::string> names;
+    std::ranges::transform(members.items, std::back_inserter(names), &Reply::text);
+    std::ranges::sort(names);
+    co_return names;
 }
 
 std::string currentOperator() {

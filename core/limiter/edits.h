@@ -31,6 +31,9 @@ public:
 /// Stores the policy as the next version, creating the workspace if need be. It binds the next call.
 Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit);
 
+/// The names of those that have had a policy applied.
+Task<std::vector<std::string>> listWorkspaces(RedisConnection& redis);
+
 /// "user@host", for the history.
 std::string currentOperator();
 

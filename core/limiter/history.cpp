@@ -34,8 +34,8 @@ std::optional<double> unpackFill(Unpacker& fields) {
 
 void packLines(Packer& out, const std::vector<Sample::Line>& lines) {
     out.array(lines.size());
-    for (const auto& [name, today, fill] : lines) {
-        out.arrayOf(name, today.requests, today.input, today.output, today.spent, packedFill(fill));
+    for (const auto& [name, today, fill, allowed] : lines) {
+        out.arrayOf(name, today.requests, today.input, today.output, today.spent, packedFill(fill), allowed);
     }
 }
 
@@ -47,6 +47,7 @@ std::vector<Sample::Line> unpackLines(Unpacker rows) {
         fields >> line.name >> line.today.requests >> line.today.input >> line.today.output >>
             line.today.spent;
         line.fill = unpackFill(fields);
+        fields >> line.allowed;
     }
     return lines;
 }
@@ -54,11 +55,12 @@ std::vector<Sample::Line> unpackLines(Unpacker rows) {
 std::string pack(const Sample& sample) {
     const Totals& today = sample.today;
     Packer out;
-    out.array(12) << sample.at << sample.day << today.requests << today.refused << today.failed << today.input
+    out.array(15) << sample.at << sample.day << today.requests << today.refused << today.failed << today.input
                   << today.output << today.spent << packedFill(sample.fill) << sample.listsAllUsers;
     packLines(out, sample.models);
     packLines(out, sample.users);
-    return out.bytes();
+    packLines(out, sample.groups);
+    return (out << sample.waiting << sample.longestWait).bytes();
 }
 
 Sample unpack(const std::string& record) {
@@ -71,6 +73,8 @@ Sample unpack(const std::string& record) {
     fields >> sample.listsAllUsers;
     sample.models = unpackLines(fields.array());
     sample.users = unpackLines(fields.array());
+    sample.groups = unpackLines(fields.array());
+    fields >> sample.waiting >> sample.longestWait;
     return sample;
 }
 
@@ -92,13 +96,19 @@ Sample sampleOf(const Inspection& inspection) {
     Sample sample{.at = inspection.now,
                   .day = dayName(inspection.rules->calendar.dateAt(inspection.now)),
                   .today = totalOf(everyone.subject, everyone.today),
-                  .fill = fillOf(everyone)};
+                  .fill = fillOf(everyone),
+                  .waiting = inspection.load.waiting,
+                  .longestWait = inspection.longestWait()};
     for (const SubjectReading& reading : inspection.subjects) {
         const std::string& name = reading.subject.name;
         if (reading.subject.kind == Subject::Kind::Model) {
-            sample.models.push_back({name, totalOfModel(everyone.today, name), fillOf(reading)});
+            sample.models.push_back(
+                {name, totalOfModel(everyone.today, name), fillOf(reading), reading.allowedPerMinute()});
         } else if (reading.subject.kind == Subject::Kind::User) {
             sample.users.push_back({name, totalOf(reading.subject, reading.today), fillOf(reading)});
+        } else if (reading.subject != Subject() && sample.groups.size() < Sample::mostModels) {
+            sample.groups.push_back(
+                {reading.subject.key(), totalOf(reading.subject, reading.today), fillOf(reading)});
         }
     }
     sample.listsAllUsers = usersAddUp(sample);

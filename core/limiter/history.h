@@ -10,8 +10,9 @@ namespace headgate {
 struct Sample {
     struct Line {
         std::string name;
-        Totals today;               ///< Only its requests, input, output and spend are stored.
-        std::optional<double> fill; ///< Of its tightest limit, if it has one.
+        Totals today;                        ///< Only its requests, input, output and spend are stored.
+        std::optional<double> fill;          ///< Of its tightest limit, if it has one.
+        std::optional<std::int64_t> allowed; ///< For a model: the requests a minute that it may make now.
     };
 
     Instant at;
@@ -22,6 +23,9 @@ struct Sample {
     std::vector<Line> users; ///< The heaviest.
     /// If so, a user who is not listed has made no call today.
     bool listsAllUsers = false;
+    std::vector<Line> groups; ///< The plans and teams that have limits, by their subjects' keys.
+    std::int64_t waiting = 0;
+    Duration longestWait{};
 
     static constexpr std::size_t mostModels = 32;
 };

@@ -184,6 +184,21 @@ const BucketReading* SubjectReading::tightest() const {
     return found;
 }
 
+std::optional<std::int64_t> SubjectReading::allowedPerMinute() const {
+    std::optional<std::int64_t> lowest;
+    for (const BucketReading& bucket : buckets) {
+        const Limit& limit = bucket.limit;
+        if (limit.unit() == Unit::Requests && limit.mode == Mode::Enforce &&
+            limit.algorithm != Algorithm::Calendar) {
+            const double perMinute =
+                static_cast<double>(limit.amount.count) * 60 / toSeconds(limit.per.length);
+            const std::int64_t rate = bucket.pausedFor > 0s ? 0 : std::llround(perMinute);
+            lowest = std::min(rate, lowest.value_or(rate));
+        }
+    }
+    return lowest;
+}
+
 double Inspection::mostUsedBudget() const {
     double most = 0;
     for (const SubjectReading& subject : subjects) {

@@ -64,6 +64,9 @@ struct SubjectReading {
 
     /// The enforced bucket with the least fill, or null.
     const BucketReading* tightest() const;
+
+    /// The lowest of its rate limits on requests, its relay's included; 0 while it is paused.
+    std::optional<std::int64_t> allowedPerMinute() const;
 };
 
 /// The threads of one gateway together.
@@ -85,6 +88,9 @@ struct Inspection {
 
     /// The share spent of the most used of the subjects' budgets, of those that are for all models.
     double mostUsedBudget() const;
+
+    /// Of the calls that are waiting now.
+    Duration longestWait() const { return std::max(now - load.waitingSince.value_or(now), Duration()); }
 };
 
 /// Reads subjects under the current policy. Each run of up to 200 of them is one instant.

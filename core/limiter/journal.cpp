@@ -27,24 +27,11 @@ std::vector<CallRecord> callsIn(const Reply& entry) {
     return calls;
 }
 
-/// A page of the calls numbered below `before`, the newest first.
-Task<std::vector<CallRecord>> pageBefore(Workspace& workspace, std::optional<std::int64_t> before) {
-    const std::string newest = before ? std::to_string(*before - 1) : "+";
-    const Reply entries = co_await workspace.redis().call(
-        Command("XREVRANGE", workspace.key("journal"), newest, "-", "COUNT", entriesPerPage));
-    std::vector<CallRecord> calls;
-    for (const Reply& entry : entries.items) {
-        std::vector<CallRecord> some = callsIn(entry);
-        std::move(some.rbegin(), some.rend(), std::back_inserter(calls));
-    }
-    co_return calls;
-}
-
 /// Walks back through the journal until `visit` returns false.
 Task<> walkBack(Workspace& workspace, std::function<bool(CallRecord&)> visit) {
     std::optional<std::int64_t> before;
     while (true) {
-        std::vector<CallRecord> page = co_await pageBefore(workspace, before);
+        std::vector<CallRecord> page = co_await callsBefore(workspace, before);
         if (page.empty()) {
             co_return;
         }
@@ -93,6 +80,18 @@ Task<std::vector<CallRecord>> recentCalls(Workspace& workspace, std::size_t coun
         }
         return calls.size() < count;
     });
+    co_return calls;
+}
+
+Task<std::vector<CallRecord>> callsBefore(Workspace& workspace, std::optional<std::int64_t> number) {
+    const std::string newest = number ? std::to_string(*number - 1) : "+";
+    const Reply entries = co_await workspace.redis().call(
+        Command("XREVRANGE", workspace.key("journal"), newest, "-", "COUNT", entriesPerPage));
+    std::vector<CallRecord> calls;
+    for (const Reply& entry : entries.items) {
+        std::vector<CallRecord> some = callsIn(entry);
+        std::move(some.rbegin(), some.rend(), std::back_inserter(calls));
+    }
     co_return calls;
 }
 

@@ -69,6 +69,9 @@ using CallFilter = std::function<bool(const CallRecord&)>;
 /// The last `count` calls that pass the filter, the newest first.
 Task<std::vector<CallRecord>> recentCalls(Workspace& workspace, std::size_t count, CallFilter filter = {});
 
+/// Some of the calls numbered below `number`, or else of the last, the newest first.
+Task<std::vector<CallRecord>> callsBefore(Workspace& workspace, std::optional<std::int64_t> number);
+
 /// Some of the calls numbered above `number`, the oldest first. If the first is not the next, the journal has
 /// dropped those between.
 Task<std::vector<CallRecord>> callsAfter(Workspace& workspace, std::int64_t number);

@@ -48,11 +48,15 @@ void Lane::remove(const Call& call, std::optional<Instant> nextTurn) {
     }
 }
 
+std::int64_t Lane::turnsBefore(Instant turn) const {
+    return countBelow(turns_, turn);
+}
+
 std::int64_t Lane::callsAheadOf(const Call& call) const {
     const auto own = users_.find(call.user);
     const std::int64_t rounds = own == users_.end() ? 0 : countBelow(own->second, call.arrival);
     if (rounds == 0) {
-        return countBelow(turns_, own == users_.end() ? call.turn : own->second.begin()->second->turn);
+        return turnsBefore(call.turn);
     }
     std::int64_t ahead = std::ssize(users_);
     std::int64_t counted = 0;

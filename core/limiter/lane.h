@@ -32,8 +32,11 @@ public:
     std::int64_t size() const { return size_; }
     std::int64_t need() const { return need_; }
 
-    /// How many will go before a call, whether or not it is in this lane.
+    /// How many will go before a call that is in this lane, or that would join it at the back.
     std::int64_t callsAheadOf(const Call& call) const;
+
+    /// How many users' turns come before this one.
+    std::int64_t turnsBefore(Instant turn) const;
 
 private:
     using UserCalls = std::map<Instant, Call*>;

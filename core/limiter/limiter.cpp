@@ -10,6 +10,7 @@ namespace headgate {
 namespace {
 
 constexpr Duration redisTimeout = 2s;
+constexpr Duration longSilence = 10s; // Other gateways drop the tickets of one that has let its lease lapse.
 constexpr std::size_t mostCachedKeys = 100'000;
 
 } // namespace
@@ -90,13 +91,17 @@ Task<> Limiter::followRules() {
     if (workspace_.rulesAreStale()) {
         co_await workspace_.loadRules();
     }
-    const Instant minute = std::chrono::floor<std::chrono::minutes>(workspace_.now());
+    const Instant previous = std::exchange(lastBeatAt_, workspace_.now());
+    if (lastBeatAt_ - previous > longSilence) {
+        waitingRoom_.resendTickets();
+    }
     if (std::exchange(rulesAnnounced_, workspace_.rules()) != workspace_.rules()) {
         waitingRoom_.wakeAll();
         if (onNewRules) {
             onNewRules(*rulesAnnounced_);
         }
-    } else if (std::exchange(minuteOfLastBeat_, minute) != minute) {
+    } else if (previous.time_since_epoch() / 1min != lastBeatAt_.time_since_epoch() / 1min ||
+               lastBeatAt_ - previous > longSilence) {
         waitingRoom_.wakeLanes(); // A schedule or a period may have turned.
     } else {
         waitingRoom_.wakeLanesThatAreDue();

@@ -84,7 +84,7 @@ private:
     std::vector<std::string> busiestUsers_;
     WriterReport report_;
     RulesPtr rulesAnnounced_;
-    Instant minuteOfLastBeat_;
+    Instant lastBeatAt_;
 
     bool stopping_ = false;
     Alarm nextBeat_;

@@ -50,12 +50,13 @@ Task<Limits> resetBuckets(Workspace& workspace, Subject subject, Signature signa
             limits.push_back(bucket.limit);
         }
     }
-    const bool forgetsPushBack = subject.kind == Subject::Kind::Model && bucketId.empty();
+    const bool forgetsPushBack =
+        subject.kind == Subject::Kind::Model && (bucketId.empty() || bucketId == adaptiveBucketId);
     if (limits.empty() && !forgetsPushBack) {
         throw BadInput("There is no limit on {} that can be refilled; 'headgatectl status' lists the limits.",
                        subject.text());
     }
-    const std::string deed = bucketId.empty()
+    const std::string deed = bucketId.empty() || limits.empty()
                                  ? "Refilled the buckets of " + subject.text()
                                  : fmt::format("Refilled {}: {}", subject.text(), limits.front().text());
     Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) {

@@ -6,6 +6,9 @@
 // What operators do to buckets and to unconfirmed spend. Those that find nothing to act on throw BadInput.
 namespace headgate {
 
+/// Stands for a model's adaptive limit, whose reset forgets that its relay pushed back.
+constexpr std::string_view adaptiveBucketId = "adaptive";
+
 /// Makes a subject's buckets full, or only the one with `bucketId`, and leaves the ledger alone. All of a
 /// model's also forget that its relay pushed back. Returns their limits.
 Task<Limits> resetBuckets(Workspace& workspace, Subject subject, Signature signature,

@@ -52,6 +52,7 @@ Task<std::optional<Receipt>> findReceipt(Workspace& workspace, std::string name)
     fields >> receipt.callId >> receipt.model >> receipt.cap;
     receipt.terms = unpackTerms(fields.next<std::string>());
     receipt.isSettled = fields.skip(2).next<std::optional<Money>>().has_value();
+    fields >> receipt.hasLapsed;
     co_return receipt;
 }
 

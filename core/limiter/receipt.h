@@ -19,6 +19,7 @@ struct Receipt {
     TokenCount cap = 0;
     Terms terms;
     bool isSettled = false;
+    bool hasLapsed = false;
 };
 
 Task<std::optional<Receipt>> findReceipt(Workspace& workspace, std::string name);

@@ -26,6 +26,13 @@ std::optional<Headroom> unpackHeadroom(Unpacker fields) {
     return headroom;
 }
 
+Bottleneck unpackBottleneck(Unpacker fields) {
+    Bottleneck bottleneck;
+    fields >> bottleneck.subjectKey >> bottleneck.bucketId >> bottleneck.need >> bottleneck.callsAhead >>
+        bottleneck.worthAskingIn;
+    return bottleneck;
+}
+
 Packer& operator<<(Packer& out, const Bill& bill) {
     return out.arrayOf(bill.outcome, bill.usage.input, bill.usage.output, bill.usage.cached, bill.cost);
 }
@@ -114,8 +121,10 @@ Verdict Admit::verdictIn(const std::string& result) const {
         return verdict;
     }
     verdict.obstacle = unpackObstacle(fields, verdict.offer);
-    Bottleneck& first = verdict.bottleneck;
-    fields >> first.subjectKey >> first.bucketId >> first.need >> first.callsAhead >> first.worthAskingIn;
+    verdict.bottleneck = unpackBottleneck(fields.array());
+    while (!fields.atEnd()) {
+        verdict.alternatives.push_back(unpackBottleneck(fields.array()));
+    }
     return verdict;
 }
 

@@ -9,10 +9,6 @@ namespace {
 
 using Groups = std::map<std::vector<std::string>, Totals>;
 
-// As resources/lua/sweep.lua retires them.
-constexpr int userDaysKept = 35;
-constexpr int totalDaysKept = 397;
-
 /// The fewest stored periods that make up the range.
 std::vector<std::string> periodsOf(const UsageQuery& query, QDate today, bool needsUsers) {
     const bool byDay = std::ranges::count(query.by, Dimension::Day) > 0;

@@ -5,6 +5,10 @@
 // Reports on the ledger.
 namespace headgate {
 
+// As resources/lua/sweep.lua retires them.
+constexpr int userDaysKept = 35;
+constexpr int totalDaysKept = 397;
+
 enum class Dimension { User, Model, Team, Plan, Day };
 constexpr Words<Dimension, 5> dimensionWords{"something to group by",
                                              {"user", "model", "team", "plan", "day"}};

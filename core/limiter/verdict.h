@@ -89,6 +89,8 @@ struct Verdict {
 
     Obstacle obstacle;
     Bottleneck bottleneck;
+    /// Those of the other offers that could ever take the call.
+    std::vector<Bottleneck> alternatives;
 };
 
 } // namespace headgate

@@ -3,8 +3,8 @@
 namespace headgate {
 namespace {
 
-// A call has a ticket with one model only, so nothing tells it when another of its tier comes free.
-constexpr Duration pollForOtherModels = 100ms;
+// A bucket is not kept idle for a call that is known to be stuck elsewhere for longer.
+constexpr Duration longestClaimedWait = 1s;
 // The tickets of a gateway that has died stop counting without notice.
 constexpr Duration pollBehindOthers = 1s;
 constexpr std::size_t mostPlacesReported = 16;
@@ -25,40 +25,87 @@ WaitingRoom::Place::~Place() {
 void WaitingRoom::Place::join(const Verdict& verdict, const std::vector<Offer>& offers) {
     const Bottleneck& bottleneck = verdict.bottleneck;
     LaneName name{bottleneck.subjectKey, bottleneck.bucketId, priority_};
-    pause_ = bottleneck.worthAskingIn;
-    if (bottleneck.callsAhead > 0) {
-        pause_ = std::min(pause_.value_or(pollBehindOthers), pollBehindOthers);
-    }
-    const bool isModelsOwn = Subject::fromKey(name.subjectKey).kind == Subject::Kind::Model;
-    if (offers.size() > 1 && (isModelsOwn || name.bucketId.find('@') != std::string::npos)) {
+    const Subject subject = Subject::fromKey(name.subjectKey);
+    if (offers.size() > 1 &&
+        (subject.kind == Subject::Kind::Model || name.bucketId.find('@') != std::string::npos)) {
         for (const Offer& offer : offers) {
             name.models += offer.model + '\n';
         }
-        pause_ = std::min(pause_.value_or(pollForOtherModels), pollForOtherModels);
     }
+    std::map<Bucket, std::int64_t> needs;
+    const auto isShared = [&](const std::string& key) {
+        return key != Subject{Subject::Kind::User, call_.user}.key();
+    };
+    if (isShared(name.subjectKey) && verdict.obstacle.wait <= longestClaimedWait) {
+        for (const auto& [bucket, number] : claims_) {
+            needs[bucket] = room_.claims_.at(number).need;
+        }
+        if (lane_ && isShared((*lane_)->first.subjectKey)) {
+            needs[{(*lane_)->first.subjectKey, (*lane_)->first.bucketId}] = call_.need;
+        }
+    }
+    pause_ = bottleneck.worthAskingIn;
+    const auto askWithin = [this](std::optional<Duration> time) {
+        pause_ = time ? std::min(pause_.value_or(*time), *time) : pause_;
+    };
+    askWithin(bottleneck.callsAhead > 0 ? std::optional(pollBehindOthers) : std::nullopt);
+    for (const Bottleneck& other : verdict.alternatives) {
+        needs[{other.subjectKey, other.bucketId}] = other.need;
+        askWithin(other.worthAskingIn);
+    }
+    needs.erase({name.subjectKey, name.bucketId});
+
     limit_ = verdict.obstacle.text();
     if (!lane_ || (*lane_)->first != name) {
-        leave();
-        const auto [lane, isNew] = room_.lanes_.try_emplace(name);
-        if (isNew) {
-            lane->second.number = ++room_.lanesOpened_;
-            room_.lanesByNumber_.emplace(lane->second.number, lane);
-        }
-        lane_ = lane;
-        hasWaited_ = true;
-        call_.need = bottleneck.need;
-        lane->second.lane.add(call_);
-        room_.places_.emplace(call_.arrival, this);
-        if (!tag_.empty() && room_.tagged_.size() < mostPlacesReported) {
-            room_.tagged_.insert(this);
-        }
-        // What it waits for may have ended before Redis had a ticket to wake it by.
-        if (!isBehindOthers() && (isNew || !pause_)) {
-            alarm_.ring();
-        }
-        room_.noteChange(lane);
+        leaveLane(false);
+        enter(name, bottleneck.need);
     }
     (*lane_)->second.callsAhead = bottleneck.callsAhead;
+    claim(isBehindOthers() ? decltype(needs)() : needs);
+}
+
+void WaitingRoom::Place::enter(const LaneName& name, std::int64_t need) {
+    const auto [entry, isNew] = room_.lanes_.try_emplace(name);
+    Lane& lane = entry->second.lane;
+    if (isNew) {
+        entry->second.number = ++room_.ticketsIssued_;
+        room_.lanesByNumber_.emplace(entry->second.number, entry);
+    }
+    Place* const formerFirst = isNew ? nullptr : room_.places_.at(lane.first().arrival);
+    lane_ = entry;
+    hasWaited_ = true;
+    call_.need = need;
+    lane.add(call_);
+    room_.places_.emplace(call_.arrival, this);
+    if (!tag_.empty() && room_.tagged_.size() < mostPlacesReported) {
+        room_.tagged_.insert(this);
+    }
+    if (!isBehindOthers()) {
+        alarm_.ring(); // What it waits for may have ended before Redis had a ticket to wake it by.
+        if (formerFirst != nullptr) {
+            formerFirst->claim({});
+        }
+    }
+    room_.noteChange(entry->second.number, name.subjectKey);
+}
+
+void WaitingRoom::Place::claim(const std::map<Bucket, std::int64_t>& needs) {
+    std::erase_if(claims_, [&](const auto& held) {
+        const auto& [bucket, number] = held;
+        if (!needs.contains(bucket)) {
+            room_.claims_.erase(number);
+            room_.noteChange(number, bucket.first);
+        }
+        return !needs.contains(bucket);
+    });
+    for (const auto& [bucket, need] : needs) {
+        if (!claims_.contains(bucket)) {
+            const std::int64_t number = claims_[bucket] = ++room_.ticketsIssued_;
+            room_.claims_[number] = {this, bucket, need};
+            alarm_.ring();
+            room_.noteChange(number, bucket.first);
+        }
+    }
 }
 
 Task<> WaitingRoom::Place::wait(Duration patience) {
@@ -81,6 +128,11 @@ Task<> WaitingRoom::Place::rest(Duration length) {
 }
 
 void WaitingRoom::Place::leave(bool usedTurn) {
+    leaveLane(usedTurn);
+    claim({});
+}
+
+void WaitingRoom::Place::leaveLane(bool usedTurn) {
     if (!lane_) {
         return;
     }
@@ -93,7 +145,7 @@ void WaitingRoom::Place::leave(bool usedTurn) {
     if (wasFirst && lane.size() > 0) {
         lane.first().alarm->ring();
     }
-    room_.noteChange(entry);
+    room_.noteChange(entry->second.number, entry->first.subjectKey);
     if (lane.size() == 0) {
         room_.lanesByNumber_.erase(entry->second.number);
         room_.lanes_.erase(entry);
@@ -106,8 +158,10 @@ void WaitingRoom::Place::pack(Packer& out, const std::vector<std::string>& subje
         for (auto entry = room_.lanes_.lower_bound({subject, "", Priority::Critical});
              entry != room_.lanes_.end() && entry->first.subjectKey == subject; ++entry) {
             const Lane& lane = entry->second.lane;
-            if (const std::int64_t calls = entry->first.priority == priority_ ? lane.callsAheadOf(call_) : 0;
-                calls > 0) {
+            // Between lanes only turns count, or the firsts of two could each wait for the other.
+            const bool isElsewhere = hasWaited_ && lane_ != entry;
+            const std::int64_t calls = isElsewhere ? lane.turnsBefore(call_.turn) : lane.callsAheadOf(call_);
+            if (entry->first.priority == priority_ && calls > 0) {
                 ahead[entry->first.bucketId + subject] +=
                     lane.first().need + (calls - 1) * (lane.need() / lane.size());
             }
@@ -119,9 +173,18 @@ void WaitingRoom::Place::pack(Packer& out, const std::vector<std::string>& subje
     }
 }
 
-void WaitingRoom::noteChange(Lanes::iterator lane) {
-    changed_.try_emplace(lane->second.number, lane->first.subjectKey);
+void WaitingRoom::noteChange(std::int64_t number, const std::string& subjectKey) {
+    changed_.try_emplace(number, subjectKey);
     onChange_();
+}
+
+void WaitingRoom::resendTickets() {
+    for (const auto& [name, entry] : lanes_) {
+        noteChange(entry.number, name.subjectKey);
+    }
+    for (const auto& [number, claim] : claims_) {
+        noteChange(number, claim.bucket.first);
+    }
 }
 
 void WaitingRoom::packTickets(Packer& out) {
@@ -135,6 +198,9 @@ void WaitingRoom::packTickets(Packer& out) {
             const Lane::Call& first = entry.lane.first();
             out.arrayOf(number, name.bucketId, name.priority, first.turn, first.need, entry.lane.need(),
                         entry.lane.size(), first.arrival);
+        } else if (const auto claimed = claims_.find(number); claimed != claims_.end()) {
+            const auto& [place, bucket, need] = claimed->second;
+            out.arrayOf(number, bucket.second, place->priority_, place->call_.turn, need, need, 1, false);
         } else {
             out.arrayOf(number, "", 0, 0, 0, 0, 0, 0);
         }
@@ -155,6 +221,8 @@ void WaitingRoom::addTo(WriterReport& report) const {
 void WaitingRoom::wakeLane(std::int64_t number) {
     if (const auto found = lanesByNumber_.find(number); found != lanesByNumber_.end()) {
         found->second->second.lane.first().alarm->ring();
+    } else if (const auto claimed = claims_.find(number); claimed != claims_.end()) {
+        claimed->second.place->interrupt();
     }
 }
 

@@ -30,6 +30,7 @@ class WaitingRoom {
     };
 
     using Lanes = std::map<LaneName, Entry>;
+    using Bucket = std::pair<std::string, std::string>; ///< The subject's key and the bucket's id.
 
 public:
     static constexpr std::size_t capacity = 10'000;
@@ -67,6 +68,10 @@ public:
     private:
         friend class WaitingRoom;
 
+        void enter(const LaneName& name, std::int64_t need);
+        void leaveLane(bool usedTurn);
+        void claim(const std::map<Bucket, std::int64_t>& needs);
+
         WaitingRoom& room_;
         Priority priority_;
         std::string tag_;
@@ -74,6 +79,9 @@ public:
         Alarm alarm_;
         Lane::Call call_;
         std::optional<Lanes::iterator> lane_;
+        /// The numbers of its tickets on other buckets: those that it has waited for already, and those of
+        /// its tier's other models. Without them, less urgent calls would take each as it came free.
+        std::map<Bucket, std::int64_t> claims_;
         std::optional<Duration> pause_;
         bool hasWaited_ = false;
     };
@@ -87,6 +95,7 @@ public:
 
     /// The tickets that have changed since the last that Redis is known to have.
     void packTickets(Packer& out);
+    void resendTickets();
     void confirmTickets() { unconfirmed_.clear(); }
     void addTo(WriterReport& report) const;
 
@@ -100,18 +109,25 @@ public:
     void wakeAll();
 
 private:
+    struct Claim {
+        Place* place = nullptr;
+        Bucket bucket;
+        std::int64_t need = 0;
+    };
+
     Instant nextTurn() { return lastTurn_ = std::max(lastTurn_ + 1us, now_()); }
-    void noteChange(Lanes::iterator lane);
+    void noteChange(std::int64_t number, const std::string& subjectKey);
 
     std::function<Instant()> now_;
     std::function<void()> onChange_;
     Lanes lanes_;
     std::map<std::int64_t, Lanes::iterator> lanesByNumber_;
+    std::map<std::int64_t, Claim> claims_;
     std::map<Instant, Place*> places_; ///< By arrival.
     std::set<const Place*> tagged_;
-    std::map<std::int64_t, std::string> changed_; ///< The subjects of lanes, by their numbers.
+    std::map<std::int64_t, std::string> changed_; ///< The subjects of tickets, by their numbers.
     std::map<std::int64_t, std::string> unconfirmed_;
-    std::int64_t lanesOpened_ = 0;
+    std::int64_t ticketsIssued_ = 0;
     Instant lastTurn_;
 };
 

@@ -14,7 +14,6 @@ constexpr Duration minimisedInterval = 5s;
 constexpr Duration slowPartsInterval = 1s;
 constexpr std::size_t callsSampled = 300;
 constexpr std::size_t usersPerTurn = 400;
-constexpr std::size_t minuteResolution = 2;
 
 /// Whether something last done at `last` is due again; if so, it now counts as done.
 bool isDue(Instant& last, Instant now, Duration interval) {
@@ -27,12 +26,19 @@ bool passes(const std::string& filter, const std::string& text) {
     return boost::icontains(text, filter);
 }
 
-void nameTightestLimits(ChartLines& fill, const Inspection& inspection, Subject::Kind kind) {
-    for (ChartLine& line : fill) {
-        const Subject subject = line.kind == ChartLine::Kind::Everyone ? Subject() : Subject{kind, line.name};
-        const auto reading = std::ranges::find(inspection.subjects, subject, &SubjectReading::subject);
-        if (reading != inspection.subjects.end() && reading->tightest() != nullptr) {
-            line.note = reading->tightest()->limit.text();
+void addLiveFigures(Snapshot& snapshot, const Survey& live, const View& view) {
+    const Inspection& inspection = live.inspection;
+    snapshot.rules = inspection.rules;
+    snapshot.gateways = inspection.gateways;
+    snapshot.places = inspection.load.places;
+    snapshot.todayByModel = inspection.subjects.front().today;
+    snapshot.budgetUsed = Inspection{.subjects = {inspection.subjects.front()}}.mostUsedBudget();
+    std::ranges::transform(live.sample.users, std::back_inserter(snapshot.activeUsers), &Sample::Line::name);
+    for (const SubjectReading& reading : inspection.subjects) {
+        if (reading.subject.kind == Subject::Kind::Model) {
+            snapshot.models.push_back(reading);
+        } else if (reading.subject == Subject{Subject::Kind::User, view.userInFocus}) {
+            snapshot.userInFocus = reading;
         }
     }
 }
@@ -41,8 +47,7 @@ void nameTightestLimits(ChartLines& fill, const Inspection& inspection, Subject:
 
 Monitor::Monitor(const Executor& executor, WorkspaceAddress address, WatchRules rules, Publish publish)
     : workspace_(std::move(address), redisTimeout), publish_(std::move(publish)), wake_(executor),
-      reading_(executor), caches_(resolutions.begin(), resolutions.end()),
-      watch_(workspace_.redis(), std::move(rules)) {}
+      reading_(executor), charts_(workspace_), watch_(workspace_.redis(), std::move(rules)) {}
 
 void Monitor::start() {
     reading_.spawn(keepReading());
@@ -94,9 +99,10 @@ Task<> Monitor::keepReading() {
 
 Task<> Monitor::read(Snapshot& snapshot, const View& view) {
     snapshot.at = co_await workspace_.askTime();
-    snapshot.hasCharts = view.showsCharts;
+    snapshot.view = view;
+    snapshot.hasCharts = view.showsCharts && !view.isMinimised;
     snapshot.charts.to = snapshot.at;
-    snapshot.charts.from = snapshot.at - view.range;
+    snapshot.charts.from = snapshot.at - view.range.length;
     snapshot.charts.grouping = view.grouping;
     snapshot.state = Snapshot::State::Live;
     try {
@@ -116,14 +122,13 @@ Task<> Monitor::readWorkspace(Snapshot& snapshot, const View& view) {
     // A user who is only being looked at has no place in the charts.
     std::erase_if(live.sample.users, [&](const Sample::Line& user) { return user.today == Totals(); });
 
-    SampleCache& seconds = caches_.front();
-    const Duration finestReach = resolutions.front().reach() - 2min;
-    co_await seconds.refresh(workspace_, live,
-                             std::clamp(view.range, Outlook::paceWindow, finestReach) + 1min);
+    const std::vector<const Sample*> samples = co_await charts_.recentSamples(live, view);
     if (isDue(callsReadAt_, snapshot.at, slowPartsInterval)) {
         recentCalls_ = co_await recentCalls(workspace_, callsSampled);
     }
-    const std::vector<const Sample*> samples = seconds.endingWith(live.sample);
+    if (isDue(alertsReadAt_, snapshot.at, slowPartsInterval)) {
+        alerts_ = co_await alertMonitor_.read(workspace_, live);
+    }
     sampledUsers_.clear();
     if (samples.size() > 1 && !live.inspection.gateways.empty()) {
         std::ranges::transform(samples[samples.size() - 2]->users, std::back_inserter(sampledUsers_),
@@ -131,12 +136,15 @@ Task<> Monitor::readWorkspace(Snapshot& snapshot, const View& view) {
     }
 
     const Outlook outlook(samples, recentCalls_);
-    snapshot.rules = live.inspection.rules;
-    snapshot.gateways = std::ssize(live.inspection.gateways);
+    addLiveFigures(snapshot, live, view);
     snapshot.headline = outlook.headline(live.inspection);
-    std::ranges::transform(live.sample.users, std::back_inserter(snapshot.activeUsers), &Sample::Line::name);
-    if (view.showsCharts) {
-        co_await readCharts(snapshot, view, live, outlook);
+    snapshot.alerts = alerts_;
+    if (view.isMinimised) {
+        co_return;
+    }
+    co_await readLists(snapshot, view, live);
+    if (view.showsCharts && view.grouping != Grouping::ByWatchedKey) {
+        co_await charts_.read(snapshot, view, live, outlook, journal_);
     }
     if (view.showsAllUsers) {
         co_await readOtherUsers(snapshot.rules);
@@ -144,32 +152,28 @@ Task<> Monitor::readWorkspace(Snapshot& snapshot, const View& view) {
     listBuckets(snapshot, view, live.inspection, outlook);
 }
 
-Task<> Monitor::readCharts(Snapshot& snapshot, const View& view, const Survey& live, const Outlook& outlook) {
-    Charts& charts = snapshot.charts;
-    const Calendar& calendar = snapshot.rules->calendar;
-    const QDate today = calendar.dateAt(live.sample.at);
-    charts.to = live.sample.at;
-    charts.dayStart = calendar.startOf(today);
-    charts.dayEnd = calendar.startOf(today.addDays(1));
-    charts.forecast = outlook.forecast(snapshot.headline, charts.dayEnd);
-
-    std::size_t finest = 0;
-    while (finest + 1 < resolutions.size() && resolutions.at(finest).reach() < view.range + 2min) {
-        ++finest;
+Task<> Monitor::readLists(Snapshot& snapshot, const View& view, const Survey& live) {
+    std::optional<Instant> journalFrom = ChartReader::needsJournalFrom(view, live);
+    if (view.showsCalls && !journalFrom) {
+        const bool hasEnough = journal_.calls().size() >= JournalCache::mostCallsListed;
+        journalFrom =
+            hasEnough ? Instant::max() : view.calls.ended.value_or(std::pair<Instant, Instant>()).first;
     }
-    const Duration reach = view.range + std::max<Duration>(view.range / 100, 1min);
-    co_await caches_[minuteResolution].refresh(
-        workspace_, live, std::max(charts.to - charts.dayStart, finest == minuteResolution ? reach : 0s));
-    if (finest != 0 && finest != minuteResolution) {
-        co_await caches_[finest].refresh(workspace_, live, reach);
+    if (journalFrom) {
+        co_await journal_.refresh(workspace_, view.calls, *journalFrom);
+    } else {
+        journal_ = {};
     }
-
-    const std::vector<const Sample*> samples = caches_[finest].endingWith(live.sample);
-    const std::vector<Subject> subjects = leadingSubjects(samples, view.grouping, charts.from);
-    addRateLines(charts, samples, caches_[finest].step(), subjects);
-    addSpendLines(charts, caches_[minuteResolution].endingWith(live.sample), subjects);
-    nameTightestLimits(charts.fill, live.inspection,
-                       view.grouping == Grouping::ByModel ? Subject::Kind::Model : Subject::Kind::User);
+    if (view.showsCalls) {
+        snapshot.calls.assign(journal_.calls().begin(), journal_.calls().end());
+        snapshot.isSearchingCalls = journal_.isSearching();
+    }
+    if (view.users) {
+        snapshot.users = co_await users_.read(workspace_, snapshot.rules, view);
+    }
+    if (view.showsRoutes) {
+        snapshot.routing = co_await readRoutingReport(workspace_, snapshot.rules);
+    }
 }
 
 Task<> Monitor::readOtherUsers(const RulesPtr& rules) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/monitor/outlook.h"
-#include "core/monitor/sample_cache.h"
+#include "core/monitor/alerts.h"
+#include "core/monitor/chart_reader.h"
 #include "core/monitor/watch_monitor.h"
 
 namespace headgate {
@@ -26,7 +26,7 @@ private:
     Task<> keepReading();
     Task<> read(Snapshot& snapshot, const View& view);
     Task<> readWorkspace(Snapshot& snapshot, const View& view);
-    Task<> readCharts(Snapshot& snapshot, const View& view, const Survey& live, const Outlook& outlook);
+    Task<> readLists(Snapshot& snapshot, const View& view, const Survey& live);
     Task<> readOtherUsers(const RulesPtr& rules);
     void listBuckets(Snapshot& snapshot, const View& view, const Inspection& live,
                      const Outlook& outlook) const;
@@ -38,7 +38,12 @@ private:
     Alarm wake_;
     TaskGroup reading_;
 
-    std::vector<SampleCache> caches_; ///< One for each resolution.
+    ChartReader charts_;
+    JournalCache journal_;
+    UserDirectory users_;
+    AlertMonitor alertMonitor_;
+    std::vector<ActiveAlert> alerts_;
+    Instant alertsReadAt_;
     std::vector<std::string> sampledUsers_;
     std::vector<CallRecord> recentCalls_;
     Instant callsReadAt_;

@@ -31,7 +31,8 @@ Headline Outlook::headline(const Inspection& inspection) const {
                       .today = samples_.back()->today,
                       .held = everyone.held,
                       .inFlight = everyone.inFlight,
-                      .waiting = inspection.load.waiting};
+                      .waiting = inspection.load.waiting,
+                      .longestWait = inspection.longestWait()};
     for (const BucketReading& bucket : everyone.buckets) {
         if (bucket.limit.isDailyBudget()) {
             headline.dailyBudget = statusOf(bucket);

@@ -15,9 +15,13 @@ std::optional<Sample::Line> lineOf(const Sample& sample, const Subject& subject)
         return Sample::Line{.today = sample.today, .fill = sample.fill};
     }
     const bool isModel = subject.kind == Kind::Model;
-    const std::vector<Sample::Line>& lines = isModel ? sample.models : sample.users;
-    if (const auto line = std::ranges::find(lines, subject.name, &Sample::Line::name); line != lines.end()) {
-        return Sample::Line{.today = line->today, .fill = line->fill};
+    const bool isGroup = subject.kind == Kind::Plan || subject.kind == Kind::Team;
+    const std::vector<Sample::Line>& others = isGroup ? sample.groups : sample.users;
+    const std::vector<Sample::Line>& lines = isModel ? sample.models : others;
+    const auto line = isGroup ? std::ranges::find(lines, subject.key(), &Sample::Line::name)
+                              : std::ranges::find(lines, subject.name, &Sample::Line::name);
+    if (line != lines.end()) {
+        return Sample::Line{.today = line->today, .fill = line->fill, .allowed = line->allowed};
     }
     const bool wouldBeListed =
         isModel ? lines.size() < Sample::mostModels : subject.kind == Kind::User && sample.listsAllUsers;
@@ -66,16 +70,9 @@ std::vector<Bin> binsOf(Samples samples, Instant from, Duration width, Duration 
     return bins;
 }
 
-ChartLine emptyLine(const Subject& subject) {
-    if (subject.kind == Kind::Everyone) {
-        return {ChartLine::Kind::Everyone};
-    }
-    return {subject.kind == Kind::Model ? ChartLine::Kind::Model : ChartLine::Kind::User, subject.name};
-}
-
 template <typename Value>
 ChartLine trace(const Series& series, Samples samples, const std::vector<Bin>& bins, Value valueOf) {
-    ChartLine line = emptyLine(series.subject());
+    ChartLine line = ChartLine::of(series.subject());
     line.points.reserve(bins.size());
     for (const Bin& bin : bins) {
         const Instant at = samples[bin.last]->at;
@@ -116,6 +113,33 @@ std::optional<double> lowestFill(const Series& series, const Bin& bin) {
     return lowest;
 }
 
+std::optional<double> lowestAllowed(const Series& series, const Bin& bin) {
+    std::optional<double> lowest;
+    for (std::size_t index = bin.first; index <= bin.last; ++index) {
+        if (const auto allowed = series.allowed(index)) {
+            lowest = std::min(static_cast<double>(*allowed), lowest.value_or(static_cast<double>(*allowed)));
+        }
+    }
+    return lowest;
+}
+
+void addIfKnown(ChartLines& lines, ChartLine line) {
+    if (std::ranges::any_of(line.points, [](const ChartPoint& point) { return point.value.has_value(); })) {
+        lines.push_back(std::move(line));
+    }
+}
+
+void addQueueLines(Charts& charts, const Series& everyone, Samples samples, const std::vector<Bin>& bins) {
+    const auto highest = [&](auto valueOf) {
+        return trace(everyone, samples, bins, [&](const Series&, const Bin& bin) {
+            return valueOf(
+                std::ranges::max(samples.subspan(bin.first, bin.last - bin.first + 1), {}, valueOf));
+        });
+    };
+    charts.queue = {highest([](const Sample* sample) { return static_cast<double>(sample->waiting); })};
+    charts.queueWait = {highest([](const Sample* sample) { return toSeconds(sample->longestWait); })};
+}
+
 } // namespace
 
 Series::Series(Samples samples, Subject subject) : samples_(samples), subject_(std::move(subject)) {
@@ -133,6 +157,7 @@ Series::Series(Samples samples, Subject subject) : samples_(samples), subject_(s
         }
         step.spentToday = line ? std::optional(line->today.spent) : std::nullopt;
         step.fill = line ? line->fill : std::nullopt;
+        step.allowed = line ? line->allowed : std::nullopt;
         previous = line ? std::optional(line->today) : std::nullopt;
         steps_.push_back(step);
     }
@@ -201,6 +226,10 @@ void addRateLines(Charts& charts, Samples samples, Duration step, const std::vec
                    (60 / toSeconds(scales ? covered : window));
         };
     };
+    const auto perCall = [&](const Series& series, const Bin& bin) {
+        return costPerCall(series.between(baselineAt(samples, samples[bin.last]->at - window, step), bin.last)
+                               .value_or(Totals()));
+    };
     const auto addFill = [&](const Series& series) {
         if (series.fill(samples.size() - 1)) {
             charts.fill.push_back(trace(series, samples, bins, lowestFill));
@@ -211,8 +240,11 @@ void addRateLines(Charts& charts, Samples samples, Duration step, const std::vec
         addFill(series);
         charts.requests.push_back(trace(series, samples, bins, perMinute(&Totals::requests)));
         charts.tokens.push_back(trace(series, samples, bins, perMinute(&Totals::tokens)));
+        addIfKnown(charts.callCost, trace(series, samples, bins, perCall));
+        addIfKnown(charts.allowed, trace(series, samples, bins, lowestAllowed));
     }
     const Series everyone(samples, {});
+    addQueueLines(charts, everyone, samples, bins);
     addFill(everyone);
     addRemainder(charts.requests, trace(everyone, samples, bins, perMinute(&Totals::requests)));
     addRemainder(charts.tokens, trace(everyone, samples, bins, perMinute(&Totals::tokens)));
@@ -222,7 +254,8 @@ void addSpendLines(Charts& charts, Samples samples, const std::vector<Subject>& 
     const auto firstToday = std::ranges::find(samples, samples.back()->day, &Sample::day);
     const Samples today(firstToday, samples.end());
     // Spend cannot move while no gateway runs, so these lines have no gaps.
-    const std::vector<Bin> bins = binsOf(today, charts.dayStart, Duration(24h) / mostPoints, Duration::max());
+    const std::vector<Bin> bins =
+        binsOf(today, charts.spendFrom, Duration(24h) / mostPoints, Duration::max());
     const auto dollars = [](const Series& series, const Bin& bin) {
         const std::optional<Money> spent = series.spentToday(bin.last);
         return spent ? std::optional(spent->dollars()) : std::nullopt;

@@ -23,6 +23,7 @@ public:
 
     std::optional<Money> spentToday(std::size_t index) const { return steps_[index].spentToday; }
     std::optional<double> fill(std::size_t index) const { return steps_[index].fill; }
+    std::optional<std::int64_t> allowed(std::size_t index) const { return steps_[index].allowed; }
 
 private:
     struct Step {
@@ -30,6 +31,7 @@ private:
         std::size_t knownSince = 0;
         std::optional<Money> spentToday;
         std::optional<double> fill;
+        std::optional<std::int64_t> allowed;
     };
 
     Samples samples_;
@@ -40,10 +42,11 @@ private:
 /// The at most eight models or users that count for most since `from`, by calls or by spend.
 std::vector<Subject> leadingSubjects(Samples samples, Grouping grouping, Instant from);
 
-/// Fills in the lines of fill, requests and tokens, from `charts.from` on. `step` is the samples' spacing.
+/// Fills in every line but those of spend and of the journal, from `charts.from` on. `step` is the samples'
+/// spacing.
 void addRateLines(Charts& charts, Samples samples, Duration step, const std::vector<Subject>& subjects);
 
-/// Fills in the lines of spend, from `charts.dayStart` on.
+/// Fills in the lines of spend, from `charts.spendFrom` on.
 void addSpendLines(Charts& charts, Samples samples, const std::vector<Subject>& subjects);
 
 } // namespace headgate

@@ -4,6 +4,11 @@
 
 namespace headgate {
 
+std::optional<double> costPerCall(const Totals& used) {
+    return used.requests > 0 ? std::optional(used.spent.dollars() / static_cast<double>(used.requests))
+                             : std::nullopt;
+}
+
 std::optional<double> Headline::refusedShare() const {
     const std::int64_t calls = lastMinute.requests + lastMinute.refused;
     if (calls <= 0) {

@@ -1,25 +1,13 @@
 #pragma once
 
 #include "core/limiter/inspection.h"
+#include "core/monitor/journal_cache.h"
+#include "core/monitor/routing_report.h"
+#include "core/monitor/user_directory.h"
 #include "core/monitor/watch_findings.h"
 
 // What a console shows. A snapshot is immutable, and crosses from the monitor's thread to the window's.
 namespace headgate {
-
-enum class Grouping { ByModel, ByUser };
-
-/// What is on screen, so that the monitor reads no more than that.
-struct View {
-    Duration range = 15min;
-    Grouping grouping = Grouping::ByModel;
-    bool showsCharts = true;
-    bool showsAllUsers = false;
-    bool isMinimised = false;
-    std::string bucketFilter; ///< Text that a bucket's subject or limit must contain.
-    std::string userInFocus;
-
-    bool operator==(const View&) const = default;
-};
 
 struct ChartPoint {
     Instant at;
@@ -28,28 +16,65 @@ struct ChartPoint {
 };
 
 struct ChartLine {
-    enum class Kind { Everyone, Model, User, Watched, Other };
+    /// A figure is a line that is nobody's: a limit's refusals, a percentile.
+    enum class Kind { Everyone, Model, Plan, Team, User, Watched, Figure, Other };
 
     Kind kind = Kind::Other;
     std::string name;
     std::string note; ///< On a line of fill, the limit that is tightest now.
     std::vector<ChartPoint> points;
+
+    static ChartLine of(const Subject& subject) { return {static_cast<Kind>(subject.kind), subject.name}; }
+
+    /// Everyone, for a line that is no subject's.
+    Subject subject() const {
+        return kind <= Kind::User ? Subject{static_cast<Subject::Kind>(kind), name} : Subject();
+    }
 };
 
 using ChartLines = std::vector<ChartLine>;
 
+/// In dollars; nothing without a call.
+std::optional<double> costPerCall(const Totals& used);
+
+struct Latency {
+    Duration median{};
+    Duration p90{};
+    Duration p99{};
+};
+
+struct PolicyMark {
+    Instant at;
+    PolicyVersion version = 0;
+};
+
 struct Charts {
+    enum class Source { Samples, Journal, Days, Months };
+
     Instant from;
     Instant to;
     Grouping grouping = Grouping::ByModel;
     ChartLines fill;
     ChartLines requests;
     ChartLines tokens;
+    ChartLines callCost;
+    ChartLines queue;
+    ChartLines queueWait; ///< In seconds, as is latency.
+    ChartLines allowed;
+    Source source = Source::Samples;
+    std::vector<PolicyMark> marks;
 
-    /// Today's spend so far. All of its lines have their points at the same times.
+    ChartLines refusals;
+    ChartLines latency;
+    std::map<std::string, Latency> latencyByModel;
+    std::optional<Instant> journalBegins; ///< If that is later than what is drawn from it should.
+
+    /// It adds up from `spendFrom`, which for samples is midnight. All its lines have their points at the
+    /// same times.
     ChartLines spend;
-    Instant dayStart;
-    Instant dayEnd;
+    Source spendSource = Source::Samples;
+    Instant spendFrom;
+    Instant spendTo;
     /// Where today's spend is heading at the pace of the last minutes: the budget, or the end of the day.
     std::optional<ChartPoint> forecast;
 };
@@ -67,6 +92,7 @@ struct Headline {
     Money held;
     std::int64_t inFlight = 0;
     std::int64_t waiting = 0;
+    Duration longestWait{};
     std::optional<BucketStatus> dailyBudget; ///< Everyone's.
     std::optional<Duration> medianLatency;
     std::optional<Duration> p99Latency;
@@ -76,6 +102,14 @@ struct Headline {
 
     /// Of the last minute's calls, by a limit or by the relay.
     std::optional<double> refusedShare() const;
+};
+
+struct ActiveAlert {
+    std::string id; ///< The same for as long as it lasts.
+    std::string message;
+    Subject subject;
+    bool isGrave = false;
+    std::optional<Outcome> seenInCalls; ///< If it is the calls, and not a limit, that tell more.
 };
 
 struct Snapshot {
@@ -91,7 +125,9 @@ struct Snapshot {
     Duration age{};
 
     RulesPtr rules;
-    std::int64_t gateways = 0;
+    std::vector<GatewayReading> gateways;
+    std::vector<QueuePlace> places;
+    std::vector<ActiveAlert> alerts; ///< The gravest first.
     Headline headline;
     bool hasCharts = false;
     Charts charts;
@@ -100,6 +136,16 @@ struct Snapshot {
     WatchFindings watch;
     std::size_t bucketsLeftOut = 0;
     std::vector<std::string> activeUsers;
+    std::vector<SubjectReading> models;
+    std::vector<LedgerRow> todayByModel;
+    std::optional<SubjectReading> userInFocus;
+
+    View view; ///< The one that it was read for. What that does not show is empty.
+    std::vector<CallPtr> calls;
+    bool isSearchingCalls = false;
+    UserList users;
+    RoutingReport routing;
+    double budgetUsed = 0; ///< The share spent of everyone's most used budget.
 
     /// The buckets that a user's call to a model would draw on, the user's own first.
     std::vector<const BucketStatus*> bucketsFor(const std::string& user, const std::string& model) const;

@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <re2/re2.h>
+
 namespace headgate {
 
 // Qt reads any bare word, such as "Berlin" or "PST", as a POSIX rule that is zero hours from UTC.
@@ -34,6 +36,20 @@ WallTime Calendar::wallTimeAt(Instant instant) const {
     const QDateTime local = dateTimeAt(instant);
     return {static_cast<std::size_t>(local.date().dayOfWeek() - 1),
             std::chrono::hours(local.time().hour()) + std::chrono::minutes(local.time().minute())};
+}
+
+std::chrono::minutes parseClockTime(const std::string& text) {
+    static const RE2 shape(R"((\d\d?):([0-5]\d))");
+    int hours = 0;
+    int minutes = 0;
+    if (!RE2::FullMatch(text, shape, &hours, &minutes) || hours * 60 + minutes > 24 * 60) {
+        throw BadInput("'{}' is not a time of day; write it like 08:00 or 19:30.", text);
+    }
+    return std::chrono::hours(hours) + std::chrono::minutes(minutes);
+}
+
+std::string clockText(std::chrono::minutes time) {
+    return fmt::format("{:02}:{:02}", time / 1h, (time % 1h).count());
 }
 
 std::string dayName(QDate date) {

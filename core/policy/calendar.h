@@ -24,6 +24,10 @@ private:
     QTimeZone zone_;
 };
 
+/// Reads "08:00", up to "24:00". Throws BadInput.
+std::chrono::minutes parseClockTime(const std::string& text);
+std::string clockText(std::chrono::minutes time);
+
 /// The ledger's names for periods: "2027-01-31" and "2027-01". They sort in order of time.
 std::string dayName(QDate date);
 std::string monthName(QDate date);

@@ -35,12 +35,4 @@ const Route* Policy::routeFor(const CallTraits& call) const {
     return route == routes.end() ? nullptr : &*route;
 }
 
-std::vector<std::string> Policy::inertFields() const {
-    std::vector<std::string> fields;
-    if (!alerts.empty()) {
-        fields.emplace_back("alerts");
-    }
-    return fields;
-}
-
 } // namespace headgate

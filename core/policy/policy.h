@@ -101,9 +101,6 @@ struct Policy {
     /// The first route that accepts the call, or null.
     const Route* routeFor(const CallTraits& call) const;
 
-    /// Fields in use here that are checked and stored, but that nothing acts on.
-    std::vector<std::string> inertFields() const;
-
     bool operator==(const Policy&) const = default;
 };
 

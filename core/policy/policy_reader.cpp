@@ -4,8 +4,6 @@
 #include "core/policy/policy_file.h"
 #include "core/policy/yaml_node.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 namespace headgate {
@@ -34,16 +32,6 @@ Money parseRate(const std::string& text) {
         throw BadInput("'{}' is over {}; prices are USD per million tokens.", text, dearestRate.text());
     }
     return rate;
-}
-
-std::chrono::minutes parseClockTime(const std::string& text) {
-    static const RE2 shape(R"((\d\d?):([0-5]\d))");
-    int hours = 0;
-    int minutes = 0;
-    if (!RE2::FullMatch(text, shape, &hours, &minutes) || hours * 60 + minutes > 24 * 60) {
-        throw BadInput("'{}' is not a time of day; write it like 08:00 or 19:30.", text);
-    }
-    return std::chrono::hours(hours) + std::chrono::minutes(minutes);
 }
 
 /// A parser for the name of something that the policy defines.

@@ -1,3 +1,4 @@
+#include "core/policy/calendar.h"
 #include "core/policy/policy_file.h"
 
 #include <yaml-cpp/yaml.h>
@@ -91,10 +92,6 @@ private:
 
     YAML::Emitter& out_;
 };
-
-std::string clockText(std::chrono::minutes time) {
-    return fmt::format("{:02}:{:02}", time / 1h, (time % 1h).count());
-}
 
 void writeScheduleEntry(YAML::Emitter& out, const ScheduleEntry& entry) {
     Fields fields(out, YAML::Flow);

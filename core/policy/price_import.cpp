@@ -27,7 +27,6 @@ std::optional<Money> rateIn(const QJsonObject& entry, const QString& field) {
     return Money::fromNanos(std::llround(perMillion * Money::nanosPerDollar));
 }
 
-/// Rates that the entry does not have with this suffix are those of `usual`.
 Rates ratesIn(const QJsonObject& entry, const QString& suffix, const std::optional<Rates>& usual) {
     const auto required = [&](const QString& field, std::optional<Money> otherwise) {
         const std::optional<Money> rate = rateIn(entry, field + suffix);
@@ -46,6 +45,20 @@ Rates ratesIn(const QJsonObject& entry, const QString& suffix, const std::option
             .reasoning = rateIn(entry, "output_cost_per_reasoning_token" + suffix)};
 }
 
+/// The list gives only the long-context rates that differ, so the others stay. Writing to the cache is a
+/// surcharge on the input, and rises with it.
+void completeLongRates(Rates& above, const Rates& usual) {
+    const double rise = usual.input > Money() ? above.input.dollars() / usual.input.dollars() : 1;
+    for (const auto& [field, rate] : optionalRates) {
+        if (!(above.*rate) && usual.*rate) {
+            const double factor = field.starts_with("cache_write") ? rise : 1;
+            above.*rate =
+                std::min(Money::fromNanos(std::llround(static_cast<double>((usual.*rate)->nanos()) * factor)),
+                         dearestRate);
+        }
+    }
+}
+
 Price priceIn(const QJsonObject& entry) {
     static const QRegularExpression longContext(
         R"(^(?:in|out)put_cost_per_token(_above_(\d{1,5})k_tokens)$)");
@@ -60,7 +73,13 @@ Price priceIn(const QJsonObject& entry) {
                 throw BadInput("it has more than one long-context rate, which must be written by hand");
             }
             price.above = {threshold, ratesIn(entry, match.captured(1), price.rates)};
+            completeLongRates(price.above->rates, price.rates);
         }
+    }
+    const auto isOtherCost = [&](const QString& field) { return entry[field].toDouble() > 0; };
+    if (price.rates.input == Money() && price.rates.output == Money() &&
+        std::ranges::any_of(entry.keys().filter("cost"), isOtherCost)) {
+        throw BadInput("it is billed by something other than tokens");
     }
     return price;
 }

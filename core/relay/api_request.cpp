@@ -16,6 +16,9 @@ constexpr std::int64_t mostChoices = 128;
 constexpr std::array<std::string_view, 3> imageTypes{"image_url", "input_image", "image"};
 constexpr std::array<std::string_view, 6> otherAttachmentTypes{
     "input_audio", "file", "input_file", "document", "video_url", "computer_screenshot"};
+/// An attachment's data is base64, which says nothing about its tokens. Whatever else it has may be text.
+constexpr std::array<std::string_view, 8> attachmentFields{"type",      "image_url", "input_audio", "file",
+                                                           "file_data", "source",    "video_url",   "data"};
 constexpr std::array<std::string_view, 3> storedInputFields{"previous_response_id", "conversation", "prompt"};
 /// The beginnings of their types, which some vendors follow with a date.
 constexpr std::array<std::string_view, 7> hostedTools{
@@ -26,7 +29,7 @@ bool isOneOf(std::string_view word, std::span<const std::string_view> words) {
     return std::ranges::find(words, word) != words.end();
 }
 
-/// An attachment's data is base64, which says nothing about its tokens.
+/// Returns whether it is one.
 bool countIfAttachment(element part, Demand& demand) {
     const std::string_view type = textIn(part["type"]);
     const std::string_view source = textIn(part["source"]["type"]);
@@ -36,8 +39,6 @@ bool countIfAttachment(element part, Demand& demand) {
     }
     ++demand.attachments;
     demand.hasImages = demand.hasImages || isImage;
-    demand.text.add(textIn(part["text"]));
-    demand.text.add(textIn(part["context"]));
     return true;
 }
 
@@ -48,11 +49,12 @@ void measure(element value, Demand& demand) {
         for (const element item : simdjson::dom::array(value)) {
             measure(item, demand);
         }
-    } else if (value.is_object() && !countIfAttachment(value, demand)) {
+    } else if (value.is_object()) {
+        const bool isAttachment = countIfAttachment(value, demand);
         for (const auto [name, field] : simdjson::dom::object(value)) {
             if (name == "input" && field.is_object()) { // A tool's arguments, whose names are input too.
                 demand.text.add(simdjson::minify(field));
-            } else {
+            } else if (!isAttachment || !isOneOf(name, attachmentFields)) {
                 measure(field, demand);
             }
         }

@@ -1,6 +1,7 @@
 #include "core/session/session.h"
 
 #include "core/session/backend.h"
+#include "core/session/probe.h"
 
 #include <QPointer>
 
@@ -144,6 +145,25 @@ void Session::perform(Access access, const QObject* receiver,
                 onFailure(reason);
             }
         });
+}
+
+void Session::test(const Profile& profile, const QObject* receiver,
+                   std::function<void(const QString&, bool)> onDone) {
+    chores_.post([this, profile, alive = QPointer<const QObject>(receiver), onDone = std::move(onDone)] {
+        QString findings;
+        bool isWell = true;
+        try {
+            findings = QString::fromStdString(EventLoop().wait(probe(profile)));
+        } catch (const Error& error) {
+            findings = error.what();
+            isWell = false;
+        }
+        QMetaObject::invokeMethod(this, [=] {
+            if (alive) {
+                onDone(findings, isWell);
+            }
+        });
+    });
 }
 
 void Session::createWorkspace(OnFailure onFailure) {

@@ -59,6 +59,10 @@ public:
             std::move(onFailure));
     }
 
+    /// Tries another profile, and stays connected as it is.
+    void test(const Profile& profile, const QObject* receiver,
+              std::function<void(const QString& findings, bool isWell)> onDone);
+
     void createWorkspace(OnFailure onFailure);
     void reachGateway(std::function<void(ApiTarget)> onDone, OnFailure onFailure);
 

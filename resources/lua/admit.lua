@@ -163,14 +163,31 @@ local function let_in(ask, offer, states, cap)
     }
 end
 
-local function refusal(offer, worst, first)
+local function bottleneck(state)
     return {
-        worst.verdict, offer.number, worst.subject, worst.limit.position,
-        worst.verdict == codes.TOO_LARGE and buckets.wait(worst, worst.used) or worst.wait,
-        worst.limit.amount, worst.capacity, worst.used, worst.need,
-        first.subject, first.limit.id, math.min(first.need, first.capacity), first.calls_ahead,
-        buckets.until_worth_asking(first),
+        state.subject, state.limit.id, math.min(state.need, state.capacity), state.calls_ahead,
+        buckets.until_worth_asking(state),
     }
+end
+
+-- Names the offer that came nearest, and what to wait for on that one and then on the others.
+local function refusal(misses)
+    local nearest = misses[1]
+    for _, miss in ipairs(misses) do
+        nearest = miss.worst.wait < nearest.worst.wait and miss or nearest
+    end
+    local worst = nearest.worst
+    local answer = {
+        worst.verdict, nearest.offer.number, worst.subject, worst.limit.position,
+        worst.verdict == codes.TOO_LARGE and buckets.wait(worst, worst.used) or worst.wait,
+        worst.limit.amount, worst.capacity, worst.used, worst.need, bottleneck(nearest.first),
+    }
+    for _, miss in ipairs(misses) do
+        if miss ~= nearest and miss.worst.verdict ~= codes.TOO_LARGE then
+            answer[#answer + 1] = bottleneck(miss.first)
+        end
+    end
+    return answer
 end
 
 return function(writer, lists, step)
@@ -182,7 +199,7 @@ return function(writer, lists, step)
     elseif ask.receipt and receipts.repeats(ask.receipt) then
         return {codes.REPEATED}
     end
-    local nearest, nearest_worst, nearest_first
+    local misses = {}
     for _, offer in ipairs(offers_in_order(ask)) do
         local states = open_buckets(ask, offer)
         local cap = judge.binding_cap(states, offer)
@@ -191,10 +208,9 @@ return function(writer, lists, step)
         local worst, first = judge.obstacle(states, offer, ask)
         if not worst then
             return let_in(ask, offer, states, cap)
-        elseif not nearest or worst.wait < nearest_worst.wait then
-            nearest, nearest_worst, nearest_first = offer, worst, first
         end
+        misses[#misses + 1] = {offer = offer, worst = worst, first = first}
     end
     -- A call without candidates is free, and has only had its key and its rules checked.
-    return nearest and refusal(nearest, nearest_worst, nearest_first) or {ADMITTED}
+    return #misses > 0 and refusal(misses) or {ADMITTED}
 end

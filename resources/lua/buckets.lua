@@ -45,7 +45,7 @@ end
 -- When a limit changes its algorithm, the new one starts with what the old one had counted.
 local function renew(subject, limit, old)
     local algorithm = algorithms[limit.algorithm]
-    local bucket = {limit.algorithm, limit.unit, limit.model, limit.counts_cached, limit.span, 0, 0, 0, 0}
+    local bucket = {limit.algorithm, limit.unit, limit.model, limit.counts_cached, limit.span, 0, 0, 0, 0, 0}
     if algorithm.start then
         algorithm.start(bucket)
     end
@@ -171,6 +171,7 @@ end
 -- Makes the bucket full, but for what calls in flight hold.
 function buckets.refill(state)
     local bucket = state.bucket
+    bucket[codes.REFILLED_AT] = clock.now
     if state.algorithm.refill then
         state.algorithm.refill(bucket, state.subject)
     elseif state.algorithm.start then
@@ -230,7 +231,13 @@ function buckets.settle(subject, call, bill, earlier_bill)
     for id, bucket in pairs(subjects.buckets(subject)) do
         local took_part = bucket[TAKEN_AT] >= call.at and (not bucket[MODEL] or bucket[MODEL] == call.model)
             and not (call.objections and call.objections[id .. subject])
-        if took_part and algorithms[bucket[ALGORITHM]].charge then
+        local algorithm = algorithms[bucket[ALGORITHM]]
+        if earlier_bill and call.booked_at <= bucket[codes.REFILLED_AT] then
+            -- A reset has forgiven this call already, and its correction must not do so again.
+            if algorithm.forgive and (not bucket[MODEL] or bucket[MODEL] == call.model) then
+                algorithm.forgive(bucket, billed(bucket, bill) - billed(bucket, earlier_bill), call.day)
+            end
+        elseif took_part and algorithm.charge then
             settle_one(bucket, subject, call, bill, earlier_bill)
         end
     end

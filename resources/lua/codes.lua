@@ -53,5 +53,6 @@ return {
     WOULD_REFUSE = 7,
     GRANTED = 8,
     GRANT_ENDS_AT = 9,
-    STATE = 10,
+    REFILLED_AT = 10,
+    STATE = 11,
 }

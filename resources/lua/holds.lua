@@ -1,6 +1,7 @@
 -- A hold is the record of one call in flight. It is kept with its writer's others, and ends in exactly
 -- one of three ways: it is settled, it is cancelled, or its writer dies and it becomes unconfirmed.
 local buckets = require("buckets")
+local clock = require("clock")
 local codes = require("codes")
 local journal = require("journal")
 local ledger = require("ledger")
@@ -14,7 +15,7 @@ local function pack(call)
     return {
         call.at, call.day, call.subjects, call.plan, call.team, call.model,
         call.input, call.output, call.usd, call.usd_estimate, call.objections or false, call.route,
-        call.is_released or false,
+        call.is_released or false, call.booked_at or false,
     }
 end
 
@@ -22,7 +23,7 @@ local function call_of(hold)
     return {
         at = hold[1], day = hold[2], subjects = hold[3], plan = hold[4], team = hold[5], model = hold[6],
         input = hold[7], output = hold[8], usd = hold[9], usd_estimate = hold[10], objections = hold[11],
-        route = hold[12], is_released = hold[13],
+        route = hold[12], is_released = hold[13], booked_at = hold[14],
     }
 end
 
@@ -64,8 +65,8 @@ function holds.close(writer, id, bill, story)
         if not in_flight then
             return nil
         end
-        bill = unconfirmed_bill(call)
-        store.put("unconfirmed", id, hold)
+        bill, call.booked_at = unconfirmed_bill(call), clock.now
+        store.put("unconfirmed", id, pack(call))
     end
     store.put(in_flight and hash or "unconfirmed", id, false)
 

@@ -8,7 +8,8 @@ local subjects = require("subjects")
 
 local queue = {}
 
--- TURN and FIRST_NEED are those of the lane's first call.
+-- TURN and FIRST_NEED are those of the lane's first call. A ticket without SINCE is no lane's: it is that call's
+-- claim on another bucket that it needs too.
 local LANE, BUCKET, PRIORITY, TURN, FIRST_NEED, NEED, CALLS, SINCE, WRITER = 1, 2, 3, 4, 5, 6, 7, 8, 9
 -- Three missed heartbeats. A dead gateway must not keep others waiting for as long as its holds last.
 local HEEDED_FOR = 3 * codes.MICROS_PER_SECOND
@@ -61,7 +62,7 @@ function queue.ahead(state, ask)
         if is_heeded(ticket, id) then
             if ticket[PRIORITY] < ask.priority then
                 need, calls = need + ticket[NEED], calls + ticket[CALLS]
-            elseif ticket[PRIORITY] == ask.priority and ticket[WRITER] ~= ask.writer
+            elseif ticket[PRIORITY] == ask.priority and (ticket[WRITER] ~= ask.writer or not ticket[SINCE])
                 and (not ask.turn or ticket[TURN] < ask.turn) then
                 need, calls = need + ticket[FIRST_NEED], calls + 1
             end
@@ -74,7 +75,7 @@ end
 function queue.depth(state)
     local calls, since = 0, false
     for _, ticket in pairs(subjects.tickets(state.subject) or {}) do
-        if is_heeded(ticket, state.limit.id) then
+        if ticket[SINCE] and is_heeded(ticket, state.limit.id) then
             calls, since = calls + ticket[CALLS], math.min(since or ticket[SINCE], ticket[SINCE])
         end
     end

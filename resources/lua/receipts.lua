@@ -7,7 +7,7 @@ local store = require("store")
 
 local receipts = {WRITER = "external"}
 
-local CALL, ENDS_AT, WAS_REPEATED, COST = 1, 5, 6, 7
+local CALL, ENDS_AT, WAS_REPEATED, COST, HAS_LAPSED = 1, 5, 6, 7, 8
 
 local opened = 0
 
@@ -33,7 +33,7 @@ function receipts.repeats(name)
 end
 
 function receipts.open(name, lifetime, id, model, cap, terms)
-    keep_until(name, {id, model, cap, terms, 0, false, false}, clock.now + lifetime)
+    keep_until(name, {id, model, cap, terms, 0, false, false, false}, clock.now + lifetime)
     opened = opened + 1
 end
 
@@ -69,6 +69,7 @@ function receipts.expire(most)
         if not receipt or receipt[ENDS_AT] <= clock.now then
             if receipt and store.get("holds:" .. receipts.WRITER, receipt[CALL]) then
                 holds.close(receipts.WRITER, receipt[CALL], {outcome = codes.UNCONFIRMED}, "")
+                receipt[HAS_LAPSED] = true
                 keep_until(name, receipt, clock.now + holds.UNCONFIRMED_KEPT)
             else
                 discard(name)

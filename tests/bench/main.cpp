@@ -1,4 +1,5 @@
 #include "tests/bench/load.h"
+#include "tests/bench/shaping.h"
 #include "tests/support/program.h"
 #include "tests/ui/console_driver.h"
 #include "ui/overview/overview_page.h"
@@ -143,6 +144,16 @@ void benchConsole() {
 
 int main(int argc, char** argv) {
     const QApplication application(argc, argv);
-    headgate::test::benchGateway();
-    headgate::test::benchConsole();
+    using namespace headgate::test;
+    const QStringList chosen = QApplication::arguments().mid(1);
+    for (const auto& [name, bench] : {std::pair("gateway", &benchGateway),
+                                      {"console", &benchConsole},
+                                      {"priority", &benchPriority},
+                                      {"adaptive", &benchAdaptation},
+                                      {"routing", &benchRouting}}) {
+        if (chosen.isEmpty() || chosen.contains(name)) {
+            bench();
+            std::fflush(stdout);
+        }
+    }
 }

@@ -69,7 +69,7 @@ private Q_SLOTS:
         QCOMPARE(admit(R"(,"id":"job-1")"), hold);
         QCOMPARE(rig_->inFlight(), 1);
         QCOMPARE(settle(hold).status, 200);
-        QCOMPARE(admit(R"(,"id":"job-1")"), hold);
+        QCOMPARE(post("admit", std::string(smallCall) + R"(,"id":"job-1")").errorCode(), "hold_ended");
         QCOMPARE(rig_->inFlight(), 0);
 
         const std::string otherKey = rig_->redis.key("other-app", true);

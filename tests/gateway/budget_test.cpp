@@ -125,6 +125,16 @@ private Q_SLOTS:
         rig.relay.release();
     }
 
+    void anEstimateIsNotCutToACapThatTheRelayNeverHad() {
+        TestGateway rig(withModels(""));
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) {
+            answer.usage.output = 6000;
+            answer.reportsUsage = false;
+        });
+        QCOMPARE(rig.send({.fields = R"("stream":true)"}).status, 200);
+        QVERIFY(rig.lastCall().usage.output >= 6000);
+    }
+
     void usageAboveTheHoldIsBookedInFullAndFlagged() {
         TestGateway rig(withModels("limits: [{usd: 0.001, per: day}]"));
         rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.usage.output = 5000; });

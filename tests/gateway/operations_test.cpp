@@ -156,6 +156,20 @@ private Q_SLOTS:
         }
     }
 
+    void spendThatAResetHasForgivenIsNotGivenBackAgain() {
+        TestGateway rig(withModels("limits: [{usd: 1, per: day}, {usd: 1, per: hour, burst: 1}]"));
+        rig.redis.setTime(at("2027-03-10T12:00:00Z"));
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.breaksAfter = 0; });
+        const std::string id = rig.send({.fields = R"("max_tokens":450000)"}).header("x-headgate-call-id");
+        rig.redis.wait(resetBuckets(rig.redis.workspace(), {}, byTest));
+        rig.relay.adjust({});
+        QCOMPARE(rig.send().status, 200);
+        QCOMPARE(rig.redis.wait(releaseHolds(rig.redis.workspace(), {id}, byTest)).calls, 1);
+        for (const BucketReading& bucket : rig.redis.buckets({})) {
+            QCOMPARE(bucket.used.money(), usd("0.00012"));
+        }
+    }
+
     void aCallerSeesItsOwnBucketsAndNoOthers() {
         TestGateway rig(
             withModels("limits: [{usd: 9, per: day}]\nplans: {pro: {limits: [{requests: 7, per: day}]}}\n"

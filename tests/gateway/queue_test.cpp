@@ -127,6 +127,57 @@ private Q_SLOTS:
         QCOMPARE(rig.relay.prompts(), "busy, a1, b1, c1, a2, b2, a3, a4");
     }
 
+    void callsToATierAndToItsModelDoNotWaitForEachOther() {
+        TestGateway rig(
+            "models:\n  m: {price: {input: 1, output: 1}, limits: [{concurrent: 1}]}\n"
+            "  n: {price: {input: 1, output: 1}, limits: [{requests: 0, per: day}]}\ntiers: {t: [m, n]}");
+        const std::string bob = rig.redis.key("bob");
+        Calls calls;
+        calls.push_back(occupy(rig));
+        for (const auto& [key, model] :
+             {std::pair(rig.key, "t"), {rig.key, "t"}, {bob, "m"}, {bob, "m"}, {rig.key, "m"}, {bob, "t"}}) {
+            Chat chat = from(key, "next");
+            chat.model = model;
+            calls.push_back(enqueue(rig, *rig.gateway, chat));
+        }
+        rig.relay.release();
+        QVERIFY(allPass(calls));
+        QVERIFY(rig.lastCall().story.waited < 10s); // It did not leave only because its patience had ended.
+    }
+
+    void anUrgentCallKeepsItsClaimOnEveryBucketThatCouldLetItGo_data() {
+        QTest::addColumn<QString>("model");
+        QTest::addColumn<QString>("team");
+        QTest::newRow("another model of its tier") << "t"
+                                                   << "";
+        QTest::newRow("a limit that it has waited for") << "m"
+                                                        << "{concurrent: 1}";
+    }
+
+    void anUrgentCallKeepsItsClaimOnEveryBucketThatCouldLetItGo() {
+        QFETCH(const QString, model);
+        QFETCH(const QString, team);
+        TestGateway rig("models:\n  m: {price: {input: 1, output: 1}, limits: [{concurrent: 1}]}\n"
+                        "  n: {price: {input: 1, output: 1}, limits: [{concurrent: 1}]}\ntiers: {t: [m, n]}\n"
+                        "users: {alice: {team: a}, bob: {team: a}}\nteams: {a: {limits: [" +
+                        team.toStdString() + "]}}\n" + anyPriority);
+        const std::string bob = rig.redis.key("bob");
+        const auto onM = occupy(rig, {.key = rig.redis.key("outsider")});
+        auto onN = occupy(rig, {.key = bob, .model = "n", .fields = R"("stream":true)"});
+        Chat chat = waiting("urgent", "critical");
+        chat.model = model.toStdString();
+        const auto urgent = enqueue(rig, *rig.gateway, chat);
+        chat = from(bob, "batch", "batch");
+        chat.model = "n";
+        const auto batch = enqueue(rig, *rig.gateway, chat);
+        onN.reset();
+        QTRY_VERIFY(rig.relay.count() > 2 || rig.redis.buckets({Subject::Kind::Model, "m"}).front().waiting ==
+                                                 (model == "m" ? 1 : -1));
+        rig.relay.release();
+        QCOMPARE((QList{urgent->finish().status, batch->finish().status}), (QList{200, 200}));
+        QCOMPARE(rig.relay.prompts(), "busy, busy, urgent, batch");
+    }
+
     void aCallStuckOnItsOwnUsersLimitHoldsUpNobodyElse() {
         TestGateway rig(
             withModels(std::string(anyPriority) +

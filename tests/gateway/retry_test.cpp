@@ -107,6 +107,26 @@ private Q_SLOTS:
         QCOMPARE(rig.redis.usage({Dimension::Model}).size(), 1U);
     }
 
+    void aRetryObeysWhatChangedDuringTheFirstTry() {
+        const std::vector<std::function<void(TestGateway&)>> changes{
+            [](TestGateway& rig) { rig.redis.wait(block(rig.redis.workspace(), {user("alice")}, {})); },
+            [](TestGateway& rig) {
+                rig.redis.wait(revokeKey(rig.redis.workspace(), keyIdOf(hashOfSecret(rig.key))));
+            },
+            [](TestGateway& rig) { rig.redis.apply("models: {other: {price: {input: 1, output: 1}}}"); }};
+        for (const auto& change : changes) {
+            TestGateway rig(withModels("tiers: {t: [m, n]}"));
+            rig.relay.adjust(
+                [](RelayAnswer& answer, const ApiRequest&) { answer = {.status = 500, .pausesAfter = 0}; });
+            const auto call = rig.begin(patient("t"));
+            QTRY_COMPARE(rig.relay.count(), 1);
+            change(rig);
+            rig.relay.release();
+            QCOMPARE(call->finish().status, 500);
+            QCOMPARE(rig.relay.count(), 1);
+        }
+    }
+
     void aTierPassesOverModelsThatAreTooDearTooSmallOrOutOfReach() {
         const TestGateway rig(
             "models:\n  dear: {price: {input: 9000, output: 9000}}\n"

@@ -1,31 +1,11 @@
-#include "core/monitor/monitor.h"
 #include "tests/support/check.h"
+#include "tests/support/look.h"
 #include "tests/support/test_limiter.h"
 
 #include <algorithm>
-#include <future>
 
 namespace headgate::test {
 namespace {
-
-/// The first snapshot of a monitor that has just connected, as a console on another machine would get it.
-SnapshotPtr look(const WorkspaceAddress& address, const View& view = {}) {
-    const EventLoop loop;
-    std::promise<SnapshotPtr> first;
-    Monitor monitor(loop.executor(), address, presetWatchRules(),
-                    [&, done = false](const SnapshotPtr& snapshot) mutable {
-                        if (!std::exchange(done, true)) {
-                            first.set_value(snapshot);
-                        }
-                    });
-    loop.post([&] {
-        monitor.setView(view);
-        monitor.start();
-    });
-    SnapshotPtr snapshot = first.get_future().get();
-    loop.wait(monitor.stop());
-    return snapshot;
-}
 
 std::vector<ChartPoint> pointsOf(const ChartLines& lines, const std::string& name) {
     const auto line = std::ranges::find(lines, name, &ChartLine::name);
@@ -84,7 +64,8 @@ private Q_SLOTS:
         for (const Duration range : std::initializer_list<Duration>{15min + 3min, 1h, 24h, 7 * 24h}) {
             for (const auto& [grouping, name] :
                  {std::pair(Grouping::ByModel, "m"), std::pair(Grouping::ByUser, "alice")}) {
-                const SnapshotPtr snapshot = look(redis_->address(), {.range = range, .grouping = grouping});
+                const SnapshotPtr snapshot =
+                    look(redis_->address(), {.range = {.length = range}, .grouping = grouping});
                 int checked = 0;
                 for (const ChartPoint& point : pointsOf(snapshot->charts.requests, name)) {
                     if (point.at >= at("2027-04-01T00:00:00Z")) {

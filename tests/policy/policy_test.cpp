@@ -38,7 +38,6 @@ private Q_SLOTS:
         QCOMPARE(policy.plans.find("trial")->limits.at(0).algorithm, Algorithm::SlidingWindow);
         QCOMPARE(policy.longestWait(Priority::Critical), 2500ms);
         QCOMPARE(policy.longestWait(Priority::Normal), 10s);
-        QCOMPARE(joined(policy.inertFields()), "alerts");
     }
 
     void readsBackWhatItWrites() {
@@ -119,7 +118,6 @@ private Q_SLOTS:
         QCOMPARE(starter.limits.size(), 1U);
         QVERIFY(starter.limits.front().isDailyBudget());
         QVERIFY(starter.defaultPlan.empty());
-        QVERIFY(starter.inertFields().empty());
         for (const auto& entry : starter.models) {
             QVERIFY(entry.second.limits.empty());
         }

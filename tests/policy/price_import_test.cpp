@@ -17,6 +17,7 @@ constexpr const char* list = R"json({
 "one/resold": {"input_cost_per_token": 1e-06, "output_cost_per_token": 1e-06},
 "two/resold": {"input_cost_per_token": 2e-06, "output_cost_per_token": 1e-06},
 "unpriced": {"mode": "chat", "output_cost_per_token": 1e-06},
+"by-image": {"input_cost_per_token": 0, "output_cost_per_token": 0, "output_cost_per_image": 0.04},
 "negative": {"input_cost_per_token": -1, "output_cost_per_token": 0},
 "tiered": {"input_cost_per_token": 1e-06, "output_cost_per_token": 1e-06, "tiered_pricing": []}
 })json";
@@ -42,7 +43,8 @@ private Q_SLOTS:
         QCOMPARE(outcomeOf(findings.at(0)), "$0.28 in, $0.42 out, $0.01875 cached input, $1 reasoning");
         QCOMPARE(findings.at(0).note, "its rates for audio are not imported");
         QCOMPARE(outcomeOf(findings.at(1)),
-                 "$3 in, $15 out, $3.75 cache write, $6 cache write 1h; above 200,000 tokens $6 in, $15 out");
+                 "$3 in, $15 out, $3.75 cache write, $6 cache write 1h; above 200,000 tokens $6 in, $15 out, "
+                 "$7.50 cache write, $12 cache write 1h");
         QCOMPARE(outcomeOf(findings.at(2)), "$0.02 in, $0 out");
         QCOMPARE(policy.models.find("long")->maxOutput, 7);
         QVERIFY(readPolicy(writePolicy(policy)).policy == policy);
@@ -52,6 +54,7 @@ private Q_SLOTS:
         for (const auto& [model, reason] :
              {std::pair("unpriced", "it has no input_cost_per_token"),
               {"negative", "is not a price"},
+              {"by-image", "other than tokens"},
               {"tiered", "priced in tiers"},
               {"sample_spec", "not in the list"},
               {"resold", "2 entries fit it, at different prices (one/resold, two/resold)"}}) {

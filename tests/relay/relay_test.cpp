@@ -106,6 +106,9 @@ private Q_SLOTS:
                      .text.atMost(),
                  15);
 
+        QVERIFY(requestTo("/v1/messages", R"("messages":[{"image_url":"x","content":")" + data + R"("}])")
+                    .text.atMost() >= 100'000);
+
         QCOMPARE(requestTo("/v1/responses", R"("instructions":"abc","input":"de")").inputAtMost(model),
                  5 + 64);
         QCOMPARE(requestTo("/v1/responses",

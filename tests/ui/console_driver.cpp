@@ -4,6 +4,16 @@
 #include <QSettings>
 
 namespace headgate::test {
+namespace {
+
+QModelIndex cellWith(const QTableView* table, const QString& name, int column) {
+    const QAbstractItemModel& model = *table->model();
+    return model.rowCount() == 0
+               ? QModelIndex()
+               : model.match(model.index(0, column), Qt::DisplayRole, name, 1, Qt::MatchExactly).value(0);
+}
+
+} // namespace
 
 ConsoleDriver::ConsoleDriver() {
     qputenv("XDG_DATA_HOME", home_.path().toUtf8());
@@ -85,6 +95,35 @@ void ConsoleDriver::clickItem(const QString& listName, const QString& itemPart) 
     }
     list->setFocus();
     QTest::mouseClick(list->viewport(), Qt::LeftButton, {}, list->visualItemRect(items.first()).center());
+}
+
+void ConsoleDriver::clickRow(const QString& tableName, const QString& name, int column) const {
+    auto* table = find<QTableView>(tableName);
+    if (!QTest::qWaitFor([&] { return cellWith(table, name, column).isValid(); }, patienceMs)) {
+        throw Error("'{}' has no row for '{}'.", tableName.toStdString(), name.toStdString());
+    }
+    table->scrollTo(cellWith(table, name, column));
+    QTest::mouseClick(table->viewport(), Qt::LeftButton, {},
+                      table->visualRect(cellWith(table, name, column)).center());
+}
+
+void ConsoleDriver::command(const QString& caption) const {
+    for (QAction* action : window_->findChildren<QAction*>()) {
+        if (action->text() == caption && action->isEnabled()) {
+            action->trigger();
+            return;
+        }
+    }
+    throw Error("The command '{}' is not offered.", caption.toStdString());
+}
+
+QString tableRow(const QTableView* table, const QString& name, int cells, int column) {
+    const QModelIndex found = cellWith(table, name, column);
+    QStringList texts;
+    for (int cell = 0; found.isValid() && cell < cells; ++cell) {
+        texts.append(found.siblingAtColumn(cell).data().toString());
+    }
+    return texts.join(" | ");
 }
 
 void ConsoleDriver::sendPrompt(const QString& prompt) const {

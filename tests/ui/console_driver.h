@@ -5,6 +5,7 @@
 #include "ui/charts/time_chart.h"
 #include "ui/shell/main_window.h"
 
+#include <QTableView>
 #include <QTemporaryDir>
 
 namespace headgate::test {
@@ -54,6 +55,12 @@ public:
     void choose(const QString& boxName, const QString& item) const;
     void clickItem(const QString& listName, const QString& itemPart) const;
 
+    /// Waits for a row with this text in a column, and clicks on it.
+    void clickRow(const QString& tableName, const QString& name, int column = 0) const;
+
+    /// From the menu, or from one of the menus that buttons have.
+    void command(const QString& caption) const;
+
     /// Sends a prompt from the test client.
     void sendPrompt(const QString& prompt) const;
 
@@ -71,6 +78,9 @@ private:
     QTemporaryDir home_;
     std::unique_ptr<ui::MainWindow> window_;
 };
+
+/// The first so many cells of the row that has this text in a column, with bars between.
+QString tableRow(const QTableView* table, const QString& name, int cells, int column = 0);
 
 } // namespace headgate::test
 

@@ -1,8 +1,9 @@
+#include "core/policy/policy_file.h"
 #include "tests/support/test_gateway.h"
 #include "tests/ui/console_driver.h"
-#include "ui/buckets/bucket_model.h"
 
 #include <QAbstractItemModelTester>
+#include <QCheckBox>
 #include <QDialog>
 #include <QTableView>
 
@@ -22,16 +23,6 @@ plans: {free: {limits: [{requests: 10, per: hour}]}}
 tiers: {best: [m, n]}
 routes: [{tier: best}]
 )";
-
-QString tableRow(const QTableView* table, const QString& who) {
-    const QAbstractItemModel& model = *table->model();
-    const QModelIndexList found = model.match(model.index(0, 0), Qt::DisplayRole, who, 1, Qt::MatchExactly);
-    QStringList cells;
-    for (int column = 0; !found.isEmpty() && column < ui::BucketModel::Outlook; ++column) {
-        cells.append(found.first().siblingAtColumn(column).data().toString());
-    }
-    return cells.join(" | ");
-}
 
 } // namespace
 
@@ -155,6 +146,79 @@ private Q_SLOTS:
         QCOMPARE(applied->routeFor({.prompt = "Hello"})->tier, "low");
     }
 
+    void routingShowsSharesSavingsAndWhereAPromptWouldGo() {
+        const TestGateway rig(
+            "models: {m: {price: {input: 1000, output: 2000}}, n: {price: {input: 5000, output: 9000}}}\n"
+            "tiers: {dear: [n, m], cheap: [m]}\nplans: {small: {models: [m]}}\n"
+            "routes: [{when: {matches: prove}, tier: dear}, {tier: cheap}]");
+        for (const char* prompt : {"Prove it", "Hi", "Hi", "Hi"}) {
+            rig.send({.model = "auto", .prompt = prompt});
+        }
+        ConsoleDriver console;
+        console.open(ConsoleDriver::profileFor(rig.redis));
+        console.click("Routing");
+        CHECK_SHOWS(
+            console,
+            "4 calls cost $0.95. The same tokens on n would have cost $2.36, so routing saved $1.41.");
+        const QAbstractItemModel* routes = console.find<QAbstractItemView>("Routes")->model();
+        QCOMPARE(routes->index(1, 0).data(Qt::AccessibleDescriptionRole).toString(), "75% · $0.36");
+        console.type("A prompt to try", "Please prove this");
+        CHECK_SHOWS(console, "It would go to n");
+        CHECK_SHOWS(console, "Route 1 takes it: dear for the prompt matches \"prove\". If that model is at a "
+                             "limit or failing: m.");
+        console.choose("The caller's plan", "small");
+        CHECK_SHOWS(console, "n is not in the plan small.");
+        QCOMPARE(rig.relay.count(), 4);
+    }
+
+    void theQueueSchedulesPaceAndAdaptationHaveForms() {
+        TestGateway rig(policy);
+        ConsoleDriver console;
+        console.open(ConsoleDriver::profileFor(rig.redis));
+        console.click("Limits & budgets");
+        console.type("Batch calls", "5");
+        CHECK_SHOWS(console, "Batch calls: '5' is not a duration");
+        console.type("Batch calls", "5m");
+        for (QCheckBox* option : console.window().findChildren<QCheckBox*>()) {
+            if (option->isVisible() && option->text() == "pace") {
+                option->click();
+            }
+        }
+        console.clickItem("Whose limits", "free");
+        console.choose("Highest priority", "critical");
+        console.click("+ Other times");
+        console.type("Amount at those times", "3");
+        console.type("Until", "17:30");
+        console.click("Fri");
+        console.clickItem("Whose limits", "m");
+        console.type("Slowest, %", "25");
+        console.click("Apply");
+        CHECK_SHOWS(console, "Applied as version 2");
+        const std::string applied = writePolicy(*rig.inspection().rules->policy);
+        for (const char* part :
+             {"batch: 5m", "pace: true", "max_priority: critical", "adaptive: {min: 0.25, max: 1}",
+              "{days: [mon, tue, wed, thu], from: \"08:00\", to: \"17:30\", amount: 3}"}) {
+            CHECK_CONTAINS(applied, part);
+        }
+    }
+
+    void theTestClientShowsItsPlaceInTheQueue() {
+        TestGateway rig(withModels("limits: [{concurrent: 1}]\nqueue: {normal: 1m}"));
+        rig.relay.pause();
+        const auto running = rig.begin();
+        QTRY_COMPARE(rig.relay.count(), 1);
+        const auto earlier = rig.begin(waiting("earlier"));
+        QTRY_COMPARE(rig.waiting(), 1);
+        ConsoleDriver console;
+        console.open(ConsoleDriver::profileFor(rig.redis, rig.relay.target()));
+        CHECK_SHOWS(console, "1 waiting, up to");
+        console.click("Test client");
+        console.sendPrompt("Hello");
+        CHECK_SHOWS(console, "Number 2 in the queue for everyone: 1 concurrent call");
+        rig.relay.release();
+        CHECK_SHOWS(console, "Settled at");
+    }
+
     void theTestClientShowsItsWait() {
         TestGateway rig(withModels("limits: [{concurrent: 1}]"));
         rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.pausesAfter = 0; });
@@ -229,9 +293,10 @@ private Q_SLOTS:
         auto* table = console.find<QTableView>("Buckets");
         const QAbstractItemModelTester tester(table->model());
         rig.send();
-        QTRY_COMPARE(tableRow(table, "alice"), "alice | free user | 10 requests per hour | 90% | 9 | 1 | 0");
-        QCOMPARE(tableRow(table, "rate_limit:<b>carol</b>"),
-                 "rate_limit:<b>carol</b> | watched key | holds 30 | 20% | 6 | 24 | –");
+        QTRY_COMPARE(tableRow(table, "alice", 8),
+                     "alice | free user | 10 requests per hour | 90% |  | 9 | 1 | 0");
+        QCOMPARE(tableRow(table, "rate_limit:<b>carol</b>", 8),
+                 "rate_limit:<b>carol</b> | watched key | holds 30 | 20% |  | 6 | 24 | –");
         QCOMPARE(table->model()->rowCount(), 5);
 
         console.type("Search buckets", "ALI");

@@ -14,19 +14,27 @@ QString figure(std::optional<double> number) {
 BucketRow BucketRow::of(const BucketStatus& bucket, const Snapshot& snapshot) {
     const BucketReading& reading = bucket.reading;
     const Tone calmTone = bucket.runsOutAt ? Tone::Near : Tone::Plain;
-    return {.id = text(reading.subject.key() + '\n' + reading.limit.bucketId()),
-            .subject = Format::subject(reading.subject),
-            .kind = reading.owner.perUser ? Format::tr("%1 user").arg(text(reading.owner.subject.name))
-                                          : text(subjectWords[reading.subject.kind]),
-            .limit = Format::limit(reading.limit),
-            .algorithm = Format::algorithm(reading.limit.algorithm),
-            .level = Level::of(bucket),
-            .left = Format::amount(reading.remaining()),
-            .used = Format::amount(reading.used),
-            .held = Format::amount(reading.held),
-            .outlook = Format::outlook(bucket, snapshot),
-            .outlookTone = bucket.isRefusing ? Tone::Over : calmTone,
-            .owner = reading.owner};
+    return {
+        .id = text(reading.subject.key() + '\n' + reading.limit.bucketId() + (reading.isAdaptive ? "~" : "")),
+        .subject = Format::subject(reading.subject),
+        .kind = reading.owner.perUser ? Format::tr("%1 user").arg(text(reading.owner.subject.name))
+                                      : text(subjectWords[reading.subject.kind]),
+        .limit = reading.isAdaptive ? Format::tr("%1, adaptive").arg(Format::limit(reading.limit))
+                                    : Format::limit(reading.limit),
+        .algorithm = Format::algorithm(reading.limit.algorithm),
+        .level = Level::of(bucket),
+        .left = Format::amount(reading.remaining()),
+        .used = Format::amount(reading.used),
+        .held = Format::amount(reading.held),
+        .waiting = reading.waitingSince
+                       ? Format::tr("%1 for %2")
+                             .arg(Format::count(reading.waiting),
+                                  Format::duration(std::max(snapshot.at - *reading.waitingSince, Duration())))
+                       : QString(),
+        .outlook = Format::outlook(bucket, snapshot),
+        .outlookTone = bucket.isRefusing ? Tone::Over : calmTone,
+        .owner = reading.owner,
+        .reading = reading};
 }
 
 BucketRow BucketRow::of(const WatchedKey& key) {

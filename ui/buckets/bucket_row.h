@@ -15,15 +15,15 @@ struct BucketRow {
     QString left;
     QString used;
     QString held;
+    QString waiting;
     QString outlook;
     Tone outlookTone = Tone::Plain;
     /// Where its limit is edited. Another program's is edited in that program's code.
     std::optional<Owner> owner;
+    std::optional<BucketReading> reading;
 
     static BucketRow of(const BucketStatus& bucket, const Snapshot& snapshot);
     static BucketRow of(const WatchedKey& key);
-
-    bool operator==(const BucketRow&) const = default;
 };
 
 /// The enforced buckets with the least left, or the watched keys where there is no workspace.

@@ -1,10 +1,8 @@
 #pragma once
 
-#include "ui/buckets/bucket_model.h"
+#include "ui/buckets/bucket_table.h"
 #include "ui/shell/page.h"
 #include "ui/watch/watch_tools.h"
-
-class QTableView;
 
 namespace headgate::ui {
 
@@ -24,20 +22,20 @@ Q_SIGNALS:
 protected:
     void present(const Snapshot& snapshot) override;
     bool needsWorkspace() const override { return false; }
-    void resizeEvent(QResizeEvent* event) override;
 
 private:
-    void setUpTable();
-    void editCurrent();
-    QString summary(const Snapshot& snapshot) const;
+    QAction* addBucketCommand(const QString& caption, const QString& title,
+                              std::function<void(const BucketReading&)> deed);
+    void offerCommands();
+    static QString summary(const Snapshot& snapshot);
 
     QLineEdit* search_ = lineEdit(tr("Search buckets"), tr("Search"));
-    QPushButton* edit_ = button(tr("Edit limit…"));
-    BucketModel* model_;
-    QTableView* table_;
+    BucketTable* table_ = new BucketTable;
     WatchTools* watch_;
     Line* summary_ = new Line("note");
-    Stopwatch sinceSorted_;
+    QAction* refill_ = nullptr;
+    QAction* grant_ = nullptr;
+    QAction* edit_ = nullptr;
 };
 
 } // namespace headgate::ui

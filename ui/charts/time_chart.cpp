@@ -4,6 +4,7 @@
 #include "ui/theme/series_colors.h"
 #include "ui/widgets/format.h"
 
+#include <QKeyEvent>
 #include <QMouseEvent>
 #include <QPainter>
 
@@ -16,6 +17,7 @@ namespace {
 
 constexpr QMarginsF aroundPlot(46, 10, 2, 24);
 constexpr int labelSize = 11;
+constexpr double shortestDrag = 6;
 
 /// A round number at or above `value`, whose half is round too.
 double roundTop(double value) {
@@ -25,10 +27,11 @@ double roundTop(double value) {
            *std::ranges::find_if(steps, [&](double step) { return step * decade >= value || step == 10; });
 }
 
-Duration tickStep(Duration span) {
-    constexpr std::array<Duration, 9> steps{1min, 5min, 15min, 30min, 1h, 2h, 6h, 48h, 7 * 24h};
-    return *std::ranges::find_if(steps,
-                                 [&](Duration step) { return span / step <= 5 || step == steps.back(); });
+Duration tickStep(Duration span, int mostTicks) {
+    constexpr std::array<Duration, 17> steps{5s, 15s, 1min, 2min, 5min,    15min,    30min,    1h,       2h,
+                                             6h, 12h, 24h,  48h,  7 * 24h, 14 * 24h, 91 * 24h, 182 * 24h};
+    return *std::ranges::find_if(
+        steps, [&](Duration step) { return span / step <= mostTicks || step == steps.back(); });
 }
 
 /// The line's value at the point nearest to an instant, if the line reaches there.
@@ -42,9 +45,8 @@ std::optional<double> valueAt(const ChartLine& line, Instant at) {
 
 } // namespace
 
-TimeChart::TimeChart(const QString& title, Measure measure)
-    : measure_(measure), plot_(std::make_unique<Plot>(measure == Measure::Dollars)) {
-    setAccessibleName(title);
+TimeChart::TimeChart() : plot_(std::make_unique<Plot>(false)) {
+    setFocusPolicy(Qt::TabFocus);
     setMouseTracking(true);
     setAttribute(Qt::WA_OpaquePaintEvent);
     setMinimumSize(200, 84);
@@ -53,6 +55,13 @@ TimeChart::TimeChart(const QString& title, Measure measure)
 
 TimeChart::~TimeChart() = default;
 
+void TimeChart::setMeasure(Measure measure) {
+    measure_ = measure;
+    top_ = 1;
+    plot_ = std::make_unique<Plot>(measure == Measure::StackedDollars);
+    setContent({});
+}
+
 void TimeChart::setContent(Content content) {
     content_ = std::move(content);
     const double highest =
@@ -60,7 +69,7 @@ void TimeChart::setContent(Content content) {
                   content_.forecast.value_or(ChartPoint()).value.value_or(0)});
     if (measure_ == Measure::Count) {
         top_ = roundTop(std::max(highest * 1.05, 4.0));
-    } else if (measure_ == Measure::Dollars) {
+    } else if (measure_ != Measure::Share) {
         top_ = highest > 0 ? roundTop(highest * 1.15) : 1;
     }
     plot_->setLines(content_.lines, content_.from, content_.to);
@@ -99,6 +108,9 @@ QString TimeChart::valueText(double value) const {
     if (measure_ == Measure::Share) {
         return Format::percent(value);
     }
+    if (measure_ == Measure::Seconds) {
+        return Format::duration(fromSeconds(value));
+    }
     return measure_ == Measure::Count ? Format::count(value) : Format::dollars(value);
 }
 
@@ -109,23 +121,35 @@ void TimeChart::drawAxes(QPainter& painter) const {
         painter.setPen(theme().line);
         painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
         painter.setPen(theme().dim);
-        const bool wholeDollars = measure_ == Measure::Dollars && (value >= 1 || value == 0);
+        const bool wholeDollars = measure_ >= Measure::Dollars && (value >= 1 || value == 0);
         painter.drawText(QRectF(0, y - 8, area.left() - 8, 16),
                          Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip,
                          wholeDollars ? '$' + Format::count(value) : valueText(value));
     }
-    const Duration step = tickStep(content_.to - content_.from);
+    const Duration step = tickStep(content_.to - content_.from, area.width() > 280 ? 5 : 3);
+    const QString ofADay = step < 1min ? tr("HH:mm:ss") : tr("HH:mm");
     const std::chrono::seconds zone(content_.clock(content_.from).offsetFromUtc());
     const Duration intoStep = (content_.from.time_since_epoch() + zone) % step;
     for (Instant tick = content_.from + (step - intoStep) % step; tick <= content_.to; tick += step) {
-        const bool endsDay = measure_ == Measure::Dollars && tick == content_.to;
+        const bool endsDay = content_.isOneDay && tick == content_.to;
         const QString label =
             endsDay ? tr("24:00")
-                    : QLocale().toString(content_.clock(tick), step > 24h ? tr("d MMM") : tr("HH:mm"));
+                    : QLocale().toString(content_.clock(tick), step >= 24h ? tr("d MMM") : ofADay);
         const double width = painter.fontMetrics().horizontalAdvance(label);
         const double left = std::clamp(place(tick, 0).x() - width / 2, area.left(),
                                        std::max(area.right() - width, area.left()));
         painter.drawText(QPointF(left, area.bottom() + 19), label);
+    }
+}
+
+void TimeChart::drawMarks(QPainter& painter) const {
+    for (const PolicyMark& mark : content_.marks) {
+        if (mark.at >= content_.from && mark.at <= content_.to) {
+            const QPointF foot = place(mark.at, 0);
+            painter.setPen(Qt::NoPen);
+            painter.setBrush(theme().accent);
+            painter.drawPolygon(QPolygonF{foot + QPointF(0, 1), foot + QPointF(4, 7), foot + QPointF(-4, 7)});
+        }
     }
 }
 
@@ -152,7 +176,7 @@ void TimeChart::render() {
         picture_ = QPixmap(pixels);
         picture_.setDevicePixelRatio(devicePixelRatio());
     }
-    picture_.fill(theme().card);
+    picture_.fill(isOnWell_ ? theme().window : theme().card);
     QPainter painter(&picture_);
     QFont small = font();
     if (latest().isEmpty() || !content_.clock) {
@@ -165,6 +189,7 @@ void TimeChart::render() {
     small.setPixelSize(labelSize);
     painter.setFont(small);
     drawAxes(painter);
+    drawMarks(painter);
     painter.setRenderHint(QPainter::Antialiasing);
     plot_->paint(painter, plotArea(), top_);
     drawBudget(painter);
@@ -181,7 +206,11 @@ void TimeChart::drawReadout(QPainter& painter, Instant at) const {
     QFont small = font();
     small.setPixelSize(labelSize);
     painter.setFont(small);
-    const QString heading = QLocale().toString(content_.clock(at), tr("d MMM, HH:mm:ss"));
+    QString heading = QLocale().toString(content_.clock(at), tr("d MMM, HH:mm:ss"));
+    const auto mark = std::ranges::find_if(content_.marks, [&](const PolicyMark& each) {
+        return std::abs(place(each.at, 0).x() - place(at, 0).x()) <= shortestDrag;
+    });
+    heading += mark == content_.marks.end() ? QString() : tr(" · policy v%1").arg(mark->version);
     std::vector<Entry> entries;
     int widest = painter.fontMetrics().horizontalAdvance(heading);
     for (const ChartLine& line : content_.lines) {
@@ -229,18 +258,78 @@ void TimeChart::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.drawPixmap(0, 0, picture_);
     if (crosshair_ && *crosshair_ >= content_.from && *crosshair_ <= content_.to && !latest().isEmpty()) {
+        if (dragStart_) {
+            QColor shade = theme().accent;
+            shade.setAlphaF(0.15F);
+            painter.fillRect(
+                QRectF(QPointF(*dragStart_, plotArea().top()), place(*crosshair_, 0)).normalized(), shade);
+        }
         painter.setPen(QPen(theme().dim, 1, Qt::DotLine));
         painter.drawLine(place(*crosshair_, 0), place(*crosshair_, top_));
         drawReadout(painter, *crosshair_);
     }
 }
 
+Instant TimeChart::timeAt(double x) const {
+    const double share = std::clamp((x - plotArea().left()) / plotArea().width(), 0.0, 1.0);
+    return content_.from + fromSeconds(share * toSeconds(content_.to - content_.from));
+}
+
 void TimeChart::mouseMoveEvent(QMouseEvent* event) {
-    const double share = (event->position().x() - plotArea().left()) / plotArea().width();
-    Q_EMIT pointedAt(
-        share < 0 || share > 1
-            ? std::nullopt
-            : std::optional(content_.from + fromSeconds(share * toSeconds(content_.to - content_.from))));
+    const double x = event->position().x();
+    Q_EMIT pointedAt(dragStart_ || x >= plotArea().left() ? std::optional(timeAt(x)) : std::nullopt);
+}
+
+void TimeChart::mousePressEvent(QMouseEvent* event) {
+    if (event->button() == Qt::LeftButton && !latest().isEmpty()) {
+        dragStart_ = event->position().x();
+    }
+}
+
+void TimeChart::mouseReleaseEvent(QMouseEvent* event) {
+    const std::optional<double> start = std::exchange(dragStart_, std::nullopt);
+    const double x = event->position().x();
+    if (start && std::abs(x - *start) >= shortestDrag) {
+        Q_EMIT dragged(timeAt(std::min(x, *start)), timeAt(std::max(x, *start)));
+    } else if (start && x >= plotArea().left()) {
+        pick(timeAt(x));
+    }
+    update();
+}
+
+// A point of a rate counts the minute before it, or more over a long range.
+void TimeChart::pick(Instant at) {
+    const Duration reach = (content_.to - content_.from) / 100;
+    const auto highest = std::ranges::max_element(content_.lines, {}, [&](const ChartLine& line) {
+        return measure_ == Measure::Share ? -valueAt(line, at).value_or(1) : valueAt(line, at).value_or(0);
+    });
+    Q_EMIT clicked(at - std::max<Duration>(reach, 1min), at + reach,
+                   highest == content_.lines.end() ? std::nullopt : std::optional(*highest));
+}
+
+void TimeChart::keyPressEvent(QKeyEvent* event) {
+    const Duration span = content_.to - content_.from;
+    const Instant at = std::clamp(crosshair_.value_or(content_.to), content_.from, content_.to);
+    switch (event->key()) {
+    case Qt::Key_Left:
+    case Qt::Key_Right:
+        Q_EMIT pointedAt(
+            std::clamp(at + span / (event->key() == Qt::Key_Left ? -60 : 60), content_.from, content_.to));
+        break;
+    case Qt::Key_Plus:
+        Q_EMIT dragged(std::max(at - span / 4, content_.from), std::min(at + span / 4, content_.to));
+        break;
+    case Qt::Key_Return:
+    case Qt::Key_Enter:
+        pick(at);
+        break;
+    default:
+        QWidget::keyPressEvent(event);
+    }
+}
+
+void TimeChart::focusOutEvent(QFocusEvent* /*event*/) {
+    Q_EMIT pointedAt(std::nullopt);
 }
 
 void TimeChart::leaveEvent(QEvent* /*event*/) {

@@ -15,7 +15,7 @@ class TimeChart : public QWidget {
     Q_OBJECT
 
 public:
-    enum class Measure { Share, Count, Dollars };
+    enum class Measure { Share, Count, Seconds, Dollars, StackedDollars };
 
     struct Content {
         Instant from;
@@ -26,14 +26,17 @@ public:
         QString emptyText;
         std::optional<Money> budget;
         std::optional<ChartPoint> forecast;
+        std::vector<PolicyMark> marks;
+        bool isOneDay = false;
     };
 
-    /// Dollars are stacked.
-    TimeChart(const QString& title, Measure measure);
+    TimeChart();
     ~TimeChart() override;
     TimeChart(const TimeChart&) = delete;
     TimeChart& operator=(const TimeChart&) = delete;
 
+    void setMeasure(Measure measure);
+    void setOnWell(bool isOnWell) { isOnWell_ = isOnWell; }
     void setContent(Content content);
     void setCrosshair(std::optional<Instant> at);
 
@@ -42,23 +45,36 @@ public:
 
 Q_SIGNALS:
     void pointedAt(std::optional<headgate::Instant> at);
+    void dragged(headgate::Instant from, headgate::Instant to);
+    /// With the time that the point stands for, and the line that is highest there.
+    void clicked(headgate::Instant from, headgate::Instant to,
+                 const std::optional<headgate::ChartLine>& highest);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void focusOutEvent(QFocusEvent* event) override;
     void leaveEvent(QEvent* event) override;
     void changeEvent(QEvent* event) override;
 
 private:
     QRectF plotArea() const;
     QPointF place(Instant at, double value) const;
+    Instant timeAt(double x) const;
+    void pick(Instant at);
+    void drawMarks(QPainter& painter) const;
     QString valueText(double value) const;
     void render();
     void drawAxes(QPainter& painter) const;
     void drawBudget(QPainter& painter) const;
     void drawReadout(QPainter& painter, Instant at) const;
 
-    Measure measure_;
+    Measure measure_ = Measure::Count;
+    bool isOnWell_ = false;
+    std::optional<double> dragStart_;
     Content content_;
     std::unique_ptr<Plot> plot_;
     double top_ = 1;

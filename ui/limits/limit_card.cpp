@@ -11,22 +11,10 @@ QString editable(const Quantity& amount) {
     return text(grouped ? amount.text() : amount.decimal());
 }
 
-QStringList otherSettings(const Limit& limit) {
-    QStringList settings;
-    for (const auto& [applies, words] :
-         {std::pair(!limit.schedule.empty(), LimitCard::tr("a schedule varies the amount")),
-          std::pair(!limit.countCached, LimitCard::tr("cached input is not counted")),
-          std::pair(limit.hold == HoldBasis::Estimate, LimitCard::tr("holds an estimate"))}) {
-        if (applies) {
-            settings.append(words);
-        }
-    }
-    return settings;
-}
-
 } // namespace
 
-LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QString& zoneName) : limit_(limit) {
+LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QString& zoneName)
+    : limit_(limit), schedule_(new ScheduleEditor(limit.schedule)) {
     setProperty("role", "well");
     amount_->setText(editable(limit.amount));
     amount_->setFixedWidth(92);
@@ -47,6 +35,8 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
     burst_->setFixedWidth(112);
     mode_->setCurrent(static_cast<int>(limit.mode));
     QPushButton* remove = button(tr("Remove"), "quiet");
+    QPushButton* addTimes = button(tr("+ Other times"), "quiet");
+    addTimes->setToolTip(tr("Another amount for part of the week"));
     auto* on = new Line("dim", tr("on"));
 
     QVBoxLayout* layout = column(this, 13, 8);
@@ -56,10 +46,9 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
         sentence->setStretchFactor(part, share);
     }
     layout->addLayout(sentence);
-    layout->addLayout(row({on, model_, burstCaption_, burst_, nullptr}));
-    if (const QStringList others = otherSettings(limit); !others.isEmpty()) {
-        layout->addWidget(paragraph("note", tr("From the policy file: %1.").arg(others.join(", "))));
-    }
+    layout->addLayout(row({on, model_, burstCaption_, burst_, nullptr, addTimes}));
+    layout->addLayout(options());
+    layout->addWidget(schedule_);
     layout->addWidget(problem_);
     layout->addLayout(row({usage_, nullptr, mode_, remove}, 6));
     if (models.isEmpty()) {
@@ -75,8 +64,24 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
     for (QComboBox* box : {unit_, algorithm_, model_}) {
         connect(box, &QComboBox::currentIndexChanged, this, &LimitCard::read);
     }
+    connect(schedule_, &ScheduleEditor::edited, this, &LimitCard::read);
+    connect(addTimes, &QPushButton::clicked, this, [this] { schedule_->addEntry(limit_.amount); });
     connect(mode_, &Segments::chosen, this, &LimitCard::read);
     connect(remove, &QPushButton::clicked, this, &LimitCard::removeRequested);
+}
+
+QLayout* LimitCard::options() {
+    countsCached_->setChecked(limit_.countCached);
+    holdsEstimate_->setChecked(limit_.hold == HoldBasis::Estimate);
+    holdsEstimate_->setToolTip(
+        tr("Calls hold their likely input, not the worst case, so the budget can be overshot a little"));
+    paces_->setChecked(limit_.pace);
+    paces_->setToolTip(
+        tr("While spend runs ahead of an even pace, batch calls wait and tiers prefer their cheapest model"));
+    for (QCheckBox* option : {countsCached_, holdsEstimate_, paces_}) {
+        connect(option, &QCheckBox::toggled, this, &LimitCard::read);
+    }
+    return row({countsCached_, holdsEstimate_, paces_, nullptr}, 14);
 }
 
 void LimitCard::focusAmount() {
@@ -107,13 +112,20 @@ void LimitCard::arrange() {
     algorithm_->setVisible(hasPeriod);
     burstCaption_->setVisible(hasBurst);
     burst_->setVisible(hasBurst);
+    countsCached_->setVisible(unit() == Unit::Tokens);
+    holdsEstimate_->setVisible(unit() == Unit::Usd);
+    paces_->setVisible(unit() == Unit::Usd &&
+                       algorithm_->currentIndex() == static_cast<int>(Algorithm::Calendar));
 }
 
 void LimitCard::read() {
     arrange();
     try {
-        // A schedule and the like make no sense in another unit.
-        Limit typed = unit() == limit_.unit() ? limit_ : Limit();
+        const auto isOn = [](const QCheckBox* option) { return !option->isHidden() && option->isChecked(); };
+        Limit typed{.schedule = schedule_->read(unit()),
+                    .countCached = countsCached_->isHidden() || isOn(countsCached_),
+                    .hold = isOn(holdsEstimate_) ? HoldBasis::Estimate : HoldBasis::WorstCase,
+                    .pace = isOn(paces_)};
         typed.amount = Quantity::parse(unit(), amount_->text().trimmed().toStdString());
         typed.per =
             period_->isHidden() ? Period() : Period::parse(period_->currentText().trimmed().toStdString());

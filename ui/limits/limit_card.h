@@ -1,12 +1,14 @@
 #pragma once
 
 #include "core/monitor/snapshot.h"
-#include "ui/widgets/parts.h"
+#include "ui/limits/schedule_editor.h"
 #include "ui/widgets/segments.h"
+
+#include <QCheckBox>
 
 namespace headgate::ui {
 
-/// The form for one limit. Fields that it has no input for are kept as they were.
+/// The form for one limit.
 class LimitCard : public QFrame {
     Q_OBJECT
 
@@ -28,6 +30,7 @@ Q_SIGNALS:
 
 private:
     Unit unit() const { return static_cast<Unit>(unit_->currentIndex()); }
+    QLayout* options();
     void followPeriod();
     void read();
     void arrange();
@@ -41,6 +44,10 @@ private:
     QComboBox* model_ = comboBox(tr("Model"));
     Line* burstCaption_ = new Line("dim", tr("burst"));
     QLineEdit* burst_ = lineEdit(tr("Burst"), tr("as the amount"));
+    QCheckBox* countsCached_ = new QCheckBox(tr("count cached input"));
+    QCheckBox* holdsEstimate_ = new QCheckBox(tr("hold an estimate"));
+    QCheckBox* paces_ = new QCheckBox(tr("pace"));
+    ScheduleEditor* schedule_;
     Segments* mode_ = new Segments({tr("Enforce"), tr("Watch only")}, true);
     Line* usage_ = new Line("note");
     ProblemLabel* problem_ = new ProblemLabel;

@@ -5,9 +5,6 @@
 #include "ui/draft/review_panel.h"
 #include "ui/widgets/file_picker.h"
 
-#include <QAction>
-#include <QSaveFile>
-
 #include <algorithm>
 
 namespace headgate::ui {
@@ -36,20 +33,15 @@ LimitsPage::LimitsPage(Session& session, PolicyDraft& draft)
 }
 
 void LimitsPage::addFileCommand(const QString& caption, const QString& title, bool saves) {
-    auto* action = new QAction(title, this);
-    addAction(action);
-    QPushButton* tool = button(caption);
-    tools()->addWidget(tool);
-    connect(tool, &QPushButton::clicked, action, &QAction::trigger);
-    connect(action, &QAction::triggered, this, [this, title, saves] {
-        if (draft_.baseVersion() == 0) {
-            report(tr("There is no policy yet; connect to a workspace, or create one."));
-            return;
-        }
-        report({});
-        pickYamlFile(this, title, saves ? QFileDialog::AcceptSave : QFileDialog::AcceptOpen,
-                     std::bind_front(saves ? &LimitsPage::exportTo : &LimitsPage::importFrom, this));
-    });
+    addTool(caption, addCommand(title, [this, title, saves] {
+                if (draft_.baseVersion() == 0) {
+                    report(tr("There is no policy yet; connect to a workspace, or create one."));
+                    return;
+                }
+                report({});
+                pickYamlFile(this, title, saves ? QFileDialog::AcceptSave : QFileDialog::AcceptOpen,
+                             std::bind_front(saves ? &LimitsPage::exportTo : &LimitsPage::importFrom, this));
+            }));
 }
 
 void LimitsPage::importFrom(const QString& path) {
@@ -61,11 +53,7 @@ void LimitsPage::importFrom(const QString& path) {
 }
 
 void LimitsPage::exportTo(const QString& path) {
-    QSaveFile file(path);
-    const QByteArray document = QByteArray::fromStdString(writePolicy(draft_.policy(), draft_.baseVersion()));
-    if (!file.open(QIODevice::WriteOnly) || file.write(document) < 0 || !file.commit()) {
-        report(tr("Cannot write %1 (%2); choose another place.").arg(path, file.errorString()));
-    }
+    report(saveFile(path, QByteArray::fromStdString(writePolicy(draft_.policy(), draft_.baseVersion()))));
 }
 
 void LimitsPage::showForm() {

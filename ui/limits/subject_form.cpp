@@ -1,5 +1,6 @@
 #include "ui/limits/subject_form.h"
 
+#include "ui/limits/subject_settings.h"
 #include "ui/widgets/format.h"
 
 namespace headgate::ui {
@@ -21,13 +22,9 @@ SubjectForm::SubjectForm(PolicyDraft& draft, Subject subject)
         layout_->addSpacing(20);
         addHeading(tr("Shared"), tr("All of the plan's users together count against these."));
         break;
-    case Subject::Kind::Model: {
-        const Rates& rates = draft.policy().models.find(subject_.name)->price.rates;
-        addHeading(tr("Model: %1").arg(name),
-                   tr("All calls to it count against these limits. A million tokens cost %1 in and %2 out.")
-                       .arg(Format::exactMoney(rates.input), Format::exactMoney(rates.output)));
+    case Subject::Kind::Model:
+        addHeading(tr("Model: %1").arg(name), tr("All calls to it count against these limits."));
         break;
-    }
     case Subject::Kind::Team:
         addHeading(tr("Team: %1").arg(name), tr("Its members share these limits."));
         break;
@@ -38,7 +35,42 @@ SubjectForm::SubjectForm(PolicyDraft& draft, Subject subject)
         break;
     }
     addList();
+    addSettings();
     layout_->addStretch(1);
+}
+
+SettingFields& SubjectForm::addSection(const QString& title, const QString& note) {
+    layout_->addSpacing(20);
+    addHeading(title, note);
+    layout_->addWidget(settings_.emplace_back(new SettingFields(draft_)));
+    return *settings_.last();
+}
+
+void SubjectForm::addSettings() {
+    const Policy& policy = draft_.policy();
+    const std::string& name = subject_.name;
+    if (subject_.kind == Subject::Kind::Everyone) {
+        addQueueFields(
+            addSection(
+                tr("Queue"),
+                tr("The longest that a call may wait for a limit, such as 10s. The more urgent go first.")),
+            policy);
+    } else if (subject_.kind == Subject::Kind::Plan) {
+        addPlanFields(
+            addSection(tr("What it allows"), tr("A tier skips the models that the plan does not have.")),
+            policy, name);
+    } else if (subject_.kind == Subject::Kind::Model) {
+        addAdaptiveFields(
+            addSection(tr("When its relay pushes back"),
+                       tr("It slows down, and then climbs back, within this share of its rate limits.")),
+            policy, name);
+        addPriceFields(
+            addSection(tr("Prices"),
+                       policy.models.find(name)->price.above
+                           ? tr("USD per million tokens. Its long-context rates are set in the policy file.")
+                           : tr("USD per million tokens.")),
+            policy, name);
+    }
 }
 
 void SubjectForm::addHeading(const QString& title, const QString& note) {
@@ -86,6 +118,9 @@ void SubjectForm::present(const Snapshot& snapshot) {
 void SubjectForm::retire() {
     for (const LimitList* list : lists_) {
         draft_.setProblem(list, {});
+    }
+    for (const SettingFields* fields : settings_) {
+        draft_.setProblem(fields, {});
     }
     hide();
     deleteLater();

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "ui/limits/limit_list.h"
+#include "ui/limits/setting_fields.h"
 
 namespace headgate::ui {
 
-/// All that the draft says about the limits of everyone, or of one plan, model, team or user.
+/// All that the draft says about everyone, or about one plan, model, team or user.
 class SubjectForm : public QWidget {
     Q_OBJECT
 
@@ -20,6 +21,8 @@ private:
     void addHeading(const QString& title, const QString& note);
     void addList(bool perUser = false);
     void addMembership();
+    void addSettings();
+    SettingFields& addSection(const QString& title, const QString& note);
     QComboBox* nameChooser(const QString& caption, const QString& none, const QStringList& names,
                            std::string User::*field);
 
@@ -27,6 +30,7 @@ private:
     Subject subject_;
     QVBoxLayout* layout_;
     QList<LimitList*> lists_;
+    QList<SettingFields*> settings_;
 };
 
 } // namespace headgate::ui

@@ -35,9 +35,12 @@ void HeadlineTiles::present(const Snapshot& snapshot) {
     }
     const Headline& now = snapshot.headline;
     const Totals& minute = now.lastMinute;
-    requests_.show(
-        Format::count(minute.requests),
-        tr("%1 waiting · %2 in flight").arg(Format::count(now.waiting), Format::count(now.inFlight)));
+    const QString waiting =
+        now.waiting > 0
+            ? tr("%1 waiting, up to %2").arg(Format::count(now.waiting), Format::duration(now.longestWait))
+            : tr("0 waiting");
+    requests_.show(Format::count(minute.requests),
+                   tr("%1 · %2 in flight").arg(waiting, Format::count(now.inFlight)));
     tokens_.show(Format::count(minute.tokens()),
                  tr("%1 in · %2 out").arg(Format::count(minute.input), Format::count(minute.output)));
 

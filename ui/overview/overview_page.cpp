@@ -1,29 +1,22 @@
 #include "ui/overview/overview_page.h"
 
+#include "ui/widgets/file_picker.h"
 #include "ui/widgets/format.h"
 
+#include <QAbstractItemView>
 #include <QAction>
 #include <QGridLayout>
 
 #include <algorithm>
 
 namespace headgate::ui {
-namespace {
 
-constexpr std::array<Duration, 7> ranges{5min, 15min, 1h, 6h, 24h, 7 * 24h, 30 * 24h};
-constexpr double notableShare = 0.4;
-
-} // namespace
-
-OverviewPage::OverviewPage(Session& session)
-    : Page(session, "overview", tr("Overview")), pause_(new QAction(tr("Pause the Overview"), this)) {
+OverviewPage::OverviewPage(Session& session, TimeFocus& focus)
+    : Page(session, "overview", tr("Overview")), focus_(focus),
+      pause_(new QAction(tr("Pause the Overview"), this)) {
     addTools();
     content()->setSpacing(0);
-    auto* top = new QVBoxLayout;
-    top->setSpacing(12);
-    top->addWidget(alert_);
-    top->addWidget(tiles_);
-    content()->addLayout(top);
+    content()->addWidget(tiles_);
     content()->addSpacing(6);
     content()->addWidget(legend_);
     content()->addSpacing(5);
@@ -31,32 +24,37 @@ OverviewPage::OverviewPage(Session& session)
     content()->addSpacing(12);
     content()->addWidget(closest_);
 
+    addCommand(tr("Save the Overview as a picture…"), [this] {
+        pickFile(this, tr("Save the Overview"), QFileDialog::AcceptSave, {tr("PNG (*.png)")},
+                 [this, picture = grab()](const QString& path) { report(savePicture(path, picture)); });
+    });
     connect(legend_, &Legend::isolationChanged, this, &OverviewPage::showCharts);
     connect(closest_, &ClosestLimits::editRequested, this, &Page::limitsRequested);
-    connect(&session, &Session::opened, this, [this] { pause_->setChecked(false); });
+    connect(&session, &Session::opened, this, [this] {
+        filter_->setCurrentIndex(0);
+        grouping_->setCurrent(0);
+        lookAgain();
+    });
 }
 
 void OverviewPage::addTools() {
-    range_->addItems({tr("Last 5 min"), tr("Last 15 min"), tr("Last hour"), tr("Last 6 hours"),
-                      tr("Last 24 hours"), tr("Last 7 days"), tr("Last 30 days")});
-    range_->setCurrentIndex(1);
-    range_->setFixedWidth(132);
+    filter_->addItem(Format::subject({}));
+    filter_->setFixedWidth(170);
+    filter_->view()->setMinimumWidth(260);
+    filter_->setMaxVisibleItems(24);
     pause_->setCheckable(true);
     pause_->setShortcut(tr("Ctrl+P"));
     addAction(pause_);
     QPushButton* pause = button(tr("Pause"));
     pause->setCheckable(true);
     pause->setFixedWidth(84);
-    for (QWidget* tool : std::initializer_list<QWidget*>{grouping_, range_, pause}) {
+    for (QWidget* tool :
+         std::initializer_list<QWidget*>{filter_, grouping_, new RangePicker(focus_), pause}) {
         tools()->addWidget(tool);
     }
-
-    const auto lookAgain = [this] {
-        pause_->setChecked(false);
-        Q_EMIT viewChanged();
-    };
-    connect(grouping_, &Segments::chosen, this, lookAgain);
-    connect(range_, &QComboBox::currentIndexChanged, this, lookAgain);
+    connect(grouping_, &Segments::chosen, this, &OverviewPage::lookAgain);
+    connect(filter_, &QComboBox::activated, this, &OverviewPage::lookAgain);
+    connect(&focus_, &TimeFocus::rangeChanged, this, &OverviewPage::lookAgain);
     connect(pause, &QPushButton::clicked, pause_, &QAction::setChecked);
     connect(pause_, &QAction::toggled, pause, [pause](bool paused) {
         pause->setChecked(paused);
@@ -64,109 +62,86 @@ void OverviewPage::addTools() {
     });
 }
 
+void OverviewPage::lookAgain() {
+    pause_->setChecked(false);
+    Q_EMIT viewChanged();
+}
+
 void OverviewPage::addCharts() {
     auto* grid = new QGridLayout;
     grid->setSpacing(12);
-    const std::array<TimeChart*, 4> charts{fill_, requests_, tokens_, spend_};
-    for (int index = 0; TimeChart * chart : charts) {
-        QFrame* card = frame("card");
-        QVBoxLayout* layout = column(card, 0, 4);
-        layout->setContentsMargins(15, 11, 15, 7);
-        QHBoxLayout* heading = row({new Line("heading", chart->accessibleName()), nullptr});
-        if (chart == fill_) {
-            heading->addWidget(tightest_);
-        }
-        layout->addLayout(heading);
-        layout->addWidget(chart, 1);
+    for (int index = 0; const Topic topic : {Topic::Fill, Topic::Requests, Topic::Tokens, Topic::Spend}) {
+        ChartCard* card = charts_.emplace_back(new ChartCard(focus_, topic));
+        card->offerTopics(QStringLiteral("overview/chart%1").arg(index));
         grid->addWidget(card, index / 2, index % 2);
         grid->setColumnStretch(index++ % 2, 1);
-        for (TimeChart* other : charts) {
-            connect(chart, &TimeChart::pointedAt, other, &TimeChart::setCrosshair);
-        }
+        connect(card, &ChartCard::topicChanged, this, &OverviewPage::lookAgain);
+        connect(card, &ChartCard::callsRequested, this, &Page::callsRequested);
+        connect(card, &ChartCard::exported, this, &OverviewPage::report);
     }
     content()->addLayout(grid, 1);
 }
 
 void OverviewPage::describe(View& view) const {
-    view.range = ranges.at(static_cast<std::size_t>(range_->currentIndex()));
+    view.range = focus_.range();
     view.grouping = static_cast<Grouping>(grouping_->current());
+    view.calls.subject = filters_.at(static_cast<std::size_t>(filter_->currentIndex()));
+    view.userInFocus = view.calls.subject.kind == Subject::Kind::User ? view.calls.subject.name : "";
+    view.showsJournalCharts = std::ranges::any_of(charts_, &ChartCard::needsJournal);
+}
+
+void OverviewPage::offerFilters(const Snapshot& snapshot) {
+    const Subject chosen = filters_.at(static_cast<std::size_t>(filter_->currentIndex()));
+    std::vector<Subject> subjects{Subject(), chosen};
+    const auto add = [&](Subject::Kind kind, const auto& names) {
+        for (const std::string_view name : names) {
+            subjects.push_back({kind, std::string(name)});
+        }
+    };
+    const Policy& policy = *snapshot.rules->policy;
+    add(Subject::Kind::Model, policy.models.names());
+    add(Subject::Kind::Plan, policy.plans.names());
+    add(Subject::Kind::Team, policy.teams.names());
+    add(Subject::Kind::User, snapshot.activeUsers);
+    std::ranges::sort(subjects);
+    subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());
+    if (subjects != filters_ && !filter_->view()->isVisible()) {
+        filters_ = std::move(subjects);
+        filter_->clear();
+        for (const Subject& subject : filters_) {
+            QString caption = text(subject.text());
+            filter_->addItem(caption.replace(0, 1, caption.front().toUpper()));
+        }
+        filter_->setCurrentIndex(static_cast<int>(std::ranges::find(filters_, chosen) - filters_.begin()));
+    }
 }
 
 void OverviewPage::present(const Snapshot& snapshot) {
-    // A snapshot that was read for another page has no charts.
-    if (pause_->isChecked() || !snapshot.hasCharts) {
+    // A snapshot that was read for another page has no charts, or another's.
+    View wanted;
+    describe(wanted);
+    if (pause_->isChecked() || !snapshot.hasCharts ||
+        (snapshot.state == Snapshot::State::Live && snapshot.view != wanted)) {
         return;
     }
     shown_ = session().snapshot();
     grouping_->setVisible(snapshot.rules != nullptr);
-    showAlert(snapshot);
+    grouping_->setOffered(static_cast<int>(Grouping::ByWatchedKey),
+                          session().profile().way == Profile::Way::Connect);
+    filter_->setVisible(snapshot.rules && wanted.grouping != Grouping::ByWatchedKey);
+    if (snapshot.rules) {
+        offerFilters(snapshot);
+    }
     tiles_->present(snapshot);
     legend_->setCharts(snapshot.charts);
     showCharts();
     closest_->present(snapshot);
 }
 
-void OverviewPage::showAlert(const Snapshot& snapshot) {
-    const Headline& headline = snapshot.headline;
-    const std::optional<BucketStatus>& budget = headline.dailyBudget;
-    const bool isSpent =
-        budget && (budget->isRefusing || budget->reading.used.count >= budget->reading.capacity.count);
-    const bool isLive = snapshot.state == Snapshot::State::Live;
-    if (isLive && (isSpent || (budget && budget->runsOutAt))) {
-        QString message =
-            isSpent ? tr("The daily budget is refusing paid calls.")
-                    : tr("At this pace the daily budget %1.").arg(Format::outlook(*budget, snapshot));
-        Owner owner;
-        if (headline.topSpenderShare >= notableShare) {
-            owner.subject = {Subject::Kind::User, headline.topSpender};
-            message += tr(" %1 has spent %2 of the last 10 minutes' total.")
-                           .arg(text(headline.topSpender), Format::percent(headline.topSpenderShare));
-        }
-        alert_->say(isSpent ? Tone::Over : Tone::Near, message,
-                    owner == Owner() ? tr("Open the budget")
-                                     : tr("Open %1").arg(fontMetrics().elidedText(text(headline.topSpender),
-                                                                                  Qt::ElideRight, 200)),
-                    [this, owner] { Q_EMIT limitsRequested(owner); });
-    } else if (isLive && snapshot.gateways == 0) {
-        alert_->say(Tone::Plain, tr("No gateway is running. Start one with “headgatectl serve”, or send a "
-                                    "call from the test client."));
-    } else {
-        alert_->hide();
-    }
-}
-
 void OverviewPage::showCharts() {
-    const Charts& charts = shown_->charts;
-    const bool isWatching = shown_->rules == nullptr;
-    const auto clock = [snapshot = shown_](Instant at) { return wallClock(at, *snapshot); };
-    const QString nothingYet = legend_->isIsolating() ? tr("Nothing here for the line that is isolated.")
-                                                      : tr("No calls yet today.");
-    const auto contentOf = [&](const ChartLines& lines, const QString& emptyText) {
-        return TimeChart::Content{charts.from, charts.to, legend_->filter(lines), clock, emptyText};
-    };
-    const ChartLines fill = legend_->filter(charts.fill);
-    fill_->setContent(contentOf(fill, isWatching ? tr("No rule gives these keys' capacity.")
-                                                 : tr("No limit applies. Add one under Limits & budgets.")));
-    requests_->setContent(
-        contentOf(charts.requests, isWatching ? tr("Estimating from how the keys move…") : nothingYet));
-    tokens_->setContent(
-        contentOf(charts.tokens, isWatching ? tr("These keys do not count tokens.") : nothingYet));
-
-    TimeChart::Content spend{charts.dayStart, charts.dayEnd, legend_->filter(charts.spend), clock,
-                             isWatching ? tr("These keys hold no spend.") : nothingYet};
-    if (!legend_->isIsolating()) {
-        const std::optional<BucketStatus>& budget = shown_->headline.dailyBudget;
-        spend.budget = budget ? std::optional(budget->reading.capacity.money()) : std::nullopt;
-        spend.forecast = charts.forecast;
+    for (ChartCard* card : charts_) {
+        card->present(shown_, legend_);
     }
-    spend_->setContent(std::move(spend));
-
-    const auto emptiest = std::ranges::min_element(fill, {}, [](const ChartLine& line) {
-        return line.points.empty() ? 1 : line.points.back().value.value_or(1);
-    });
-    tightest_->setText(emptiest == fill.end() || emptiest->note.empty()
-                           ? QString()
-                           : tr("lowest: %1, %2").arg(Format::line(*emptiest), text(emptiest->note)));
 }
 
 } // namespace headgate::ui

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "ui/charts/legend.h"
-#include "ui/charts/time_chart.h"
+#include "ui/charts/chart_card.h"
 #include "ui/overview/closest_limits.h"
 #include "ui/overview/headline_tiles.h"
 #include "ui/shell/page.h"
@@ -14,31 +13,30 @@ class OverviewPage : public Page {
     Q_OBJECT
 
 public:
-    explicit OverviewPage(Session& session);
+    OverviewPage(Session& session, TimeFocus& focus);
 
     void describe(View& view) const override;
 
 protected:
     void present(const Snapshot& snapshot) override;
     bool needsWorkspace() const override { return false; }
+    bool showsAllAlerts() const override { return true; }
 
 private:
     void addTools();
     void addCharts();
-    void showAlert(const Snapshot& snapshot);
+    void lookAgain();
+    void offerFilters(const Snapshot& snapshot);
     void showCharts();
 
-    Segments* grouping_ = new Segments({tr("By model"), tr("By user")});
-    QComboBox* range_ = comboBox(tr("Time range"));
+    TimeFocus& focus_;
+    Segments* grouping_ = new Segments({tr("By model"), tr("By user"), tr("Watched keys")});
+    QComboBox* filter_ = comboBox(tr("Whose calls"));
+    std::vector<Subject> filters_{Subject()};
     QAction* pause_;
-    Banner* alert_ = new Banner;
     HeadlineTiles* tiles_ = new HeadlineTiles;
     Legend* legend_ = new Legend;
-    TimeChart* fill_ = new TimeChart(tr("Bucket fill"), TimeChart::Measure::Share);
-    TimeChart* requests_ = new TimeChart(tr("Requests per minute"), TimeChart::Measure::Count);
-    TimeChart* tokens_ = new TimeChart(tr("Tokens per minute"), TimeChart::Measure::Count);
-    TimeChart* spend_ = new TimeChart(tr("Spend today"), TimeChart::Measure::Dollars);
-    Line* tightest_ = new Line("note");
+    std::vector<ChartCard*> charts_;
     ClosestLimits* closest_ = new ClosestLimits;
     SnapshotPtr shown_;
 };

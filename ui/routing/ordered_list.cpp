@@ -4,7 +4,9 @@
 
 #include <QDropEvent>
 #include <QListWidget>
+#include <QPainter>
 #include <QShortcut>
+#include <QStyledItemDelegate>
 
 namespace headgate::ui {
 namespace {
@@ -27,6 +29,32 @@ protected:
     }
 };
 
+constexpr int noteRole = Qt::AccessibleDescriptionRole;
+
+class NoteDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        QStyledItemDelegate::paint(painter, option, index);
+        painter->save();
+        painter->setPen(theme().dim);
+        painter->drawText(option.rect.adjusted(0, 0, -8, 0), Qt::AlignRight | Qt::AlignVCenter,
+                          index.data(noteRole).toString());
+        painter->restore();
+    }
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        if (const QString note = index.data(noteRole).toString(); !note.isEmpty()) {
+            const int room = option->rect.width() - option->fontMetrics.horizontalAdvance(note) - 32;
+            option->text = option->fontMetrics.elidedText(option->text, Qt::ElideRight, room);
+        }
+    }
+};
+
 } // namespace
 
 OrderedList::OrderedList(const QString& accessibleName) {
@@ -34,6 +62,7 @@ OrderedList::OrderedList(const QString& accessibleName) {
     list->onDrop = std::bind_front(&OrderedList::move, this);
     list_ = list;
     list_->setAccessibleName(accessibleName);
+    list_->setItemDelegate(new NoteDelegate(list_));
     list_->setDragDropMode(QAbstractItemView::InternalMove);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -91,6 +120,12 @@ void OrderedList::setItems(const QStringList& items) {
     list_->setCurrentRow(selected);
     list_->setFixedHeight(list_->count() * rowHeight + 2);
     enableControls();
+}
+
+void OrderedList::setNotes(const QStringList& notes) {
+    for (int index = 0; index < list_->count(); ++index) {
+        list_->item(index)->setData(noteRole, notes.value(index));
+    }
 }
 
 int OrderedList::current() const {

@@ -15,6 +15,9 @@ public:
     explicit OrderedList(const QString& accessibleName);
 
     void setItems(const QStringList& items);
+
+    /// A figure at the right of each item.
+    void setNotes(const QStringList& notes);
     int current() const;
     void setCurrent(int index);
 

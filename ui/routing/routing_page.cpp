@@ -27,16 +27,51 @@ bool catchesAll(const Route& route) {
 } // namespace
 
 RoutingPage::RoutingPage(Session& session, PolicyDraft& draft)
-    : Page(session, "routing", tr("Routing")), draft_(draft) {
-    QHBoxLayout* panes = row({routesCard(), tiersCard(), new ReviewPanel(draft)}, 12);
-    panes->setStretch(0, 5);
-    panes->setStretch(1, 4);
+    : Page(session, "routing", tr("Routing")), draft_(draft), trial_(new PromptTrial(draft)) {
+    QHBoxLayout* lists = row({routesCard(), tiersCard()}, 12);
+    lists->setStretch(0, 3);
+    lists->setStretch(1, 2);
+    auto* left = new QVBoxLayout;
+    left->setSpacing(12);
+    left->addLayout(lists, 1);
+    left->addWidget(trial_);
+    QHBoxLayout* panes = row({new ReviewPanel(draft)}, 12);
+    panes->insertLayout(0, left, 1);
     content()->addLayout(panes, 1);
     connect(&draft, &PolicyDraft::replaced, this, [this] {
         showTiers();
         showRoutes();
         showCurrentRoute();
     });
+}
+
+void RoutingPage::describe(View& view) const {
+    view.showsCharts = false;
+    view.showsRoutes = true;
+}
+
+void RoutingPage::present(const Snapshot& snapshot) {
+    trial_->present(snapshot);
+    if (!snapshot.view.showsRoutes) {
+        return;
+    }
+    const RoutingReport& today = snapshot.routing;
+    QStringList notes;
+    for (const Route& route : draft_.policy().routes) {
+        const auto used = today.byRoute.find(route.text());
+        notes.append(used == today.byRoute.end() || today.all.requests == 0
+                         ? QString()
+                         : Format::percent(today.shareOf(used->second)) + " · " +
+                               Format::money(used->second.spent));
+    }
+    routes_->setNotes(notes);
+    savings_->setText(
+        today.all.requests == 0 || today.dearestModel.empty()
+            ? tr("No paid call has gone to “auto” today.")
+            : tr("Today's %1 calls cost %2. The same tokens on %3 would have cost %4, so routing saved %5.")
+                  .arg(Format::count(today.all.requests), Format::money(today.all.spent),
+                       text(today.dearestModel), Format::money(today.atDearest),
+                       Format::money(today.saved())));
 }
 
 QFrame* RoutingPage::tiersCard() {
@@ -62,6 +97,7 @@ QFrame* RoutingPage::routesCard() {
     QHBoxLayout* commands = row({addRoute_, nullptr});
     commands->addLayout(routes_->controls());
     setTone(unmatched_, Tone::Near);
+    layout->addWidget(savings_);
     layout->addWidget(routes_);
     layout->addWidget(unmatched_);
     layout->addLayout(commands);

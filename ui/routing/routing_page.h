@@ -2,6 +2,7 @@
 
 #include "ui/draft/policy_draft.h"
 #include "ui/routing/ordered_list.h"
+#include "ui/routing/prompt_trial.h"
 #include "ui/routing/route_form.h"
 #include "ui/shell/page.h"
 
@@ -14,8 +15,10 @@ class RoutingPage : public Page {
 public:
     RoutingPage(Session& session, PolicyDraft& draft);
 
+    void describe(View& view) const override;
+
 protected:
-    void present(const Snapshot& /*snapshot*/) override {}
+    void present(const Snapshot& snapshot) override;
 
 private:
     QFrame* tiersCard();
@@ -34,6 +37,8 @@ private:
     QLabel* unmatched_ = paragraph(
         "note",
         tr("A call to “auto” that no route matches is refused. End with a route that has no condition."));
+    PromptTrial* trial_;
+    QLabel* savings_ = paragraph("name");
     RouteForm* form_ = new RouteForm;
 };
 

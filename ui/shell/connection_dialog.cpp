@@ -29,8 +29,8 @@ enum Choice { NoRelay, OtherRelay, RemoteGateway };
 
 } // namespace
 
-ConnectionDialog::ConnectionDialog(QWidget* parent, ProfileStore& store, Profile current, Way way)
-    : QDialog(parent), store_(store), current_(std::move(current)), form_(new QFormLayout) {
+ConnectionDialog::ConnectionDialog(QWidget* parent, ProfileStore& store, Session& session, Way way)
+    : QDialog(parent), store_(store), session_(session), current_(session.profile()), form_(new QFormLayout) {
     setWindowTitle(tr("Connection"));
     setAttribute(Qt::WA_DeleteOnClose);
     about_->setFixedWidth(520);
@@ -58,12 +58,15 @@ ConnectionDialog::ConnectionDialog(QWidget* parent, ProfileStore& store, Profile
     layout->addWidget(about_);
     layout->addLayout(form_);
     layout->addWidget(problem_);
-    layout->addLayout(row({nullptr, cancel, submit_}));
+    layout->addWidget(findings_);
+    findings_->hide();
+    layout->addLayout(row({test_, nullptr, cancel, submit_}));
 
     connect(ways_, &Segments::chosen, this, &ConnectionDialog::chooseWay);
     connect(name_, &QComboBox::textActivated, this, &ConnectionDialog::load);
     connect(preset_, &QComboBox::activated, this, &ConnectionDialog::choosePreset);
     connect(readOnly_, &QCheckBox::toggled, this, &ConnectionDialog::arrange);
+    connect(test_, &QPushButton::clicked, this, &ConnectionDialog::test);
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
     connect(submit_, &QPushButton::clicked, this, &ConnectionDialog::submit);
     ways_->setCurrent(static_cast<int>(way));
@@ -113,6 +116,8 @@ void ConnectionDialog::choosePreset() {
 void ConnectionDialog::arrange() {
     const bool isConnect = way() == Way::Connect;
     const bool sends = way() != Way::Demo && !readOnly_->isChecked();
+    test_->setVisible(way() != Way::Demo);
+    findings_->hide();
     const bool hasApi = sends && preset_->currentIndex() != NoRelay;
     const bool isGateway = preset_->currentIndex() == RemoteGateway;
     for (const auto& [field, shown] :
@@ -141,7 +146,7 @@ void ConnectionDialog::arrange() {
     about_->setText(about.at(static_cast<std::size_t>(way())));
 }
 
-void ConnectionDialog::submit() {
+Profile ConnectionDialog::typedProfile() const {
     const auto typed = [](const QLineEdit* edit) {
         return edit->isHidden() ? std::string() : edit->text().trimmed().toStdString();
     };
@@ -154,21 +159,42 @@ void ConnectionDialog::submit() {
                     .isGateway = preset_->currentIndex() == RemoteGateway,
                     .opensGateway = !opensGateway_->isHidden() && opensGateway_->isChecked(),
                     .watchRules = loaded_.watchRules};
+    profile.check();
+    if (const std::string budget = typed(budget_); !budget.empty()) {
+        profile.dailyBudget = Quantity::parse(Unit::Usd, budget).money();
+    }
+    if (way() == Way::Connect) {
+        const std::string name = typed(name_->lineEdit());
+        profile.name = name.empty() ? RedisAddress::parse(profile.redisUrl).endpoint.text() : name;
+    }
+    return profile;
+}
+
+void ConnectionDialog::test() {
     try {
-        profile.check();
-        if (const std::string budget = typed(budget_); !budget.empty()) {
-            profile.dailyBudget = Quantity::parse(Unit::Usd, budget).money();
-        }
-        if (way() == Way::Connect) {
-            const std::string name = typed(name_->lineEdit());
-            profile.name = name.empty() ? RedisAddress::parse(profile.redisUrl).endpoint.text() : name;
-        }
+        session_.test(typedProfile(), this, [this](const QString& findings, bool isWell) {
+            findings_->setText(findings);
+            setTone(findings_, isWell ? Tone::Good : Tone::Over);
+            test_->setEnabled(true);
+        });
+        problem_->report({});
+        findings_->setText(tr("Testing…"));
+        setTone(findings_, Tone::Plain);
+        findings_->show();
+        test_->setEnabled(false);
     } catch (const BadInput& error) {
         problem_->report(error.what());
-        return;
     }
-    accept();
-    Q_EMIT chosen(profile);
+}
+
+void ConnectionDialog::submit() {
+    try {
+        const Profile profile = typedProfile();
+        accept();
+        Q_EMIT chosen(profile);
+    } catch (const BadInput& error) {
+        problem_->report(error.what());
+    }
 }
 
 } // namespace headgate::ui

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/session/session.h"
 #include "ui/shell/profile_store.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/segments.h"
@@ -16,8 +17,8 @@ class ConnectionDialog : public QDialog {
     Q_OBJECT
 
 public:
-    /// Starts from `current` if that is of the way asked for.
-    ConnectionDialog(QWidget* parent, ProfileStore& store, Profile current, Profile::Way way);
+    /// Starts from the session's profile if that is of the way asked for.
+    ConnectionDialog(QWidget* parent, ProfileStore& store, Session& session, Profile::Way way);
 
 Q_SIGNALS:
     void chosen(const headgate::Profile& profile);
@@ -29,9 +30,12 @@ private:
     void load(const QString& name);
     void fill(const Profile& profile);
     void arrange();
+    Profile typedProfile() const;
+    void test();
     void submit();
 
     ProfileStore& store_;
+    Session& session_;
     Profile current_;
     Profile loaded_;
     QFormLayout* form_;
@@ -48,6 +52,8 @@ private:
         lineEdit(tr("Daily budget"), tr("In USD. Leave empty to keep it; a new store starts at $20"));
     QCheckBox* opensGateway_ = new QCheckBox(tr("Open the gateway to applications on this machine"));
     ProblemLabel* problem_ = new ProblemLabel;
+    QLabel* findings_ = paragraph();
+    QPushButton* test_ = button(tr("Test"));
     QPushButton* submit_ = button(tr("Open"), "primary");
 };
 

@@ -1,12 +1,17 @@
 #include "ui/shell/main_window.h"
 
 #include "ui/buckets/buckets_page.h"
+#include "ui/calls/calls_page.h"
 #include "ui/limits/limits_page.h"
+#include "ui/models/models_page.h"
 #include "ui/overview/overview_page.h"
 #include "ui/routing/routing_page.h"
+#include "ui/shell/command_palette.h"
 #include "ui/shell/connection_dialog.h"
 #include "ui/shell/sidebar.h"
 #include "ui/test_client/test_client_page.h"
+#include "ui/users/users_page.h"
+#include "ui/widgets/format.h"
 
 #include <QActionGroup>
 #include <QCloseEvent>
@@ -55,8 +60,11 @@ MainWindow::~MainWindow() {
 
 void MainWindow::addPages() {
     auto* buckets = new BucketsPage(session_, draft_);
-    addPage(new OverviewPage(session_));
+    addPage(new OverviewPage(session_, focus_));
     addPage(buckets);
+    addPage(new UsersPage(session_, focus_));
+    addPage(new ModelsPage(session_, draft_, focus_));
+    addPage(new CallsPage(session_, draft_));
     sidebar_->addRule();
     addPage(new LimitsPage(session_, draft_));
     addPage(new RoutingPage(session_, draft_));
@@ -87,6 +95,53 @@ void MainWindow::addPage(Page* page) {
         showPage(limits->objectName());
         limits->select(owner.subject);
     });
+    connect(page, &Page::subjectRequested, this, &MainWindow::showSubject);
+    connect(page, &Page::callsRequested, this, [this](const CallQuery& query) {
+        auto* calls = findChild<CallsPage*>();
+        calls->setQuery(query);
+        showPage(calls->objectName());
+    });
+}
+
+void MainWindow::showSubject(const Subject& subject) {
+    if (subject.kind == Subject::Kind::Model) {
+        findChild<ModelsPage*>()->select(subject.name);
+        showPage("models");
+    } else {
+        findChild<UsersPage*>()->select(subject.name);
+        showPage("users");
+    }
+}
+
+void MainWindow::offerWorkspaces(QMenu* menu) {
+    const auto showOnly = [menu](const QString& note) {
+        menu->clear();
+        menu->addAction(note)->setEnabled(false);
+    };
+    showOnly(tr("Reading…"));
+    session_.work(
+        Session::Access::Reads, menu, [](Workspace& workspace) { return listWorkspaces(workspace.redis()); },
+        [this, menu](const std::vector<std::string>& names) {
+            menu->clear();
+            for (const std::string& name : names) {
+                Profile other = session_.profile();
+                other.workspace = name;
+                QAction* choice =
+                    menu->addAction(text(name).replace('&', "&&"), this, [this, other] { reconnect(other); });
+                choice->setCheckable(true);
+                choice->setChecked(name == session_.profile().workspace);
+                choice->setEnabled(!choice->isChecked());
+            }
+            menu->addAction(tr("Another…"), this, [this] { askForConnection(session_.profile().way); });
+        },
+        showOnly);
+}
+
+void MainWindow::reconnect(const Profile& profile) {
+    confirmLeaving(tr("Reconnect"), [this, profile] {
+        profiles_.save(profile);
+        session_.open(profile);
+    });
 }
 
 void MainWindow::addCommands() {
@@ -99,6 +154,15 @@ void MainWindow::addCommands() {
         }
     }
     menu_->addSeparator();
+    menu_->addAction(tr("Find…"), QKeySequence(tr("Ctrl+K")), this, [this] {
+        QList<QAction*> commands = menu_->actions();
+        commands.removeIf([](const QAction* action) { return QMenu::menuInAction(action) != nullptr; });
+        auto* palette = new CommandPalette(this, commands, session_.snapshot());
+        connect(palette, &CommandPalette::subjectChosen, this, &MainWindow::showSubject);
+        palette->open();
+    });
+    QMenu* workspaces = menu_->addMenu(tr("Workspace"));
+    connect(workspaces, &QMenu::aboutToShow, this, [this, workspaces] { offerWorkspaces(workspaces); });
     menu_->addAction(tr("Connection…"), QKeySequence::Open, this,
                      [this] { askForConnection(session_.profile().way); });
     menu_->addAction(tr("Switch between dark and light"), QKeySequence(tr("Ctrl+Shift+T")), this, [this] {
@@ -144,13 +208,8 @@ void MainWindow::refresh() {
 }
 
 void MainWindow::askForConnection(Profile::Way way) {
-    auto* dialog = new ConnectionDialog(this, profiles_, session_.profile(), way);
-    connect(dialog, &ConnectionDialog::chosen, this, [this](const Profile& profile) {
-        confirmLeaving(tr("Reconnect"), [this, profile] {
-            profiles_.save(profile);
-            session_.open(profile);
-        });
-    });
+    auto* dialog = new ConnectionDialog(this, profiles_, session_, way);
+    connect(dialog, &ConnectionDialog::chosen, this, &MainWindow::reconnect);
     dialog->open();
 }
 

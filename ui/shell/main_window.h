@@ -1,6 +1,8 @@
 #pragma once
 
+#include "ui/charts/range_picker.h"
 #include "ui/draft/policy_draft.h"
+#include "ui/shell/notifier.h"
 #include "ui/shell/page.h"
 #include "ui/shell/profile_store.h"
 
@@ -26,6 +28,8 @@ public:
     Session& session() { return session_; }
     ProfileStore& profiles() { return profiles_; }
 
+    const Notifier& notifier() const { return notifier_; }
+
     QStringList pageNames() const;
     void showPage(const QString& name);
 
@@ -38,6 +42,9 @@ private:
     void addPages();
     void addPage(Page* page);
     void addCommands();
+    void showSubject(const Subject& subject);
+    void offerWorkspaces(QMenu* menu);
+    void reconnect(const Profile& profile);
     void askForConnection(Profile::Way way);
     void updateView();
     void refresh();
@@ -47,6 +54,8 @@ private:
 
     Session session_;
     PolicyDraft draft_{session_};
+    Notifier notifier_{session_};
+    TimeFocus focus_;
     ProfileStore profiles_;
     QMenu* menu_;
     Sidebar* sidebar_;

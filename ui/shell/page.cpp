@@ -1,7 +1,9 @@
 #include "ui/shell/page.h"
 
+#include "ui/tables/data_table.h"
 #include "ui/widgets/format.h"
 
+#include <QAction>
 #include <QStackedLayout>
 
 namespace headgate::ui {
@@ -15,6 +17,7 @@ Page::Page(Session& session, const QString& name, const QString& title)
     layout->setContentsMargins(20, 15, 20, 14);
     layout->addLayout(tools_);
     layout->addWidget(trouble_);
+    layout->addWidget(alerts_);
     layout->addWidget(problem_);
     layout->addLayout(stack_, 1);
 
@@ -36,6 +39,48 @@ Page::Page(Session& session, const QString& name, const QString& title)
 
     connect(action_, &QPushButton::clicked, this, [this] { std::invoke(std::function(onAction_)); });
     connect(&session, &Session::opened, this, [this] { report({}); });
+    connect(alerts_, &AlertStrip::subjectRequested, this, &Page::subjectRequested);
+    connect(alerts_, &AlertStrip::limitsRequested, this, &Page::limitsRequested);
+    connect(alerts_, &AlertStrip::callsRequested, this, &Page::callsRequested);
+    connect(&session, &Session::snapshotChanged, this, [this] {
+        for (QAction* command : writingCommands_) {
+            command->setEnabled(session_.snapshot()->rules && !session_.profile().readOnly);
+        }
+    });
+}
+
+QAction* Page::addCommand(const QString& caption, std::function<void()> deed, Session::Access access) {
+    auto* command = new QAction(caption, this);
+    addAction(command);
+    connect(command, &QAction::triggered, this, std::move(deed));
+    if (access == Session::Access::Writes) {
+        writingCommands_.append(command);
+    }
+    return command;
+}
+
+void Page::addTool(const QString& caption, QAction* command) {
+    QPushButton* tool = button(caption);
+    tools_->addWidget(tool);
+    connect(tool, &QPushButton::clicked, command, &QAction::trigger);
+    connect(command, &QAction::enabledChanged, tool, &QPushButton::setEnabled);
+}
+
+void Page::addTable(DataTable* table) {
+    addAction(table->exportAction());
+    addTool(tr("Export…"), table->exportAction());
+    connect(table, &DataTable::exported, this, &Page::report);
+}
+
+QFrame* Page::tableCard(QWidget* table, QWidget* summary) {
+    QFrame* card = frame("card");
+    QVBoxLayout* layout = column(card, 8, 6);
+    layout->addWidget(table, 1);
+    if (summary != nullptr) {
+        summary->setContentsMargins(10, 2, 10, 2);
+        layout->addWidget(summary);
+    }
+    return card;
 }
 
 void Page::describe(View& view) const {
@@ -78,6 +123,7 @@ void Page::refresh() {
     const SnapshotPtr snapshot = session_.snapshot();
     const bool hasContent = snapshot->rules || (!needsWorkspace() && snapshot->watch.hasKeys);
     const auto askConnection = [this] { Q_EMIT connectionRequested(); };
+    alerts_->present(*snapshot, showsAllAlerts());
     if (hasContent) {
         present(*snapshot);
         stack_->setCurrentIndex(1);

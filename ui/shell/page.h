@@ -1,11 +1,13 @@
 #pragma once
 
 #include "core/session/session.h"
-#include "ui/widgets/banner.h"
+#include "ui/shell/alert_strip.h"
 
 class QStackedLayout;
 
 namespace headgate::ui {
+
+class DataTable;
 
 /// What every page has: a title with its tools, a line about the connection when that is in trouble, and a
 /// message in place of the content when there is nothing to show.
@@ -27,11 +29,26 @@ public:
 Q_SIGNALS:
     void viewChanged();
     void limitsRequested(const headgate::Owner& owner);
+    /// A user or a model.
+    void subjectRequested(const headgate::Subject& subject);
+    void callsRequested(const headgate::CallQuery& query);
     void connectionRequested();
 
 protected:
     virtual void present(const Snapshot& snapshot) = 0;
     virtual bool needsWorkspace() const { return true; }
+    virtual bool showsAllAlerts() const { return false; }
+
+    /// A command that goes in the menu. One that writes is offered only with a workspace that may be written.
+    QAction* addCommand(const QString& caption, std::function<void()> deed,
+                        Session::Access access = Session::Access::Reads);
+
+    /// A button among the page's tools, which follows the command.
+    void addTool(const QString& caption, QAction* command);
+
+    /// Offers its export as a command.
+    void addTable(DataTable* table);
+    static QFrame* tableCard(QWidget* table, QWidget* summary = nullptr);
 
     /// Shows a problem with one of the page's commands above its content; an empty one clears it.
     void report(const QString& problem) { problem_->report(problem); }
@@ -49,6 +66,8 @@ private:
     QString title_;
     QHBoxLayout* tools_;
     Banner* trouble_ = new Banner;
+    AlertStrip* alerts_ = new AlertStrip;
+    QList<QAction*> writingCommands_;
     ProblemLabel* problem_ = new ProblemLabel;
     QStackedLayout* stack_;
     QVBoxLayout* content_ = nullptr;

@@ -72,9 +72,9 @@ void Sidebar::present(const Profile& profile, const Snapshot& snapshot) {
     switch (snapshot.state) {
     case Snapshot::State::Live:
         setTone(dot_, Tone::Good);
-        state_->setText(
-            (snapshot.gateways == 1 ? tr("1 gateway") : tr("%1 gateways").arg(snapshot.gateways)) +
-            tr(" · policy v%1").arg(snapshot.rules->version));
+        state_->setText((snapshot.gateways.size() == 1 ? tr("1 gateway")
+                                                       : tr("%1 gateways").arg(snapshot.gateways.size())) +
+                        tr(" · policy v%1").arg(snapshot.rules->version));
         break;
     case Snapshot::State::NoWorkspace:
         setTone(dot_, Tone::Good);

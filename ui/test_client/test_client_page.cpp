@@ -4,6 +4,9 @@
 
 #include <QAction>
 #include <QShortcut>
+#include <QUuid>
+
+#include <algorithm>
 
 namespace headgate::ui {
 namespace {
@@ -56,11 +59,7 @@ QFrame* TestClientPage::chatCard() {
     QHBoxLayout* choices = row({}, 10);
     for (const auto& [field, share] : std::initializer_list<std::pair<QWidget*, int>>{
              {user_, 4}, {model_, 4}, {priority_, 3}, {maxCost_, 3}}) {
-        auto* captioned = new QVBoxLayout;
-        captioned->setSpacing(4);
-        captioned->addWidget(new Line("note", field->accessibleName()));
-        captioned->addWidget(field);
-        choices->addLayout(captioned, share);
+        choices->addLayout(captioned(field), share);
     }
     QFrame* card = frame("card");
     QVBoxLayout* layout = column(card, 16, 12);
@@ -111,8 +110,13 @@ void TestClientPage::present(const Snapshot& snapshot) {
                            .arg(text(user())));
     }
     if (awaitingAnswer_) {
-        transcript_->showFooter(tr("Waiting for a limit or for the first token… %1")
-                                    .arg(Format::duration(awaitingAnswer_->elapsed())));
+        const QString waited = Format::duration(awaitingAnswer_->elapsed());
+        const auto place = std::ranges::find(snapshot.places, tag_, &QueuePlace::tag);
+        transcript_->showFooter(place == snapshot.places.end()
+                                    ? tr("Waiting for the first token… %1").arg(waited)
+                                    : tr("Number %1 in the queue for %2… %3")
+                                          .arg(place->callsAhead + 1)
+                                          .arg(text(place->limit), waited));
     }
 }
 
@@ -161,6 +165,7 @@ void TestClientPage::sendOrStop() {
     }
     messages_.push_back({true, typed});
     prompt.messages = messages_;
+    prompt.tag = tag_ = QUuid::createUuid().toString(QUuid::Id128).toStdString();
     prompt_->clear();
     transcript_->beginTurn(typed);
     story_->showNote(tr("The call is under way."));

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/client/chat_client.h"
+#include "ui/calls/call_story_panel.h"
 #include "ui/shell/page.h"
-#include "ui/test_client/call_story_panel.h"
 #include "ui/test_client/transcript.h"
 
 #include <QPlainTextEdit>
@@ -31,6 +32,7 @@ private:
     ChatClient client_;
     std::vector<ChatMessage> messages_;
     std::string lastModel_;
+    std::string tag_; ///< By which its gateway reports the call's place in the queue.
     std::optional<Stopwatch> awaitingAnswer_;
     int turn_ = 0; ///< Tells a late look-up that the chat has moved on.
     bool busy_ = false;

@@ -1,20 +1,47 @@
 #include "ui/widgets/file_picker.h"
 
+#include <QBuffer>
+#include <QRegularExpression>
+#include <QSaveFile>
+
 namespace headgate::ui {
 
-void pickYamlFile(QWidget* parent, const QString& title, QFileDialog::AcceptMode mode,
-                  const std::function<void(const QString&)>& onPicked) {
-    auto* dialog = new QFileDialog(parent, title, {},
-                                   QFileDialog::tr("YAML or JSON (*.yaml *.yml *.json);;All files (*)"));
+void pickFile(QWidget* parent, const QString& title, QFileDialog::AcceptMode mode, const QStringList& kinds,
+              const OnPicked& onPicked) {
+    auto* dialog = new QFileDialog(parent, title);
+    const auto followKind = [dialog](const QString& kind) {
+        static const QRegularExpression firstEnding(R"(\*\.(\w+))");
+        dialog->setDefaultSuffix(firstEnding.match(kind).captured(1));
+    };
     dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setNameFilters(kinds);
     dialog->setAcceptMode(mode);
-    if (mode == QFileDialog::AcceptSave) {
-        dialog->setDefaultSuffix("yaml");
-    } else {
-        dialog->setFileMode(QFileDialog::ExistingFile);
-    }
+    dialog->setFileMode(mode == QFileDialog::AcceptOpen ? QFileDialog::ExistingFile : QFileDialog::AnyFile);
+    followKind(kinds.first());
+    QObject::connect(dialog, &QFileDialog::filterSelected, dialog, followKind);
     QObject::connect(dialog, &QFileDialog::fileSelected, parent, onPicked);
     dialog->open();
+}
+
+void pickYamlFile(QWidget* parent, const QString& title, QFileDialog::AcceptMode mode,
+                  const OnPicked& onPicked) {
+    pickFile(parent, title, mode,
+             {QFileDialog::tr("YAML or JSON (*.yaml *.yml *.json)"), QFileDialog::tr("All files (*)")},
+             onPicked);
+}
+
+QString saveFile(const QString& path, const QByteArray& bytes) {
+    QSaveFile file(path);
+    if (file.open(QIODevice::WriteOnly) && file.write(bytes) >= 0 && file.commit()) {
+        return {};
+    }
+    return QFileDialog::tr("Cannot write %1 (%2); choose another place.").arg(path, file.errorString());
+}
+
+QString savePicture(const QString& path, const QPixmap& picture) {
+    QBuffer png;
+    picture.save(&png, "PNG");
+    return saveFile(path, png.data());
 }
 
 } // namespace headgate::ui

@@ -6,8 +6,17 @@
 
 namespace headgate::ui {
 
-/// Asks for a YAML file to open or save, without blocking the window's updates.
+using OnPicked = std::function<void(const QString& path)>;
+
+/// Asks for a file to open or save, without blocking the window's updates. A name that is typed without an
+/// ending gets that of the chosen kind, such as "CSV (*.csv)".
+void pickFile(QWidget* parent, const QString& title, QFileDialog::AcceptMode mode, const QStringList& kinds,
+              const OnPicked& onPicked);
 void pickYamlFile(QWidget* parent, const QString& title, QFileDialog::AcceptMode mode,
-                  const std::function<void(const QString& path)>& onPicked);
+                  const OnPicked& onPicked);
+
+/// Replaces the file whole or not at all. Returns the reason if it cannot.
+QString saveFile(const QString& path, const QByteArray& bytes);
+QString savePicture(const QString& path, const QPixmap& picture);
 
 } // namespace headgate::ui

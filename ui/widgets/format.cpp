@@ -53,6 +53,21 @@ QString Format::time(const QDateTime& when, const QDateTime& now) {
     return QLocale().toString(when, near ? tr("HH:mm") : tr("d MMM, HH:mm"));
 }
 
+QString Format::moment(Instant when, const Snapshot& snapshot) {
+    const QDateTime local = wallClock(when, snapshot);
+    return QLocale().toString(local, local.date() == wallClock(snapshot.at, snapshot).date()
+                                         ? tr("HH:mm:ss")
+                                         : tr("d MMM, HH:mm:ss"));
+}
+
+QString Format::outcome(const CallRecord& call) {
+    const QStringList words{tr("answered"), tr("estimated"), tr("unconfirmed"),
+                            tr("failed"),   tr("refused"),   tr("released")};
+    const QString word =
+        call.isOverHold() ? tr("over its hold") : words.value(static_cast<int>(call.outcome));
+    return call.story.status > 200 ? word + ' ' + QString::number(call.story.status) : word;
+}
+
 QString Format::limit(const Limit& limit) {
     const QString exact = text(limit.text());
     const QString figure =
@@ -78,7 +93,7 @@ QString Format::algorithm(Algorithm algorithm) {
 }
 
 QString Format::line(const ChartLine& line) {
-    if (line.kind == ChartLine::Kind::Everyone) {
+    if (line.kind == ChartLine::Kind::Everyone && line.name.empty()) {
         return tr("Everyone");
     }
     return line.kind == ChartLine::Kind::Other ? tr("other") : text(line.name);
@@ -92,8 +107,14 @@ QString Format::outlook(const BucketStatus& bucket, const Snapshot& snapshot) {
     if (reading.limit.mode == Mode::Watch) {
         return tr("would have refused %1").arg(count(reading.wouldRefuse));
     }
+    if (reading.pausedFor > 0s) {
+        return tr("paused for %1").arg(duration(reading.pausedFor));
+    }
     if (bucket.isRefusing) {
         return tr("refusing now");
+    }
+    if (reading.isAheadOfPace) {
+        return tr("ahead of its pace");
     }
     if (bucket.runsOutAt) {
         return tr("runs out at %1").arg(at(*bucket.runsOutAt));
@@ -112,6 +133,13 @@ QString Format::outlook(const BucketStatus& bucket, const Snapshot& snapshot) {
 
 QString Format::toolTip(const QString& plain) {
     return plain.isEmpty() ? plain : "<p style='white-space:pre-wrap'>" + plain.toHtmlEscaped() + "</p>";
+}
+
+Tone toneOf(const CallRecord& call) {
+    if (call.outcome == Outcome::Failed || call.outcome == Outcome::Refused || call.isOverHold()) {
+        return Tone::Over;
+    }
+    return call.outcome == Outcome::Reported || call.outcome == Outcome::Released ? Tone::Plain : Tone::Near;
 }
 
 Tone toneOf(double fill) {

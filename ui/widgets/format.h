@@ -40,6 +40,12 @@ public:
     /// The time of day, with the date too if that is a day or more from `now`.
     static QString time(const QDateTime& when, const QDateTime& now);
 
+    /// To the second.
+    static QString moment(Instant when, const Snapshot& snapshot);
+
+    /// "answered", "refused 429".
+    static QString outcome(const CallRecord& call);
+
     /// "900 k tokens per minute".
     static QString limit(const Limit& limit);
     static QString subject(const Subject& subject);
@@ -54,6 +60,7 @@ public:
 };
 
 Tone toneOf(double fill);
+Tone toneOf(const CallRecord& call);
 Tone toneOf(const BucketStatus& bucket);
 
 /// In the policy's time zone, or without a policy in the user's own.

@@ -115,6 +115,14 @@ QHBoxLayout* row(std::initializer_list<QWidget*> widgets, int spacing) {
     return layout;
 }
 
+QVBoxLayout* captioned(QWidget* field) {
+    auto* layout = new QVBoxLayout;
+    layout->setSpacing(4);
+    layout->addWidget(new Line("note", field->accessibleName()));
+    layout->addWidget(field);
+    return layout;
+}
+
 QVBoxLayout* column(QWidget* parent, int margin, int spacing) {
     auto* layout = new QVBoxLayout(parent);
     layout->setContentsMargins(margin, margin, margin, margin);

@@ -42,6 +42,9 @@ QFrame* frame(const char* role);
 /// In a row or a column, a null widget is a stretch.
 QHBoxLayout* row(std::initializer_list<QWidget*> widgets, int spacing = 8);
 
+/// The field under its accessible name.
+QVBoxLayout* captioned(QWidget* field);
+
 /// Gives `parent` a column with this margin around it.
 QVBoxLayout* column(QWidget* parent, int margin, int spacing);
 

@@ -21,6 +21,10 @@ Segments::Segments(const QStringList& captions, bool small) {
     connect(&group_, &QButtonGroup::idClicked, this, &Segments::chosen);
 }
 
+void Segments::setOffered(int index, bool offered) {
+    group_.button(index)->setVisible(offered);
+}
+
 void Segments::setCurrent(int index) {
     group_.button(index)->setChecked(true);
 }

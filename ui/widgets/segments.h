@@ -15,6 +15,7 @@ public:
 
     int current() const { return group_.checkedId(); }
     void setCurrent(int index);
+    void setOffered(int index, bool offered);
 
 Q_SIGNALS:
     /// By the user.

@@ -44,6 +44,12 @@ function calendar.refill(bucket, subject)
     bucket[FORGIVEN], bucket[FORGIVEN_IN] = total(bucket, subject), calendar.first_day(bucket)
 end
 
+function calendar.forgive(bucket, amount, day)
+    if bucket[FORGIVEN_IN] and day >= bucket[FORGIVEN_IN] then
+        bucket[FORGIVEN] = bucket[FORGIVEN] + amount
+    end
+end
+
 function calendar.ends_at(bucket)
     return (select(2, period_of(bucket)))
 end

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "core/client/chat_client.h"
 #include "core/limiter/journal.h"
-#include "ui/widgets/gauge.h"
-#include "ui/widgets/parts.h"
+#include "ui/widgets/fact_list.h"
 
 namespace headgate::ui {
 
-/// What happened to the last call, step by step, and the limits that the next one will meet.
+/// What happened to a call, step by step, and the limits that the next one will meet.
 class CallStoryPanel : public QFrame {
     Q_OBJECT
 
@@ -19,25 +17,22 @@ public:
     /// `rules` are the current ones, which may be newer than the call's.
     void showCall(const CallRecord& call, const RulesPtr& rules);
 
+    /// Goes under the story that is shown.
+    void addLink(const QString& caption, std::function<void()> deed);
+
+    void hideLimits() { limits_->hide(); }
+
     /// `model` may be empty.
     void showLimits(const Snapshot& snapshot, const std::string& user, const std::string& model);
 
 private:
-    struct LimitRow {
-        QWidget* whole = new QWidget;
-        Line* name = new Line("note");
-        Line* left = new Line;
-        Gauge* gauge = new Gauge;
-    };
-
     void addStep(Tone tone, const QString& title, const QString& detail);
     void addRouting(const CallRecord& call, const RulesPtr& rules);
     void addAnswer(const CallRecord& call);
 
     QVBoxLayout* steps_ = new QVBoxLayout;
-    Line* limitsHeading_ = new Line("heading");
-    QVBoxLayout* limits_ = new QVBoxLayout;
-    std::vector<LimitRow> rows_;
+    QHBoxLayout* links_ = row({});
+    FactList* limits_ = new FactList({});
 };
 
 } // namespace headgate::ui

@@ -1,4 +1,4 @@
-#include "ui/test_client/call_story_panel.h"
+#include "ui/calls/call_story_panel.h"
 
 #include "ui/widgets/format.h"
 
@@ -40,17 +40,17 @@ CallStoryPanel::CallStoryPanel() {
     column(this, 17, 0)->addWidget(scroller);
     QVBoxLayout* layout = scrollingColumn(scroller, 16);
     steps_->setSpacing(0);
-    limits_->setSpacing(14);
     layout->addWidget(new Line("heading", tr("What happened to this call")));
     layout->addLayout(steps_);
-    layout->addSpacing(4);
-    layout->addWidget(limitsHeading_);
-    layout->addLayout(limits_);
+    layout->addLayout(links_);
+    layout->addWidget(limits_);
+    links_->setAlignment(Qt::AlignLeft);
     layout->addStretch(1);
 }
 
 void CallStoryPanel::showNote(const QString& note) {
     clear(steps_);
+    clear(links_);
     steps_->addWidget(paragraph("dim", note));
 }
 
@@ -77,6 +77,10 @@ void CallStoryPanel::addRouting(const CallRecord& call, const RulesPtr& rules) {
         why += tr(", by route %1: %2").arg(*story.route).arg(text(route.conditionText()));
     }
     addStep(Tone::Plain, tr("Routed to %1").arg(text(call.model)), why);
+    if (!story.setbacks.empty()) {
+        addStep(Tone::Near, tr("Tried %1 times").arg(story.setbacks.size() + 1),
+                tr("Before the last, at no cost: %1").arg(text(joined(story.setbacks))));
+    }
 }
 
 void CallStoryPanel::addAnswer(const CallRecord& call) {
@@ -85,28 +89,36 @@ void CallStoryPanel::addAnswer(const CallRecord& call) {
     const QString timing =
         story.firstToken ? tr("First token %1, done in %2").arg(Format::duration(*story.firstToken), took)
                          : tr("After %1").arg(took);
-    addStep(story.status == 200 && story.errorCode.empty() ? Tone::Plain : Tone::Over,
-            story.errorCode.empty() ? tr("Relay answered %1").arg(story.status)
-                                    : tr("Failed: %1").arg(inWords(story.errorCode)),
-            timing);
+    if (story.took > 0s) { // Otherwise its gateway died, or the application called its provider itself.
+        addStep(story.status == 200 && story.errorCode.empty() ? Tone::Plain : Tone::Over,
+                story.errorCode.empty() ? tr("Relay answered %1").arg(story.status)
+                                        : tr("Failed: %1").arg(inWords(story.errorCode)),
+                timing);
+    }
     const std::array<QString, 4> basis{
         tr("Usage reported by the relay"), tr("Estimated, as the relay reported no usage"),
         tr("Unconfirmed: no answer came, so the hold is booked"), tr("A failed call costs nothing")};
     addStep(call.outcome == Outcome::Reported ? Tone::Good : Tone::Near,
             tr("Settled at %1").arg(Format::exactMoney(call.cost)),
-            basis.at(static_cast<std::size_t>(call.outcome)) +
+            tr("%1 in, %2 out. ").arg(Format::count(call.usage.input), Format::count(call.usage.output)) +
+                basis.at(static_cast<std::size_t>(call.outcome)) +
                 (call.cost > call.held ? tr("; more than was held") : QString()));
 }
 
 void CallStoryPanel::showCall(const CallRecord& call, const RulesPtr& rules) {
     const CallStory& story = call.story;
     clear(steps_);
+    clear(links_);
+    addStep(Tone::Plain, tr("From %1").arg(text(call.user)),
+            tr("%1 priority%2 · %3")
+                .arg(text(priorityWords[story.priority]),
+                     story.fromTestClient ? tr(", as a test") : QString(), text(call.id)));
     if (!call.model.empty()) {
         addRouting(call, rules);
     }
     if (story.waited > 0s) {
         addStep(Tone::Near, tr("Waited %1").arg(Format::duration(story.waited)),
-                tr("For %1").arg(text(story.limit)));
+                story.limit.empty() ? tr("Between tries") : tr("For %1").arg(text(story.limit)));
     }
     if (call.outcome == Outcome::Refused) {
         addStep(
@@ -115,36 +127,31 @@ void CallStoryPanel::showCall(const CallRecord& call, const RulesPtr& rules) {
                 .arg(story.limit.empty() ? inWords(story.errorCode) : tr("By %1").arg(text(story.limit))));
         return;
     }
+    if (call.outcome == Outcome::Released) {
+        addStep(Tone::Plain, tr("Released"), tr("An operator took its unconfirmed spend off the ledger"));
+        return;
+    }
     addStep(Tone::Plain, tr("Admitted, %1 held").arg(Format::exactMoney(call.held)),
             story.limitsChecked == 1 ? tr("1 limit checked")
                                      : tr("%1 limits checked in one step").arg(story.limitsChecked));
     addAnswer(call);
 }
 
+void CallStoryPanel::addLink(const QString& caption, std::function<void()> deed) {
+    QPushButton* link = button(caption);
+    links_->addWidget(link);
+    connect(link, &QPushButton::clicked, this, std::move(deed));
+}
+
 void CallStoryPanel::showLimits(const Snapshot& snapshot, const std::string& user, const std::string& model) {
-    const std::vector<const BucketStatus*> buckets = snapshot.bucketsFor(user, model);
-    limitsHeading_->setText(buckets.empty() ? tr("No limit applies to %1").arg(text(user))
-                                            : tr("Limits on %1's calls").arg(text(user)));
-    while (rows_.size() < buckets.size()) {
-        const LimitRow& added = rows_.emplace_back();
-        QVBoxLayout* lines = column(added.whole, 0, 5);
-        lines->addLayout(row({added.name, nullptr, added.left}));
-        lines->addWidget(added.gauge);
-        added.left->setSizePolicy(QSizePolicy::Minimum, QSizePolicy::Fixed);
-        limits_->addWidget(added.whole);
+    std::vector<FactList::Fact> facts;
+    for (const BucketStatus* bucket : snapshot.bucketsFor(user, model)) {
+        facts.push_back(FactList::Fact::of(*bucket));
     }
-    for (auto bucket = buckets.begin(); const LimitRow& each : rows_) {
-        each.whole->setVisible(bucket != buckets.end());
-        if (bucket != buckets.end()) {
-            const BucketReading& reading = (*bucket)->reading;
-            each.name->setText(Format::subject(reading.owner.subject) + " · " +
-                               text(reading.limit.kindText()));
-            each.left->setText(
-                tr("%1 of %2 left")
-                    .arg(Format::amount(reading.remaining()), Format::amount(reading.capacity)));
-            each.gauge->setLevel(Level::of(**bucket++));
-        }
-    }
+    limits_->setHeading(facts.empty() ? tr("No limit applies to %1").arg(text(user))
+                                      : tr("Limits on %1's calls").arg(text(user)));
+    limits_->setFacts(facts);
+    limits_->show();
 }
 
 } // namespace headgate::ui

@@ -1,0 +1,149 @@
+#include "core/monitor/alert_sender.h"
+
+#include "core/limiter/limiter.h"
+#include "core/relay/json.h"
+
+#include <QUrl>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+constexpr Duration postTimeout = 5s;
+constexpr Duration quietBeforeCleared = 30s; // So that a figure at its threshold does not flap.
+constexpr int failuresBeforeAlert = 3;
+
+/// Slack reads these three as markup, by which a user's name could ping a whole channel.
+std::string asSlackText(const std::string& text) {
+    return QString::fromStdString(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .toStdString();
+}
+
+} // namespace
+
+Webhook Webhook::parse(const std::string& url) {
+    const QUrl whole(QString::fromStdString(url).trimmed());
+    try {
+        Webhook webhook{
+            ApiTarget::parse(whole.toString(QUrl::RemovePath | QUrl::RemoveQuery).toStdString(), "")};
+        webhook.target.url.path = whole.path().isEmpty() ? "/" : whole.path(QUrl::FullyEncoded).toStdString();
+        webhook.query = whole.hasQuery() ? '?' + whole.query(QUrl::FullyEncoded).toStdString() : "";
+        return webhook;
+    } catch (const BadInput& error) {
+        throw BadInput("The webhook: {}", error.what());
+    }
+}
+
+AlertSender::AlertSender(WorkspaceAddress address, const Webhook& webhook, Duration interval)
+    : workspace_(std::move(address), 2s), webhook_(webhook.target), query_(webhook.query),
+      hash_("alerts:" + keyIdOf(hashOfSecret(webhook.target.url.text() + webhook.query))),
+      name_(Limiter::newGatewayId()), pause_(loop_.executor()), watching_(loop_.executor()) {
+    loop_.post([this, interval] { watching_.spawn(keepWatching(interval)); });
+}
+
+AlertSender::~AlertSender() {
+    loop_.wait(stop());
+}
+
+Task<> AlertSender::stop() {
+    stopping_ = true;
+    pause_.ring();
+    co_await watching_.join();
+}
+
+Task<> AlertSender::keepWatching(Duration interval) {
+    while (!stopping_) {
+        try {
+            co_await watchOnce();
+            failuresInARow_ = 0;
+        } catch (const Error& error) {
+            spdlog::debug("Alerts cannot be judged. {}", error.what());
+            ++failuresInARow_;
+        }
+        co_await tellOfRedis(failuresInARow_ == 0);
+        co_await pause_.sleep(interval);
+    }
+}
+
+// Without Redis there is no agreeing on who speaks, so whoever spoke last goes on.
+Task<> AlertSender::tellOfRedis(bool isReachable) {
+    if (isSpeaker_ && !saidRedisIsAway_ && failuresInARow_ >= failuresBeforeAlert) {
+        saidRedisIsAway_ =
+            co_await post("Redis is unreachable, or the workspace is gone, so calls are being refused.");
+    } else if (saidRedisIsAway_ && isReachable) {
+        const bool told = co_await post("Cleared: Redis answers again.");
+        saidRedisIsAway_ = !told;
+    }
+}
+
+Task<> AlertSender::watchOnce() {
+    static const Script script("speak");
+    const ScriptReply reply = co_await workspace_.run(script, (Packer() << hash_ << name_).bytes());
+    isSpeaker_ = reply.status == ScriptReply::Status::Done;
+    if (!isSpeaker_) {
+        co_return;
+    }
+    std::map<std::string, std::string> said;
+    for (Unpacker pairs(reply.results); !pairs.atEnd();) {
+        const auto id = pairs.next<std::string>();
+        pairs >> said[id];
+    }
+    std::vector<std::string> noMoreUsers;
+    const Survey live = co_await takeSurvey(workspace_, noMoreUsers);
+    std::vector<ActiveAlert> active = co_await monitor_.read(workspace_, live);
+    co_await tellOfChanges(std::move(said), std::move(active));
+}
+
+// One notice a turn, so that a slow webhook cannot outlast the speaker's lease.
+Task<> AlertSender::tellOfChanges(std::map<std::string, std::string> said, std::vector<ActiveAlert> active) {
+    const std::string key = workspace_.key(hash_);
+    for (const ActiveAlert& alert : active) {
+        quietSince_.erase(alert.id);
+    }
+    for (const ActiveAlert& alert : active) {
+        if (said.erase(alert.id) == 0) {
+            if (const bool told = co_await post(alert.message); told) {
+                co_await workspace_.redis().call(Command("HSET", key, alert.id, alert.message));
+            }
+            co_return;
+        }
+    }
+    for (const auto& [id, message] : said) {
+        if (workspace_.now() - quietSince_.try_emplace(id, workspace_.now()).first->second >=
+            quietBeforeCleared) {
+            if (const bool told = co_await post("Cleared: " + message); told) {
+                co_await workspace_.redis().call(Command("HDEL", key, id));
+                quietSince_.erase(id);
+            }
+            co_return;
+        }
+    }
+}
+
+Task<bool> AlertSender::post(std::string text) {
+    const std::string json =
+        R"({"text":)" + jsonString(asSlackText(fmt::format("Headgate ({}): {}", workspace_.name(), text))) +
+        "}";
+    const Dialect anyJson;
+    const Headers none;
+    try {
+        const auto connection = co_await webhook_.connect(postTimeout);
+        co_await webhook_.post(*connection, anyJson, query_, none, json, postTimeout);
+        co_await connection->awaitResponse();
+        if (const int status = connection->reader.head().status; status / 100 != 2) {
+            throw NetError("it answered {}", status);
+        }
+        co_return true;
+    } catch (const NetError& error) {
+        spdlog::warn("The webhook at {} did not take an alert ({}); it will be sent again.",
+                     webhook_.url().authority(), error.what());
+        co_return false;
+    }
+}
+
+} // namespace headgate

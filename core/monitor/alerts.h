@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/monitor/sample_cache.h"
+#include "core/monitor/snapshot.h"
+
+namespace headgate {
+
+/// Judges the policy's alerts, for a console and for a gateway's webhook alike.
+class AlertMonitor {
+public:
+    Task<std::vector<ActiveAlert>> read(Workspace& workspace, const Survey& live);
+
+private:
+    void addBudgetAlerts(const Alert& alert, const std::vector<BucketStatus>& budgets, const Rules& rules,
+                         Instant now);
+
+    std::optional<SampleCache> samples_;
+    std::vector<ActiveAlert> active_;
+    std::map<std::string, Instant> trueSince_;
+    std::map<std::string, Instant> wasTrueSince_;
+};
+
+} // namespace headgate

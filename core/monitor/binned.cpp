@@ -1,0 +1,192 @@
+#include "core/monitor/binned.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+using Trace = JournalCache::Trace;
+
+constexpr std::size_t mostLines = 8;
+constexpr std::int64_t binsPerChart = 120;
+
+std::vector<UsageBin> evenBins(const JournalCache& journal, const Charts& charts) {
+    const Duration width = std::max<Duration>(
+        std::chrono::ceil<std::chrono::seconds>((charts.to - charts.from) / binsPerChart), 1s);
+    const Instant start = std::max(charts.from, journal.knownFrom());
+    std::vector<UsageBin> bins;
+    // Aligned to the clock, so that the lines do not shimmer as they move.
+    for (Instant from = start; from < charts.to; from = bins.back().to) {
+        bins.push_back({from, std::min(from + width - from.time_since_epoch() % width, charts.to)});
+    }
+    return bins;
+}
+
+template <typename Visitor>
+void eachTrace(const JournalCache& journal, const std::vector<UsageBin>& bins, Visitor visit) {
+    for (const Trace& trace : journal.traces()) {
+        const auto bin = std::ranges::lower_bound(bins, trace.endedAt, {}, &UsageBin::to);
+        if (bin != bins.end() && trace.endedAt >= bin->from) {
+            visit(trace, static_cast<std::size_t>(bin - bins.begin()));
+        }
+    }
+}
+
+/// In order of name. An empty name stands for all the others, and comes last.
+std::vector<std::optional<std::string>> leadingNames(const std::vector<UsageBin>& bins) {
+    std::map<std::string, Totals> sums;
+    Totals all;
+    for (const UsageBin& bin : bins) {
+        all.add(bin.all);
+        for (const auto& [name, totals] : bin.byName) {
+            sums[name].add(totals);
+        }
+    }
+    const auto share = [](std::int64_t part, std::int64_t whole) {
+        return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
+    };
+    std::vector<std::pair<double, std::string>> ranked;
+    for (const auto& [name, sum] : sums) {
+        if (sum.requests > 0) {
+            ranked.emplace_back(
+                std::max(share(sum.requests, all.requests), share(sum.spent.nanos(), all.spent.nanos())),
+                name);
+        }
+    }
+    std::ranges::sort(ranked, std::greater());
+    ranked.resize(std::min(ranked.size(), mostLines));
+    std::vector<std::optional<std::string>> names;
+    for (const auto& entry : ranked) {
+        names.emplace_back(entry.second);
+        all.add(sums[entry.second], -1);
+    }
+    std::ranges::sort(names);
+    if (all.requests > 0) {
+        names.emplace_back();
+    }
+    return names;
+}
+
+/// A line for each leading name. `trace` gets the running totals, of which the first is zero.
+template <typename Tracer>
+ChartLines linesOf(const std::vector<UsageBin>& bins, ChartLine::Kind kind, Tracer trace) {
+    const std::vector<std::optional<std::string>> names = leadingNames(bins);
+    ChartLines lines;
+    for (const std::optional<std::string>& name : names) {
+        std::vector<Totals> running(1);
+        for (const UsageBin& bin : bins) {
+            Totals sum = running.back();
+            sum.add(name ? Totals() : bin.all);
+            for (const std::optional<std::string>& each : name ? std::vector{name} : names) {
+                if (const auto found = each ? bin.byName.find(*each) : bin.byName.end();
+                    found != bin.byName.end()) {
+                    sum.add(found->second, name ? 1 : -1);
+                }
+            }
+            running.push_back(sum);
+        }
+        lines.push_back({name ? kind : ChartLine::Kind::Other, name.value_or(""), {}, trace(running)});
+    }
+    return lines;
+}
+
+/// Each point looks back for a minute, or for its own bin if that is longer.
+template <typename Value>
+ChartLines trailingLines(const std::vector<UsageBin>& bins, ChartLine::Kind kind, Value valueOf) {
+    return linesOf(bins, kind, [&](const std::vector<Totals>& running) {
+        std::vector<ChartPoint> points;
+        for (std::size_t last = 0, first = 0; last < bins.size(); ++last) {
+            while (first < last && bins[last].to - bins[first + 1].from >= 1min) {
+                ++first;
+            }
+            const double minutes = std::max(toSeconds(bins[last].to - bins[first].from) / 60, 1.0);
+            const std::optional<double> value =
+                valueOf(Totals(running[last + 1]).add(running[first], -1), minutes);
+            if (bins[last].to - bins[last].from > 12h ||
+                (bins.size() == 1)) { // A period's average holds all through it.
+                points.push_back({bins[last].from, value});
+            }
+            points.push_back({bins[last].to, value});
+        }
+        return points;
+    });
+}
+
+std::optional<double> requestsPerMinute(const Totals& used, double minutes) {
+    return static_cast<double>(used.requests) / minutes;
+}
+
+ChartLine::Kind kindOf(const Charts& charts) {
+    return charts.grouping == Grouping::ByUser ? ChartLine::Kind::User : ChartLine::Kind::Model;
+}
+
+Latency percentilesOf(std::vector<Duration>& latencies) {
+    std::ranges::sort(latencies);
+    const auto at = [&](std::size_t percent) { return latencies[latencies.size() * percent / 100]; };
+    return {at(50), at(90), at(99)};
+}
+
+} // namespace
+
+std::vector<UsageBin> binCalls(const JournalCache& journal, const Charts& charts) {
+    std::vector<UsageBin> bins = evenBins(journal, charts);
+    eachTrace(journal, bins, [&](const Trace& trace, std::size_t index) {
+        bins[index].all.add(trace.totals);
+        bins[index].byName[*(charts.grouping == Grouping::ByUser ? trace.user : trace.model)].add(
+            trace.totals);
+    });
+    return bins;
+}
+
+void addBinnedRates(Charts& charts, const std::vector<UsageBin>& bins) {
+    charts.requests = trailingLines(bins, kindOf(charts), requestsPerMinute);
+    charts.tokens = trailingLines(bins, kindOf(charts), [](const Totals& used, double minutes) {
+        return std::optional(static_cast<double>(used.tokens()) / minutes);
+    });
+    charts.callCost =
+        trailingLines(bins, kindOf(charts), [](const Totals& used, double) { return costPerCall(used); });
+}
+
+void addBinnedSpend(Charts& charts, const std::vector<UsageBin>& bins) {
+    charts.spend = linesOf(bins, kindOf(charts), [&](const std::vector<Totals>& running) {
+        std::vector<ChartPoint> points{{bins.front().from, 0}};
+        for (std::size_t index = 0; index < bins.size(); ++index) {
+            points.push_back({bins[index].to, running[index + 1].spent.dollars()});
+        }
+        return points;
+    });
+}
+
+void addJournalLines(Charts& charts, const JournalCache& journal) {
+    std::vector<UsageBin> refusals = evenBins(journal, charts);
+    std::vector<std::vector<Duration>> latencies(refusals.size());
+    std::map<std::string_view, std::vector<Duration>> byModel;
+    eachTrace(journal, refusals, [&](const Trace& trace, std::size_t index) {
+        if (trace.refusedBy != nullptr) {
+            ++refusals[index].all.requests;
+            ++refusals[index].byName[*trace.refusedBy].requests;
+        } else if (trace.latency) {
+            latencies[index].push_back(*trace.latency);
+            byModel[*trace.model].push_back(*trace.latency);
+        }
+    });
+    charts.refusals = trailingLines(refusals, ChartLine::Kind::Figure, requestsPerMinute);
+    for (auto& [model, all] : byModel) {
+        charts.latencyByModel.emplace(model, percentilesOf(all));
+    }
+    if (byModel.empty()) {
+        return;
+    }
+    charts.latency = {
+        {ChartLine::Kind::Figure, "p50"}, {ChartLine::Kind::Figure, "p90"}, {ChartLine::Kind::Figure, "p99"}};
+    for (std::size_t index = 0; index < latencies.size(); ++index) {
+        if (!latencies[index].empty()) {
+            const auto [median, p90, p99] = percentilesOf(latencies[index]);
+            for (auto line = charts.latency.begin(); const Duration value : {median, p90, p99}) {
+                (line++)->points.push_back({refusals[index].to, toSeconds(value)});
+            }
+        }
+    }
+}
+
+} // namespace headgate

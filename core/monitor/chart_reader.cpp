@@ -1,0 +1,175 @@
+#include "core/monitor/chart_reader.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+using Source = Charts::Source;
+
+constexpr std::size_t minuteResolution = 2;
+constexpr Duration longestFromJournal = 25h;
+constexpr std::size_t mostFocusedPoints = 900;
+
+Duration reachOf(const View& view, const Survey& live) {
+    const auto [from, to] = view.range.at(live.sample.at, live.inspection.rules->calendar);
+    return live.sample.at - from + std::max<Duration>((to - from) / 100, 1min);
+}
+
+/// Nothing if no samples go back that far.
+std::optional<std::size_t> finestFor(Duration reach) {
+    const auto* found = std::ranges::find_if(
+        resolutions, [&](const Resolution& each) { return each.reach() >= reach + 1min; });
+    return found == resolutions.end() ? std::nullopt
+                                      : std::optional<std::size_t>(found - resolutions.begin());
+}
+
+Source sourceOfRates(const View& view, const Survey& live) {
+    const Duration reach = reachOf(view, live);
+    if (view.calls.subject != Subject()) {
+        return reach <= longestFromJournal ? Source::Journal : Source::Days;
+    }
+    return finestFor(reach) ? Source::Samples : Source::Days;
+}
+
+void nameTightestLimits(ChartLines& fill, const Inspection& inspection) {
+    for (ChartLine& line : fill) {
+        const auto reading = std::ranges::find(inspection.subjects, line.subject(), &SubjectReading::subject);
+        if (reading != inspection.subjects.end() && reading->tightest() != nullptr) {
+            line.note = reading->tightest()->limit.text();
+        }
+    }
+}
+
+} // namespace
+
+Task<std::vector<const Sample*>> ChartReader::recentSamples(const Survey& live, const View& view) {
+    const Duration reach = reachOf(view, live);
+    const Duration wanted = view.showsCharts && finestFor(reach) == 0U ? reach : 0s;
+    co_await caches_.front().refresh(workspace_, live, std::max(wanted, Outlook::paceWindow + 1min));
+    co_return caches_.front().endingWith(live.sample);
+}
+
+std::optional<Instant> ChartReader::needsJournalFrom(const View& view, const Survey& live) {
+    const bool needs =
+        view.showsCharts && (view.showsJournalCharts || sourceOfRates(view, live) == Source::Journal);
+    return needs ? std::optional(view.range.at(live.sample.at, live.inspection.rules->calendar).first)
+                 : std::nullopt;
+}
+
+Task<> ChartReader::readSampled(Charts& charts, const View& view, const Survey& live) {
+    const Duration reach = reachOf(view, live);
+    const std::optional<std::size_t> finest = finestFor(reach);
+    const bool spendsToday = charts.spendSource == Source::Samples;
+    if (spendsToday || finest == minuteResolution) {
+        const Duration needed = std::max(spendsToday ? live.sample.at - charts.spendFrom : 0s,
+                                         finest == minuteResolution ? reach : 0s);
+        co_await caches_[minuteResolution].refresh(workspace_, live, needed);
+    }
+    if (!finest) {
+        co_return;
+    }
+    if (finest != 0U && finest != minuteResolution) {
+        co_await caches_[*finest].refresh(workspace_, live, reach);
+    }
+    std::vector<const Sample*> samples = caches_[*finest].endingWith(live.sample);
+    std::erase_if(samples, [&](const Sample* sample) { return sample->at > charts.to; });
+    if (samples.empty()) {
+        co_return;
+    }
+    const Subject& filter = view.calls.subject;
+    std::vector<Subject> subjects =
+        filter == Subject() ? leadingSubjects(samples, view.grouping, charts.from) : std::vector{filter};
+    if (view.chartsAllModels) {
+        subjects.clear();
+        for (const Sample::Line& model : live.sample.models) {
+            subjects.push_back({Subject::Kind::Model, model.name});
+        }
+    }
+    addRateLines(charts, samples, caches_[*finest].step(), subjects);
+    if (filter != Subject()) {
+        std::erase_if(charts.fill, [&](const ChartLine& line) { return line.subject() != filter; });
+    }
+    if (spendsToday) {
+        addSpendLines(charts, caches_[minuteResolution].endingWith(live.sample), subjects);
+    }
+}
+
+void ChartReader::addFocusedFill(Charts& charts, const Subject& subject, const Survey& live) {
+    const auto reading = std::ranges::find(live.inspection.subjects, subject, &SubjectReading::subject);
+    if (subject.kind != Subject::Kind::User || reading == live.inspection.subjects.end() ||
+        reading->tightest() == nullptr) {
+        return;
+    }
+    std::vector<ChartPoint>& points = focusedFill_.points;
+    if (focusedFill_.name != subject.name || live.sample.at - points.back().at > 5s) {
+        focusedFill_ = ChartLine::of(subject);
+    }
+    if (points.empty() || live.sample.at - points.back().at >= 1s) {
+        points.push_back({live.sample.at, reading->tightest()->fill()});
+        points.erase(points.begin(),
+                     points.end() - std::min<std::ptrdiff_t>(std::ssize(points), mostFocusedPoints));
+    }
+    const auto isKnown = [](const ChartPoint& point) { return point.value.has_value(); };
+    if (charts.fill.empty() || std::ranges::count_if(charts.fill.front().points, isKnown) <= 1) {
+        charts.fill = {focusedFill_};
+    }
+}
+
+Task<> ChartReader::readMarks(const Rules& rules) {
+    if (marksStamp_ != rules.policyStamp) {
+        marks_.clear();
+        co_await workspace_.scan("changes", [this](const std::string& version, const std::string& record) {
+            marks_.push_back({Unpacker(record).next<Instant>(), std::stoll(version)});
+        });
+        marksStamp_ = rules.policyStamp;
+    }
+}
+
+Task<> ChartReader::read(Snapshot& snapshot, const View& view, const Survey& live, const Outlook& outlook,
+                         const JournalCache& journal) {
+    Charts& charts = snapshot.charts;
+    const Calendar& calendar = snapshot.rules->calendar;
+    const QDate today = calendar.dateAt(live.sample.at);
+    std::tie(charts.from, charts.to) = view.range.at(live.sample.at, calendar);
+    charts.spendFrom = calendar.startOf(today);
+    charts.spendTo = calendar.startOf(today.addDays(1));
+    charts.source = charts.spendSource = sourceOfRates(view, live);
+    const bool isRecent = view.range.kind == TimeRange::Kind::Last
+                              ? view.range.length <= 24h
+                              : view.range.kind == TimeRange::Kind::Fixed && charts.from >= charts.spendFrom;
+    if (charts.source == Source::Samples && !isRecent) {
+        charts.spendSource = Source::Days;
+    }
+
+    co_await readSampled(charts, view, live);
+    if (charts.spendSource == Source::Samples) {
+        charts.forecast = outlook.forecast(snapshot.headline, charts.spendTo);
+    } else if (charts.spendSource == Source::Journal) {
+        const std::vector<UsageBin> bins = binCalls(journal, charts);
+        addBinnedRates(charts, bins);
+        addBinnedSpend(charts, bins);
+        std::tie(charts.spendFrom, charts.spendTo) = std::pair(charts.from, charts.to);
+    } else {
+        const std::vector<UsageBin> bins =
+            co_await periods_.read(workspace_, snapshot.rules, view.calls.subject, charts);
+        addBinnedSpend(charts, bins);
+        if (charts.source == Source::Days) {
+            std::tie(charts.from, charts.to, charts.source) =
+                std::tie(charts.spendFrom, charts.spendTo, charts.spendSource);
+            addBinnedRates(charts, bins);
+        }
+    }
+    if (view.showsJournalCharts) {
+        addJournalLines(charts, journal);
+    }
+    if (needsJournalFrom(view, live) && journal.knownFrom() > charts.from) {
+        charts.journalBegins = journal.knownFrom();
+    }
+    addFocusedFill(charts, view.calls.subject, live);
+    nameTightestLimits(charts.fill, live.inspection);
+    co_await readMarks(*snapshot.rules);
+    charts.marks = marks_;
+}
+
+} // namespace headgate

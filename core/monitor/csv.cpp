@@ -1,0 +1,22 @@
+#include "core/monitor/csv.h"
+
+#include <QRegularExpression>
+#include <QVariant>
+
+namespace headgate {
+
+QString csvLine(const QList<QJsonValue>& fields) {
+    static const QRegularExpression startsFormula(R"(^[=+\-@\t\r])");
+    static const QRegularExpression needsQuotes(R"([",;\r\n])");
+    QStringList texts;
+    for (const QJsonValue& value : fields) {
+        QString text = value.toVariant().toString();
+        if (value.isString() && text.contains(startsFormula)) {
+            text.prepend('\'');
+        }
+        texts.append(text.contains(needsQuotes) ? '"' + text.replace('"', "\"\"") + '"' : text);
+    }
+    return texts.join(',') + "\r\n";
+}
+
+} // namespace headgate

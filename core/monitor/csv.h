@@ -1,0 +1,10 @@
+#pragma once
+
+#include <QJsonValue>
+
+namespace headgate {
+
+/// One row, with its line ending. Text that a spreadsheet would run as a formula starts with an apostrophe.
+QString csvLine(const QList<QJsonValue>& fields);
+
+} // namespace headgate

@@ -1,0 +1,114 @@
+#include "core/monitor/period_cache.h"
+
+#include "core/limiter/usage.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+using Kind = Subject::Kind;
+
+constexpr Duration readInterval = 1s;
+constexpr Duration stillMovingFor = 15min; // Calls in flight are booked to the period of their admission.
+constexpr const char* lastRankConsidered = "23";
+
+bool counts(const Subject& subject, const LedgerRow& row, bool isUsersRow) {
+    if (subject.kind == Kind::Model && row.model != subject.name) {
+        return false;
+    }
+    return !isUsersRow || (row.plan && (subject.kind != Kind::Plan || row.plan == subject.name) &&
+                           (subject.kind != Kind::Team || row.team == subject.name));
+}
+
+} // namespace
+
+Task<> PeriodCache::chooseUsers(Workspace& workspace, std::set<std::string> months) {
+    std::set<std::string> keys;
+    for (const std::string& month : months) {
+        const Reply top = co_await workspace.redis().call(
+            Command("ZREVRANGE", workspace.key("ranking:" + month), "0", lastRankConsidered));
+        for (const Reply& member : top.items) {
+            keys.insert(member.text);
+        }
+    }
+    users_ =
+        subject_.kind == Kind::User ? std::vector{subject_.key()} : std::vector(keys.begin(), keys.end());
+}
+
+Task<UsageBin> PeriodCache::readPeriod(Workspace& workspace, std::string period) {
+    const Subject whole = subject_.kind == Kind::Model ? Subject() : subject_;
+    const std::vector<LedgerRow> rows = co_await readLedger(workspace, period, whole);
+    UsageBin bin;
+    for (const LedgerRow& row : rows) {
+        if (counts(subject_, row, subject_.kind == Kind::User)) {
+            bin.all.add(row.totals);
+            if (grouping_ == Grouping::ByModel) {
+                bin.byName[row.model].add(row.totals);
+            }
+        }
+    }
+    if (grouping_ == Grouping::ByModel || rows.empty() || users_.empty()) {
+        co_return bin;
+    }
+    Command command("HMGET", workspace.key("ledger:" + period));
+    command.words.insert(command.words.end(), users_.begin(), users_.end());
+    const Reply records = co_await workspace.redis().call(std::move(command));
+    for (auto user = users_.begin(); const Reply& record : records.items) {
+        const std::string name = Subject::fromKey(*user++).name;
+        for (const LedgerRow& row :
+             record.isNil() ? std::vector<LedgerRow>() : unpackLedgerRows(Unpacker(record.text))) {
+            bin.byName[name].add(counts(subject_, row, true) ? row.totals : Totals());
+        }
+    }
+    co_return bin;
+}
+
+Task<std::vector<UsageBin>> PeriodCache::read(Workspace& workspace, RulesPtr rules, Subject subject,
+                                              Charts& charts) {
+    const Calendar& calendar = rules->calendar;
+    const Instant now = workspace.now();
+    QDate date = calendar.dateAt(charts.from);
+    const bool needsUsers = charts.grouping == Grouping::ByUser ||
+                            (subject.kind != Kind::Everyone && subject.kind != Kind::Model);
+    const bool byMonth = needsUsers && date.daysTo(calendar.dateAt(now)) > userDaysKept;
+    date = byMonth ? date.addDays(1 - date.day()) : date;
+
+    std::vector<std::pair<std::string, UsageBin>> wanted;
+    std::set<std::string> months;
+    while (calendar.startOf(date) < charts.to) {
+        const QDate next = byMonth ? date.addMonths(1) : date.addDays(1);
+        wanted.emplace_back(byMonth ? monthName(date) : dayName(date),
+                            UsageBin{calendar.startOf(date), calendar.startOf(next)});
+        months.insert(monthName(std::exchange(date, next)));
+    }
+    const bool isNew =
+        subject != subject_ || charts.grouping != grouping_ || wanted.front().first != firstPeriod_;
+    const bool isDue = isNew || std::chrono::abs(now - readAt_) >= readInterval;
+    if (isNew) {
+        *this = {};
+        subject_ = subject;
+        grouping_ = charts.grouping;
+        if (grouping_ == Grouping::ByUser) {
+            co_await chooseUsers(workspace, std::move(months));
+        }
+        firstPeriod_ = wanted.front().first;
+    }
+    std::vector<UsageBin> bins;
+    for (const auto& [period, span] : wanted) {
+        if (!bins_.contains(period) || (isDue && span.to + stillMovingFor > readAt_)) {
+            UsageBin fresh = co_await readPeriod(workspace, period);
+            bins_[period] = std::move(fresh);
+        }
+        UsageBin& bin = bins.emplace_back(bins_[period]);
+        bin.from = span.from;
+        bin.to = std::max(std::min(span.to, now), span.from + 1s);
+    }
+    readAt_ = isDue ? now : readAt_;
+    charts.spendFrom = bins.front().from;
+    charts.spendTo = bins.back().to;
+    charts.spendSource = byMonth ? Charts::Source::Months : Charts::Source::Days;
+    co_return bins;
+}
+
+} // namespace headgate

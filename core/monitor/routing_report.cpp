@@ -1,0 +1,55 @@
+#include "core/monitor/routing_report.h"
+
+#include "core/gateway/call_plan.h"
+#include "core/limiter/usage.h"
+
+namespace headgate {
+
+Task<RoutingReport> readRoutingReport(Workspace& workspace, RulesPtr rules) {
+    const Policy& policy = *rules->policy;
+    const std::string today = dayName(rules->calendar.dateAt(workspace.now()));
+    RoutingReport report;
+    for (const Route& route : policy.routes) {
+        if (const auto [entry, isNew] = report.byRoute.try_emplace(route.text()); isNew) {
+            const std::vector<LedgerRow> rows = co_await routeUsage(workspace, today, route);
+            report.all.add(entry->second = totalOf({}, rows));
+        }
+    }
+    const Usage all{report.all.input, report.all.output, report.all.cached};
+    for (const Route& route : policy.routes) {
+        for (const std::string& model : *policy.tiers.find(route.tier)) {
+            // A day's tokens together are no long prompt, so they are priced at the usual rates.
+            if (const Money cost = Price{policy.models.find(model)->price.rates}.cost(all);
+                cost > report.atDearest) {
+                report.atDearest = cost;
+                report.dearestModel = model;
+            }
+        }
+    }
+    co_return report;
+}
+
+RoutingAnswer previewRouting(const Policy& policy, const RoutingQuestion& question) {
+    Demand demand{.model = std::string(autoModel), .hasTools = question.hasTools, .prompt = question.prompt};
+    demand.text.add(question.prompt);
+    try {
+        const CallPlan plan = planCall(policy, {.plan = question.plan}, {question.priority}, demand,
+                                       Estimator(), question.budgetUsed);
+        const Offer& first = plan.offers.front();
+        RoutingAnswer answer{plan.route,
+                             plan.tier,
+                             {},
+                             plan.passedOver,
+                             first.atWorst.input +
+                                 Money::fromNanos(first.cap * first.atWorst.perCapToken.nanos()),
+                             plan.priority};
+        for (const Offer& offer : plan.offers) {
+            answer.models.push_back(offer.model);
+        }
+        return answer;
+    } catch (const Error& error) {
+        return {.refusal = error.what()};
+    }
+}
+
+} // namespace headgate

@@ -1,0 +1,176 @@
+#include "core/monitor/user_directory.h"
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+using Order = UserQuery::Order;
+
+constexpr int pagesPerTurn = 8;
+constexpr Duration readInterval = 1s;
+constexpr Duration arrangeInterval = 5s;
+constexpr Duration scanIsFreshFor = 30s;
+constexpr std::size_t fewEnoughToRescan = 1000;
+
+std::string periodOf(UserQuery::Period period, QDate today) {
+    if (period == UserQuery::Period::Today) {
+        return dayName(today);
+    }
+    return monthName(period == UserQuery::Period::ThisMonth ? today : today.addMonths(-1));
+}
+
+std::weak_ordering compare(const UserRow& one, const UserRow& other, Order order) {
+    switch (order) {
+    case Order::Plan:
+        return one.plan <=> other.plan;
+    case Order::Team:
+        return one.team <=> other.team;
+    case Order::Requests:
+        return one.totals.requests <=> other.totals.requests;
+    case Order::Refused:
+        return one.totals.refused <=> other.totals.refused;
+    case Order::Tokens:
+        return one.totals.tokens() <=> other.totals.tokens();
+    case Order::Spend:
+        return one.totals.spent <=> other.totals.spent;
+    case Order::Name:
+        break;
+    }
+    return one.name <=> other.name;
+}
+
+} // namespace
+
+void UserDirectory::startOver(const Policy& policy, const std::string& period) {
+    period_ = period;
+    users_.clear();
+    for (const auto& entry : policy.users) {
+        const Caller listed = callerFor(policy, entry.first);
+        users_[listed.user] = std::make_shared<const UserRow>(listed.user, listed.plan, listed.team);
+    }
+    scannedAt_ = readAt_ = {};
+    cursor_.reset();
+}
+
+void UserDirectory::note(const std::string& key, const std::string& record) {
+    const Subject subject = Subject::fromKey(key);
+    if (subject.kind != Subject::Kind::User) {
+        return;
+    }
+    UserRow user{subject.name};
+    for (LedgerRow& row : unpackLedgerRows(Unpacker(record))) {
+        if (row.plan) { // The last row has the plan and team that it called under last.
+            user.plan = *row.plan;
+            user.team = row.team.value_or("");
+            user.totals.add(row.totals);
+            user.byModel.push_back(std::move(row));
+        }
+    }
+    if (const User* listed = policy_->users.find(user.name)) {
+        user.plan = listed->plan.empty() ? user.plan : listed->plan;
+        user.team = listed->team.empty() ? user.team : listed->team;
+    }
+    users_[subject.name] = std::make_shared<const UserRow>(std::move(user));
+}
+
+Task<> UserDirectory::scanSome(Workspace& workspace) {
+    const std::string hash = workspace.key("ledger:" + period_);
+    for (int page = 0; page < pagesPerTurn && cursor_; ++page) {
+        const Reply found =
+            co_await workspace.redis().call(Command("HSCAN", hash, *cursor_, "COUNT", "1000"));
+        const std::vector<Reply>& pairs = found.items.at(1).items;
+        for (std::size_t index = 0; index + 1 < pairs.size(); index += 2, ++scanned_) {
+            note(pairs[index].text, pairs[index + 1].text);
+        }
+        cursor_ = found.items.at(0).text == "0" ? std::nullopt : std::optional(found.items.at(0).text);
+    }
+    list_.progress.reset();
+    if (cursor_) {
+        const Reply size = co_await workspace.redis().call(Command("HLEN", hash));
+        list_.progress = std::min(static_cast<double>(scanned_) / static_cast<double>(size.integer + 1), 1.0);
+    }
+}
+
+Task<> UserDirectory::readAgain(Workspace& workspace, std::vector<std::string> keys) {
+    const Reply top =
+        co_await workspace.redis().call(Command("ZREVRANGE", workspace.key("ranking:" + period_), "0", "49"));
+    std::ranges::transform(top.items, std::back_inserter(keys), &Reply::text);
+    const Subject everyone;
+    const std::vector<LedgerRow> all = co_await readLedger(workspace, period_, everyone);
+    list_.spentByAll = totalOf(everyone, all).spent;
+    if (keys.empty()) {
+        co_return;
+    }
+    Command command("HMGET", workspace.key("ledger:" + period_));
+    command.words.insert(command.words.end(), keys.begin(), keys.end());
+    const Reply records = co_await workspace.redis().call(std::move(command));
+    for (std::size_t index = 0; index < keys.size(); ++index) {
+        if (!records.items.at(index).isNil()) {
+            note(keys[index], records.items[index].text);
+        }
+    }
+}
+
+void UserDirectory::arrange(const UserQuery& query) {
+    std::vector<UserPtr> rows;
+    for (const auto& [name, user] : users_) {
+        if (query.text.empty() || boost::icontains(name, query.text) ||
+            boost::iequals(user->plan, query.text) || boost::iequals(user->team, query.text)) {
+            rows.push_back(user);
+        }
+    }
+    std::ranges::sort(rows, [&](const UserPtr& one, const UserPtr& other) {
+        const std::weak_ordering order = compare(*one, *other, query.order);
+        return std::is_eq(order) ? one->name < other->name : std::is_gt(order) == query.descends;
+    });
+    list_.rows = std::make_shared<const std::vector<UserPtr>>(std::move(rows));
+    list_.known = std::ssize(users_);
+}
+
+Task<UserList> UserDirectory::read(Workspace& workspace, RulesPtr rules, const View& view) {
+    const UserQuery& query = *view.users;
+    const Instant now = workspace.now();
+    const std::string period = periodOf(query.period, rules->calendar.dateAt(now));
+    const bool isNew = std::exchange(policy_, rules->policy) != rules->policy || period != period_;
+    const bool isAskedAnew = std::exchange(query_, query) != query || isNew || now - readAt_ > scanIsFreshFor;
+    if (isNew) {
+        startOver(*policy_, period);
+    }
+    const bool mayMove = !view.usersHoldStill && std::chrono::abs(now - arrangedAt_) >= arrangeInterval;
+    const bool isFew = users_.size() <= fewEnoughToRescan;
+    if (!cursor_ && ((isAskedAnew && (isFew || now - scannedAt_ > scanIsFreshFor)) || (mayMove && isFew))) {
+        cursor_ = "0";
+        scanned_ = 0;
+        scannedAt_ = now;
+    }
+    const bool scans = cursor_.has_value();
+    if (scans) {
+        co_await scanSome(workspace);
+    }
+    std::vector<std::string> shown = view.usersOnScreen;
+    shown.push_back(view.userInFocus);
+    if (isAskedAnew || std::chrono::abs(now - readAt_) >= readInterval) {
+        std::vector<std::string> keys;
+        for (const std::string& name : shown) {
+            keys.push_back(Subject{Subject::Kind::User, name}.key());
+        }
+        co_await readAgain(workspace, std::move(keys));
+        readAt_ = now;
+    }
+    if (isAskedAnew || mayMove || (scans && (!cursor_ || !view.usersHoldStill))) {
+        arrange(query);
+        arrangedAt_ = now;
+    }
+    list_.fresh.clear();
+    for (const std::string& name : shown) {
+        if (const auto found = users_.find(name); found != users_.end()) {
+            list_.fresh.insert(*found);
+        }
+    }
+    co_return list_;
+}
+
+} // namespace headgate

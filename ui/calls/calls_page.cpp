@@ -1,0 +1,193 @@
+#include "ui/calls/calls_page.h"
+
+#include "ui/operations/operation_dialogs.h"
+#include "ui/tables/cells.h"
+
+namespace headgate::ui {
+namespace {
+
+enum class Field { Time, User, Model, Outcome, Waited, Tokens, Cost, Id };
+
+Cell cellOf(const CallRecord& call, Field field, const Snapshot& snapshot) {
+    switch (field) {
+    case Field::Time:
+        return {Format::moment(call.endedAt, snapshot), text(instantText(call.endedAt))};
+    case Field::User:
+        return nameCell(call.user);
+    case Field::Model:
+        return nameCell(call.model.empty() ? call.story.asked : call.model);
+    case Field::Outcome:
+        return {Format::outcome(call), text(outcomeWords[call.outcome]), toneOf(call)};
+    case Field::Waited:
+        return call.story.waited > 0s ? durationCell(call.story.waited) : Cell{{}, 0};
+    case Field::Tokens:
+        return countCell(call.usage.input + call.usage.output);
+    case Field::Cost:
+        return moneyCell(call.cost);
+    case Field::Id:
+        break;
+    }
+    return nameCell(call.id);
+}
+
+Rows rowsOf(const SnapshotPtr& snapshot) {
+    const auto callAt = [snapshot](int row) -> const CallRecord& {
+        return *snapshot->calls.at(static_cast<std::size_t>(row));
+    };
+    return {static_cast<int>(snapshot->calls.size()),
+            [callAt](int row) -> std::string_view { return callAt(row).id; },
+            [snapshot, callAt](int row, int column) {
+                return cellOf(callAt(row), static_cast<Field>(column), *snapshot);
+            }};
+}
+
+} // namespace
+
+CallsPage::CallsPage(Session& session, PolicyDraft& draft)
+    : Page(session, "calls", tr("Calls")), draft_(draft),
+      outcome_(comboBox(tr("Outcome"), {tr("Any outcome"), tr("Answered"), tr("Estimated"), tr("Unconfirmed"),
+                                        tr("Failed"), tr("Refused")})),
+      table_(new DataTable("calls", tr("Calls"),
+                           {{tr("Ended"), "ended_at", 12},
+                            {tr("User"), "user", 18},
+                            {tr("Model"), "model", 19},
+                            {tr("Outcome"), "outcome", 15},
+                            {tr("Waited"), "wait_ms", 10, true},
+                            {tr("Tokens"), "tokens", 10, true},
+                            {tr("Cost"), "usd", 13, true},
+                            {tr("ID"), "id", 0}})) {
+    search_->setFixedWidth(220);
+    search_->setClearButtonEnabled(true);
+    outcome_->setFixedWidth(140);
+    widen_->setToolTip(tr("Show everyone's calls, at any time"));
+    for (QWidget* tool : std::initializer_list<QWidget*>{newer_, widen_, search_, outcome_}) {
+        tools()->addWidget(tool);
+    }
+    addTable(table_);
+    table_->hideColumn(static_cast<int>(Field::Id)); // The story has it, and so has an export.
+    QHBoxLayout* panes = row({tableCard(table_, summary_), story_}, 12);
+    panes->setStretch(0, 1);
+    content()->addLayout(panes, 1);
+    setFocusProxy(search_);
+    setQuery({});
+
+    connect(search_, &QLineEdit::textChanged, this, &CallsPage::readFilters);
+    connect(outcome_, &QComboBox::currentIndexChanged, this, &CallsPage::readFilters);
+    connect(widen_, &QPushButton::clicked, this,
+            [this] { setQuery({.text = query_.text, .outcome = query_.outcome}); });
+    connect(newer_, &QPushButton::clicked, this, &CallsPage::readFilters);
+    connect(table_, &DataTable::selectionMoved, this, &CallsPage::showSelected);
+    connect(&session, &Session::opened, this, [this] { setQuery({}); });
+}
+
+void CallsPage::setQuery(const CallQuery& query) {
+    query_ = query;
+    search_->setText(text(query.text));
+    outcome_->setCurrentIndex(query.outcome ? static_cast<int>(*query.outcome) + 1 : 0);
+    readFilters();
+}
+
+void CallsPage::readFilters() {
+    query_.text = search_->text().trimmed().toStdString();
+    query_.outcome = outcome_->currentIndex() == 0
+                         ? std::nullopt
+                         : std::optional(static_cast<Outcome>(outcome_->currentIndex() - 1));
+    table_->clearSelection();
+    table_->scrollToTop();
+    listed_.reset();
+    showSelected();
+}
+
+void CallsPage::describe(View& view) const {
+    view.showsCharts = false;
+    view.showsCalls = true;
+    view.calls = query_;
+    view.userInFocus = user_;
+}
+
+QString CallsPage::narrowing(const Snapshot& snapshot) const {
+    QStringList parts;
+    if (query_.subject != Subject()) {
+        parts.append(fontMetrics().elidedText(text(query_.subject.text()), Qt::ElideRight, 180));
+    }
+    if (query_.ended) {
+        parts.append(tr("%1 to %2")
+                         .arg(Format::moment(query_.ended->first, snapshot),
+                              Format::moment(query_.ended->second, snapshot)));
+    }
+    return parts.join(", ");
+}
+
+void CallsPage::present(const Snapshot& snapshot) {
+    const QString narrowed = narrowing(snapshot);
+    setCaption(widen_, narrowed + "  ×");
+    widen_->setVisible(!narrowed.isEmpty());
+    if (!user_.empty() && snapshot.view.userInFocus == user_) {
+        story_->showLimits(snapshot, user_, model_);
+    }
+    if (!snapshot.view.showsCalls || snapshot.view.calls != query_) {
+        return;
+    }
+    if (!listed_ || !table_->isInUse() || listed_->calls.empty()) {
+        listed_ = session().snapshot();
+        table_->rowModel().setRows(rowsOf(listed_));
+    }
+    newer_->setVisible(listed_->calls != snapshot.calls);
+    if (snapshot.isSearchingCalls) {
+        table_->setEmptyText(tr("Searching the journal…"));
+    } else {
+        table_->setEmptyText(query_ == CallQuery()
+                                 ? tr("No call has been made yet. Send one from the test client.")
+                                 : tr("No call in the journal matches. It keeps the last 100,000."));
+    }
+    const bool isFull = listed_->calls.size() >= JournalCache::mostCallsListed;
+    summary_->setText((isFull ? tr("The newest %1 that match.") : tr("Calls: %1."))
+                          .arg(Format::count(std::ssize(listed_->calls))) +
+                      (snapshot.isSearchingCalls ? tr(" Searching further back…") : QString()));
+}
+
+void CallsPage::showSelected() {
+    const int selected = listed_ ? table_->selectedRow() : -1;
+    user_.clear();
+    if (selected < 0) {
+        story_->showNote(tr("Select a call to see how it was routed, admitted and charged."));
+        story_->hideLimits();
+    } else {
+        const CallRecord& call = *listed_->calls.at(static_cast<std::size_t>(selected));
+        user_ = call.user;
+        model_ = call.model;
+        story_->showCall(call, session().snapshot()->rules);
+        offerMend(call);
+        story_->addLink(tr("Open the user"), [this] {
+            Q_EMIT subjectRequested({Subject::Kind::User, user_});
+        });
+    }
+    Q_EMIT viewChanged();
+}
+
+void CallsPage::offerMend(const CallRecord& call) {
+    const CallStory& story = call.story;
+    if (story.errorCode == "model_not_found" && story.asked != autoModel) {
+        story_->addLink(tr("Add this model…"), [this, name = story.asked] {
+            askForModel(this, draft_, name,
+                        [this](const Subject& model) { Q_EMIT limitsRequested({model}); });
+        });
+        return;
+    }
+    std::vector<Owner> owners{{},
+                              {{Subject::Kind::Model, call.model}},
+                              {{Subject::Kind::Plan, call.plan}, true},
+                              {{Subject::Kind::Plan, call.plan}},
+                              {{Subject::Kind::Team, call.team}},
+                              {{Subject::Kind::User, call.user}},
+                              {{Subject::Kind::User, story.service}}};
+    for (const Owner& owner : owners) {
+        if (story.limit.starts_with(owner.text() + ": ") ||
+            (story.errorCode == "model_not_in_plan" && owner.perUser)) {
+            story_->addLink(story.limit.empty() ? tr("Open the plan") : tr("Open the limit"),
+                            [this, owner] { Q_EMIT limitsRequested(owner); });
+        }
+    }
+}
+
+} // namespace headgate::ui

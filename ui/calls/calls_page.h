@@ -1,0 +1,43 @@
+#pragma once
+
+#include "ui/calls/call_story_panel.h"
+#include "ui/draft/policy_draft.h"
+#include "ui/shell/page.h"
+#include "ui/tables/data_table.h"
+
+namespace headgate::ui {
+
+/// What happened to that call?
+class CallsPage : public Page {
+    Q_OBJECT
+
+public:
+    CallsPage(Session& session, PolicyDraft& draft);
+
+    void describe(View& view) const override;
+    void setQuery(const CallQuery& query);
+
+protected:
+    void present(const Snapshot& snapshot) override;
+
+private:
+    void readFilters();
+    void showSelected();
+    void offerMend(const CallRecord& call);
+    QString narrowing(const Snapshot& snapshot) const;
+
+    PolicyDraft& draft_;
+    CallQuery query_;
+    QLineEdit* search_ = lineEdit(tr("Search calls"), tr("ID, user, model or limit"));
+    QComboBox* outcome_;
+    QPushButton* widen_ = button({});
+    QPushButton* newer_ = button(tr("Show newer"));
+    DataTable* table_;
+    Line* summary_ = new Line("note");
+    CallStoryPanel* story_ = new CallStoryPanel;
+    SnapshotPtr listed_;
+    std::string user_; ///< Of the selected call.
+    std::string model_;
+};
+
+} // namespace headgate::ui

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "ui/charts/legend.h"
+#include "ui/charts/range_picker.h"
+#include "ui/charts/time_chart.h"
+
+namespace headgate::ui {
+
+enum class Topic { Fill, Requests, Tokens, Spend, Refusals, Latency, CallCost, Queue, QueueWait, Allowed };
+
+/// A chart under its title, which is also where another topic is chosen.
+class ChartCard : public QFrame {
+    Q_OBJECT
+
+public:
+    ChartCard(TimeFocus& focus, Topic topic, const char* role = "card");
+
+    /// Lets the user choose the topic, and remembers the choice under this name.
+    void offerTopics(const QString& setting);
+
+    bool needsJournal() const { return topic_ == Topic::Refusals || topic_ == Topic::Latency; }
+
+    /// `legend` may isolate a line.
+    void present(const SnapshotPtr& snapshot, const Legend* legend = nullptr);
+
+    /// One model's line, with the requests that it made to compare it with.
+    void presentOnly(const SnapshotPtr& snapshot, const Subject& subject);
+
+Q_SIGNALS:
+    void topicChanged();
+    void callsRequested(const headgate::CallQuery& query);
+    void exported(const QString& problem);
+
+private:
+    static QStringList titles();
+    void draw(ChartLines lines, bool isIsolating);
+    const ChartLines& allLines() const;
+    void setTopic(Topic topic);
+    QString emptyText(bool isIsolating) const;
+    QString noteOn(const ChartLines& lines) const;
+    void openCalls(Instant from, Instant to, const std::optional<ChartLine>& highest);
+
+    Topic topic_;
+    QPushButton* title_ = button({}, "heading");
+    Line* note_ = new Line("note");
+    TimeChart* chart_ = new TimeChart;
+    SnapshotPtr shown_;
+};
+
+} // namespace headgate::ui

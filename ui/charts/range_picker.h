@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/monitor/snapshot.h"
+#include "ui/widgets/parts.h"
+
+namespace headgate::ui {
+
+/// The one time range and the one crosshair of all the window's charts.
+class TimeFocus : public QObject {
+    Q_OBJECT
+
+public:
+    const TimeRange& range() const { return range_; }
+    void setRange(const TimeRange& range);
+
+    /// Back to the range from before the first zoom.
+    void zoomOut() { setRange(beforeZoom_); }
+
+Q_SIGNALS:
+    void rangeChanged();
+    void pointedAt(std::optional<headgate::Instant> at);
+
+private:
+    TimeRange range_;
+    TimeRange beforeZoom_;
+};
+
+class RangePicker : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit RangePicker(TimeFocus& focus);
+
+private:
+    void follow();
+
+    TimeFocus& focus_;
+    QComboBox* ranges_ = comboBox(tr("Time range"));
+    QPushButton* zoomOut_ = button(tr("Zoom out"));
+};
+
+} // namespace headgate::ui

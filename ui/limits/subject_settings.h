@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ui/limits/setting_fields.h"
+
+// The fields of the policy that are not limits.
+namespace headgate::ui {
+
+void addQueueFields(SettingFields& fields, const Policy& policy);
+void addPlanFields(SettingFields& fields, const Policy& policy, const std::string& plan);
+void addPriceFields(SettingFields& fields, const Policy& policy, const std::string& model);
+void addAdaptiveFields(SettingFields& fields, const Policy& policy, const std::string& model);
+
+} // namespace headgate::ui

@@ -1,0 +1,192 @@
+#include "ui/operations/operation_dialogs.h"
+
+#include "core/limiter/operations.h"
+#include "ui/widgets/form_dialog.h"
+#include "ui/widgets/format.h"
+
+#include <QCheckBox>
+#include <QClipboard>
+#include <QGuiApplication>
+
+namespace headgate::ui {
+namespace {
+
+constexpr auto writes = Session::Access::Writes;
+
+class Say {
+    Q_DECLARE_TR_FUNCTIONS(Operations)
+};
+
+QLineEdit* addReason(FormDialog* dialog) {
+    return dialog->add(lineEdit(Say::tr("Why"), Say::tr("Kept with the change")));
+}
+
+Signature signatureIn(const QLineEdit* reason) {
+    return {currentOperator(), typedIn(reason)};
+}
+
+std::optional<Duration> durationIn(const QLineEdit* field) {
+    return typedIn(field).empty() ? std::nullopt : std::optional(parseDuration(typedIn(field)));
+}
+
+void askToBlock(QWidget* parent, Session& session, const Subject& subject) {
+    auto* dialog = new FormDialog(parent, Say::tr("Block %1").arg(text(subject.text())),
+                                  Say::tr("Its new and waiting calls are refused at once, on every gateway."),
+                                  Say::tr("Block"));
+    QLineEdit* length =
+        dialog->add(lineEdit(Say::tr("For"), Say::tr("Such as 1h; empty until it is lifted")));
+    QLineEdit* reason = addReason(dialog);
+    QCheckBox* cuts = dialog->add(new QCheckBox(Say::tr("Cut its open streams too")));
+    dialog->ask([=, &session] {
+        const BlockOrder order{subject, durationIn(length), cuts->isChecked()};
+        session.work(
+            writes, dialog,
+            [order, by = signatureIn(reason)](Workspace& workspace) { return block(workspace, order, by); },
+            [dialog](std::optional<Instant>) { dialog->accept(); }, dialog->failure());
+    });
+}
+
+void showKey(QWidget* parent, const std::string& user, const std::string& secret) {
+    auto* dialog = new FormDialog(parent, Say::tr("The key for %1").arg(text(user)),
+                                  Say::tr("Only its hash is stored, so it cannot be shown again."),
+                                  Say::tr("Copy and close"));
+    QLineEdit* key = dialog->add(lineEdit(Say::tr("Key")));
+    key->setText(text(secret));
+    key->setReadOnly(true);
+    key->selectAll();
+    dialog->ask([dialog, key] {
+        QGuiApplication::clipboard()->setText(key->text());
+        dialog->accept();
+    });
+}
+
+} // namespace
+
+bool isBlocked(const Snapshot& snapshot, const Subject& subject) {
+    return snapshot.rules && snapshot.rules->blockOn(subject, snapshot.at) != nullptr;
+}
+
+void askToToggleBlock(QWidget* parent, Session& session, const Subject& subject) {
+    if (!isBlocked(*session.snapshot(), subject)) {
+        askToBlock(parent, session, subject);
+        return;
+    }
+    auto* dialog =
+        new FormDialog(parent, Say::tr("Unblock %1").arg(text(subject.text())),
+                       Say::tr("Its calls are admitted again, within its limits."), Say::tr("Unblock"));
+    QLineEdit* reason = addReason(dialog);
+    dialog->ask([=, &session] {
+        session.work(
+            writes, dialog,
+            [subject, by = signatureIn(reason)](Workspace& workspace) {
+                return unblock(workspace, subject, by);
+            },
+            dialog->success(), dialog->failure());
+    });
+}
+
+void askToRefill(QWidget* parent, Session& session, const BucketReading& bucket) {
+    auto* dialog = new FormDialog(
+        parent, Say::tr("Refill %1: %2").arg(text(bucket.subject.text()), Format::limit(bucket.limit)),
+        Say::tr("The %1 that is used stops counting against this limit. The ledger stays as it is.")
+            .arg(Format::amount(bucket.used)),
+        Say::tr("Refill"));
+    QLineEdit* reason = addReason(dialog);
+    dialog->ask([=, &session] {
+        session.work(
+            writes, dialog,
+            [bucket, by = signatureIn(reason)](Workspace& workspace) {
+                return resetBuckets(workspace, bucket.subject, by,
+                                    bucket.isAdaptive ? std::string(adaptiveBucketId)
+                                                      : bucket.limit.bucketId());
+            },
+            [dialog](const Limits&) { dialog->accept(); }, dialog->failure());
+    });
+}
+
+void askToGrant(QWidget* parent, Session& session, const BucketReading& bucket) {
+    auto* dialog = new FormDialog(
+        parent, Say::tr("Add to %1: %2").arg(text(bucket.subject.text()), Format::limit(bucket.limit)),
+        Say::tr("It is for this period only; the limit stays as it is."), Say::tr("Grant"));
+    QLineEdit* amount =
+        dialog->add(lineEdit(Say::tr("Amount"), Say::tr("In %1").arg(text(unitWords[bucket.limit.unit()]))));
+    QLineEdit* reason = addReason(dialog);
+    dialog->ask([=, &session] {
+        const Grant order{bucket.subject,
+                          Quantity::parse(bucket.limit.unit(), typedIn(amount)),
+                          {},
+                          bucket.limit.bucketId()};
+        session.work(
+            writes, dialog,
+            [order, by = signatureIn(reason)](Workspace& workspace) { return grant(workspace, order, by); },
+            [dialog](const Granted&) { dialog->accept(); }, dialog->failure());
+    });
+}
+
+void askForKey(QWidget* parent, Session& session, const std::string& user, std::function<void()> onCreated) {
+    auto* dialog = new FormDialog(parent, Say::tr("Create a key"),
+                                  Say::tr("Calls with it count against this user. A service key may name the "
+                                          "end user of each call instead."),
+                                  Say::tr("Create"));
+    QLineEdit* name = dialog->add(lineEdit(Say::tr("User")));
+    QLineEdit* lifetime =
+        dialog->add(lineEdit(Say::tr("Expires in"), Say::tr("Such as 30d; empty for never")));
+    QCheckBox* isService = dialog->add(new QCheckBox(Say::tr("A service key")));
+    name->setText(text(user));
+    dialog->ask([=, &session, onCreated = std::move(onCreated)] {
+        const std::string owner = typedIn(name);
+        session.work(
+            writes, dialog,
+            [owner, service = isService->isChecked(), length = durationIn(lifetime)](Workspace& workspace) {
+                return createKey(workspace, owner, service, length);
+            },
+            [=](const std::string& secret) {
+                dialog->accept();
+                showKey(parent, owner, secret);
+                onCreated();
+            },
+            dialog->failure());
+    });
+}
+
+void askToRevoke(QWidget* parent, Session& session, const ClientKey& key, std::function<void()> onRevoked) {
+    auto* dialog =
+        new FormDialog(parent, Say::tr("Revoke the key %1").arg(text(key.id)),
+                       Say::tr("The next call with it is refused, on every gateway. This cannot be undone."),
+                       Say::tr("Revoke"));
+    dialog->ask([=, &session, onRevoked = std::move(onRevoked)] {
+        session.work(
+            writes, dialog, [id = key.id](Workspace& workspace) { return revokeKey(workspace, id); },
+            [=] {
+                dialog->accept();
+                onRevoked();
+            },
+            dialog->failure());
+    });
+}
+
+void askForModel(QWidget* parent, PolicyDraft& draft, const std::string& name,
+                 std::function<void(Subject)> onAdded) {
+    auto* dialog = new FormDialog(
+        parent, Say::tr("Add a model"),
+        Say::tr("Prices are USD per million tokens. It goes into the draft, for you to review."),
+        Say::tr("Add"));
+    QLineEdit* named = dialog->add(lineEdit(Say::tr("Name"), Say::tr("As callers and the relay know it")));
+    QLineEdit* input = dialog->add(lineEdit(Say::tr("Input price")));
+    QLineEdit* output = dialog->add(lineEdit(Say::tr("Output price")));
+    named->setText(text(name));
+    dialog->ask([=, &draft, onAdded = std::move(onAdded)] {
+        Policy policy = draft.policy();
+        const std::string model = typedIn(named);
+        checkName(model);
+        if (policy.models.find(model) != nullptr) {
+            throw BadInput("{}", Say::tr("The policy has that model already.").toStdString());
+        }
+        policy.models[model].price.rates = {Money::parse(typedIn(input)), Money::parse(typedIn(output))};
+        draft.replace(std::move(policy));
+        dialog->accept();
+        onAdded({Subject::Kind::Model, model});
+    });
+}
+
+} // namespace headgate::ui

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/session/session.h"
+#include "ui/draft/policy_draft.h"
+
+// The dialogs for what an operator does at once, without a draft. Each says what will happen before it does.
+namespace headgate::ui {
+
+/// Blocks the subject or, if it is blocked, lifts that.
+void askToToggleBlock(QWidget* parent, Session& session, const Subject& subject);
+bool isBlocked(const Snapshot& snapshot, const Subject& subject);
+
+void askToRefill(QWidget* parent, Session& session, const BucketReading& bucket);
+void askToGrant(QWidget* parent, Session& session, const BucketReading& bucket);
+
+/// `user` may be empty.
+void askForKey(QWidget* parent, Session& session, const std::string& user, std::function<void()> onCreated);
+void askToRevoke(QWidget* parent, Session& session, const ClientKey& key, std::function<void()> onRevoked);
+
+/// This one goes into the draft.
+void askForModel(QWidget* parent, PolicyDraft& draft, const std::string& name,
+                 std::function<void(Subject)> onAdded);
+
+} // namespace headgate::ui

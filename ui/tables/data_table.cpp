@@ -1,0 +1,145 @@
+#include "ui/tables/data_table.h"
+
+#include "ui/tables/table_export.h"
+#include "ui/widgets/file_picker.h"
+
+#include <QAction>
+#include <QHeaderView>
+#include <QPainter>
+#include <QScrollBar>
+#include <QSettings>
+
+#include <numeric>
+
+namespace headgate::ui {
+
+DataTable::DataTable(const QString& name, const QString& title, QList<Column> columns)
+    : setting_(name + "/columns"), model_(new RowModel(std::move(columns), this)),
+      export_(new QAction(tr("Export the table of %1…").arg(title.toLower()), this)) {
+    setAccessibleName(title);
+    QTableView::setModel(model_);
+    setSelectionBehavior(SelectRows);
+    setSelectionMode(SingleSelection);
+    setShowGrid(false);
+    setWordWrap(false);
+    setTabKeyNavigation(false);
+    setAutoScroll(true);
+    verticalHeader()->hide();
+    verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
+    verticalHeader()->setDefaultSectionSize(34);
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+    addAction(export_);
+
+    QHeaderView* header = horizontalHeader();
+    header->setHighlightSections(false);
+    header->setStretchLastSection(true);
+    header->restoreState(QSettings().value(setting_).toByteArray());
+    connect(header, &QHeaderView::sectionResized, this, [this, header] {
+        if (header->underMouse()) {
+            QSettings().setValue(setting_, header->saveState());
+        }
+    });
+    connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &DataTable::selectionMoved);
+    connect(export_, &QAction::triggered, this, [this] {
+        pickFile(this, export_->text().chopped(1), QFileDialog::AcceptSave,
+                 {tr("CSV (*.csv)"), tr("JSON (*.json)")}, [this](const QString& path) { exportTo(path); });
+    });
+}
+
+void DataTable::allowSorting(int column, Qt::SortOrder order) {
+    QHeaderView* header = horizontalHeader();
+    header->setSectionsClickable(true);
+    header->setSortIndicatorShown(true);
+    header->setSortIndicator(column, order);
+    connect(header, &QHeaderView::sortIndicatorChanged, this, &DataTable::sortChanged);
+
+    auto* next = new QAction(tr("Sort by the next column"), this);
+    auto* reverse = new QAction(tr("Reverse the order"), this);
+    next->setShortcut(tr("Alt+Right"));
+    reverse->setShortcut(tr("Alt+Left"));
+    for (QAction* action : {next, reverse}) {
+        action->setShortcutContext(Qt::WidgetShortcut);
+        addAction(action);
+    }
+    connect(next, &QAction::triggered, this, [this, header] {
+        header->setSortIndicator((sortColumn() + 1) % header->count(), header->sortIndicatorOrder());
+    });
+    connect(reverse, &QAction::triggered, this, [this, header] {
+        header->setSortIndicator(sortColumn(), sortsDown() ? Qt::AscendingOrder : Qt::DescendingOrder);
+    });
+}
+
+int DataTable::sortColumn() const {
+    return horizontalHeader()->sortIndicatorSection();
+}
+
+bool DataTable::sortsDown() const {
+    return horizontalHeader()->sortIndicatorOrder() == Qt::DescendingOrder;
+}
+
+int DataTable::selectedRow() const {
+    const QItemSelection selection = selectionModel()->selection();
+    const int row = selection.isEmpty() ? -1 : selection.first().top();
+    return row < model_->rows().count ? row : -1;
+}
+
+std::string DataTable::selectedId() const {
+    return selectedRow() < 0 ? std::string() : std::string(model_->rows().idAt(selectedRow()));
+}
+
+bool DataTable::select(std::string_view id) {
+    const int row = model_->rowOf(id);
+    if (row >= 0) {
+        selectRow(row);
+    }
+    return row >= 0;
+}
+
+std::pair<int, int> DataTable::rowsOnScreen() const {
+    const int count = model_->rows().count;
+    const int first = std::clamp(rowAt(0), 0, count);
+    return {first,
+            std::min(first + viewport()->height() / verticalHeader()->defaultSectionSize() + 2, count)};
+}
+
+bool DataTable::isInUse() const {
+    return viewport()->underMouse() || selectedRow() >= 0 || verticalScrollBar()->value() > 0;
+}
+
+void DataTable::setEmptyText(const QString& words) {
+    if (std::exchange(emptyText_, words) != words) {
+        setAccessibleDescription(words);
+        viewport()->update();
+    }
+}
+
+void DataTable::exportTo(const QString& path) {
+    exporting_.start([this, path, columns = model_->columns(), rows = model_->rows()] {
+        const QString problem = exportTable(path, columns, rows);
+        QMetaObject::invokeMethod(this, [this, problem] { Q_EMIT exported(problem); });
+    });
+}
+
+void DataTable::resizeEvent(QResizeEvent* event) {
+    QTableView::resizeEvent(event);
+    if (!QSettings().contains(setting_)) {
+        const QList<Column>& columns = model_->columns();
+        const int whole = std::accumulate(columns.begin(), columns.end(), 0,
+                                          [](int sum, const Column& each) { return sum + each.share; });
+        for (int section = 0; const Column& each : columns) {
+            setColumnWidth(section++, (width() - 12) * each.share / whole);
+        }
+    }
+}
+
+void DataTable::paintEvent(QPaintEvent* event) {
+    QTableView::paintEvent(event);
+    if (model_->rows().count == 0) {
+        QPainter painter(viewport());
+        painter.setPen(theme().dim);
+        painter.drawText(viewport()->rect().adjusted(24, 0, -24, 0), Qt::AlignCenter | Qt::TextWordWrap,
+                         emptyText_);
+    }
+}
+
+} // namespace headgate::ui

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "ui/tables/row_model.h"
+
+#include <QTableView>
+#include <QThreadPool>
+
+namespace headgate::ui {
+
+/// A live table with fixed row heights, which remembers its columns and exports itself.
+class DataTable : public QTableView {
+    Q_OBJECT
+
+public:
+    /// `name` is what its columns are remembered under.
+    DataTable(const QString& name, const QString& title, QList<Column> columns);
+
+    RowModel& rowModel() const { return *model_; }
+    QAction* exportAction() const { return export_; }
+
+    /// Shows a sort indicator, and from then on emits sortChanged. Its owner does the sorting.
+    void allowSorting(int column, Qt::SortOrder order);
+    int sortColumn() const;
+    bool sortsDown() const;
+
+    /// -1 if there is none.
+    int selectedRow() const;
+    std::string selectedId() const;
+
+    /// Returns whether there is such a row.
+    bool select(std::string_view id);
+
+    /// The first row on screen, and the one after the last.
+    std::pair<int, int> rowsOnScreen() const;
+
+    /// Whether someone is pointing at, has selected or has scrolled to rows, which must then not move.
+    bool isInUse() const;
+
+    /// Is shown while there are no rows.
+    void setEmptyText(const QString& words);
+
+    void exportTo(const QString& path);
+
+Q_SIGNALS:
+    void sortChanged();
+    void selectionMoved();
+    void exported(const QString& problem);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    QString setting_;
+    RowModel* model_;
+    QAction* export_;
+    QString emptyText_;
+    QThreadPool exporting_; ///< Waits for its work when it goes.
+};
+
+} // namespace headgate::ui

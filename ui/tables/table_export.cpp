@@ -1,0 +1,44 @@
+#include "ui/tables/table_export.h"
+
+#include "core/monitor/csv.h"
+#include "ui/widgets/file_picker.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+
+namespace headgate::ui {
+namespace {
+
+QByteArray asCsv(const QList<Column>& columns, const Rows& rows) {
+    QByteArray bytes = "\xEF\xBB\xBF"; // Without this mark, Excel takes UTF-8 for a legacy encoding.
+    for (int row = -1; row < rows.count; ++row) {
+        QList<QJsonValue> fields;
+        for (int column = 0; column < columns.size(); ++column) {
+            fields.append(row < 0 ? columns[column].field : rows.cellAt(row, column).exact);
+        }
+        bytes += csvLine(fields).toUtf8();
+    }
+    return bytes;
+}
+
+QByteArray asJson(const QList<Column>& columns, const Rows& rows) {
+    QJsonArray list;
+    for (int row = 0; row < rows.count; ++row) {
+        QJsonObject object;
+        for (int column = 0; column < columns.size(); ++column) {
+            object[columns[column].field] = rows.cellAt(row, column).exact;
+        }
+        list.append(object);
+    }
+    return QJsonDocument(list).toJson();
+}
+
+} // namespace
+
+QString exportTable(const QString& path, const QList<Column>& columns, const Rows& rows) {
+    return saveFile(path, path.endsWith(".json", Qt::CaseInsensitive) ? asJson(columns, rows)
+                                                                      : asCsv(columns, rows));
+}
+
+} // namespace headgate::ui

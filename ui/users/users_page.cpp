@@ -1,0 +1,150 @@
+#include "ui/users/users_page.h"
+
+#include "ui/operations/operation_dialogs.h"
+#include "ui/tables/cells.h"
+
+#include <QScrollBar>
+
+namespace headgate::ui {
+namespace {
+
+using Order = UserQuery::Order; // The columns are in this order too.
+
+Cell cellOf(const UserRow& user, Order column, const Snapshot& snapshot) {
+    switch (column) {
+    case Order::Plan:
+        return nameCell(user.plan);
+    case Order::Team:
+        return nameCell(user.team);
+    case Order::Requests:
+        return countCell(user.totals.requests);
+    case Order::Refused:
+        return toned(countCell(user.totals.refused), user.totals.refused > 0 ? Tone::Near : Tone::Plain);
+    case Order::Tokens:
+        return countCell(user.totals.tokens());
+    case Order::Spend:
+        return moneyCell(user.totals.spent);
+    case Order::Name:
+        break;
+    }
+    if (isBlocked(snapshot, {Subject::Kind::User, user.name})) {
+        return {UsersPage::tr("%1 (blocked)").arg(text(user.name)), text(user.name), Tone::Over};
+    }
+    return nameCell(user.name);
+}
+
+Rows rowsOf(const SnapshotPtr& snapshot) {
+    const auto listed = [snapshot](int row) -> const UserRow& {
+        return *snapshot->users.rows->at(static_cast<std::size_t>(row));
+    };
+    return {static_cast<int>(snapshot->users.rows->size()),
+            [listed](int row) -> std::string_view { return listed(row).name; },
+            [snapshot, listed](int row, int column) {
+                const auto fresh = snapshot->users.fresh.find(listed(row).name);
+                return cellOf(fresh == snapshot->users.fresh.end() ? listed(row) : *fresh->second,
+                              static_cast<Order>(column), *snapshot);
+            }};
+}
+
+} // namespace
+
+UsersPage::UsersPage(Session& session, TimeFocus& focus)
+    : Page(session, "users", tr("Users")), focus_(focus),
+      table_(new DataTable("users", tr("Users"),
+                           {{tr("User"), "user", 24},
+                            {tr("Plan"), "plan", 15},
+                            {tr("Team"), "team", 11},
+                            {tr("Requests"), "requests", 14, true},
+                            {tr("Refused"), "refused", 13, true},
+                            {tr("Tokens"), "tokens", 13, true},
+                            {tr("Spent"), "usd", 14, true}})),
+      panel_(new UserPanel(session, focus)) {
+    search_->setFixedWidth(200);
+    search_->setClearButtonEnabled(true);
+    tools()->addWidget(search_);
+    tools()->addWidget(period_);
+    addTool(tr("Create key…"),
+            addCommand(
+                tr("Create a key…"), [this] { panel_->createKey(); }, Session::Access::Writes));
+    addTable(table_);
+    table_->allowSorting(static_cast<int>(Order::Spend), Qt::DescendingOrder);
+    QHBoxLayout* panes = row({tableCard(table_, summary_), panel_}, 12);
+    panes->setStretch(0, 1);
+    panes->setStretch(1, 1);
+    content()->addLayout(panes, 1);
+    panel_->hide();
+    setFocusProxy(search_);
+
+    connect(search_, &QLineEdit::textChanged, this, &Page::viewChanged);
+    connect(period_, &Segments::chosen, this, &Page::viewChanged);
+    connect(table_, &DataTable::sortChanged, this, &Page::viewChanged);
+    connect(table_->verticalScrollBar(), &QScrollBar::valueChanged, this, &Page::viewChanged);
+    connect(&focus, &TimeFocus::rangeChanged, this, &Page::viewChanged);
+    connect(table_, &DataTable::selectionMoved, this, [this] {
+        if (const std::string name = table_->selectedId(); !name.empty()) {
+            panel_->setUser(name);
+            Q_EMIT viewChanged();
+        }
+    });
+    const auto close = [this] {
+        table_->clearSelection();
+        panel_->setUser({});
+        Q_EMIT viewChanged();
+    };
+    connect(panel_, &UserPanel::closeRequested, this, close);
+    connect(&session, &Session::opened, this, close);
+    connect(panel_, &UserPanel::limitsRequested, this, &Page::limitsRequested);
+    connect(panel_, &UserPanel::callsRequested, this, &Page::callsRequested);
+    connect(panel_, &UserPanel::failed, this, &UsersPage::report);
+}
+
+void UsersPage::select(const std::string& name) {
+    sought_ = name;
+    search_->clear();
+}
+
+UserQuery UsersPage::query() const {
+    return {static_cast<UserQuery::Period>(period_->current()), search_->text().trimmed().toStdString(),
+            static_cast<Order>(table_->sortColumn()), table_->sortsDown()};
+}
+
+void UsersPage::describe(View& view) const {
+    view.users = query();
+    view.usersHoldStill = table_->isInUse();
+    for (auto [row, end] = table_->rowsOnScreen(); row < end; ++row) {
+        view.usersOnScreen.emplace_back(table_->rowModel().rows().idAt(row));
+    }
+    view.userInFocus = panel_->user();
+    view.showsCharts = view.showsCalls = !view.userInFocus.empty();
+    view.range = focus_.range();
+    view.calls.subject = {Subject::Kind::User, view.userInFocus};
+}
+
+QString UsersPage::summary(const UserList& list) const {
+    const QString known = Format::count(list.known);
+    const QString users = search_->text().isEmpty()
+                              ? tr("Users: %1.").arg(known)
+                              : tr("Users: %1 of %2.").arg(Format::count(std::ssize(*list.rows)), known);
+    return users + tr(" Everyone together spent %1.").arg(Format::money(list.spentByAll)) +
+           (list.progress ? tr(" Reading the ledger: %1.").arg(Format::percent(*list.progress)) : QString());
+}
+
+void UsersPage::present(const Snapshot& snapshot) {
+    if (snapshot.view.users == query()) {
+        table_->rowModel().setRows(rowsOf(session().snapshot()));
+        table_->setEmptyText(
+            search_->text().isEmpty()
+                ? tr("Nobody has called in this time. Create a key, and point an application at a gateway.")
+                : tr("No user matches the search."));
+        summary_->setText(summary(snapshot.users));
+        if (!sought_.empty() && table_->select(sought_)) {
+            sought_.clear();
+        } else if (!sought_.empty() && !snapshot.users.progress) {
+            search_->setText(text(std::exchange(sought_, {})));
+        }
+    }
+    panel_->present(session().snapshot());
+    Q_EMIT viewChanged(); // Other rows may be on screen now.
+}
+
+} // namespace headgate::ui

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ui/shell/page.h"
+#include "ui/tables/data_table.h"
+#include "ui/users/user_panel.h"
+#include "ui/widgets/segments.h"
+
+namespace headgate::ui {
+
+/// Who is spending?
+class UsersPage : public Page {
+    Q_OBJECT
+
+public:
+    UsersPage(Session& session, TimeFocus& focus);
+
+    void describe(View& view) const override;
+
+    /// Shows the user or, if there is none of that name, those whose names have it in them.
+    void select(const std::string& name);
+
+protected:
+    void present(const Snapshot& snapshot) override;
+
+private:
+    UserQuery query() const;
+    QString summary(const UserList& list) const;
+
+    TimeFocus& focus_;
+    QLineEdit* search_ = lineEdit(tr("Search users"), tr("Name, plan or team"));
+    Segments* period_ = new Segments({tr("Today"), tr("This month"), tr("Last month")});
+    DataTable* table_;
+    Line* summary_ = new Line("note");
+    UserPanel* panel_;
+    std::string sought_; ///< To be selected once the list has come.
+};
+
+} // namespace headgate::ui

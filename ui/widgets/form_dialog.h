@@ -1,0 +1,50 @@
+#pragma once
+
+#include "ui/widgets/parts.h"
+
+#include <QDialog>
+
+#include <functional>
+
+class QFormLayout;
+
+namespace headgate::ui {
+
+/// Asks for a few things before one deed. It stays open, with what was typed, until that has succeeded.
+class FormDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    /// It deletes itself when it closes.
+    FormDialog(QWidget* parent, const QString& title, const QString& note, const QString& submitCaption);
+
+    /// Its accessible name is its caption.
+    template <typename Field>
+    Field* add(Field* field) {
+        addRow(field);
+        return field;
+    }
+
+    /// Shows it. `onSubmit` may throw BadInput, and otherwise sees to it that accept() or failure() is
+    /// called.
+    void ask(std::function<void()> onSubmit);
+
+    std::function<void(const QString&)> failure();
+    std::function<void()> success() {
+        return [this] { accept(); };
+    }
+
+private:
+    void addRow(QWidget* field);
+
+    QFormLayout* form_;
+    ProblemLabel* problem_ = new ProblemLabel;
+    QPushButton* submit_;
+};
+
+/// What is typed in a field, without the space around it.
+inline std::string typedIn(const QLineEdit* field) {
+    return field->text().trimmed().toStdString();
+}
+
+} // namespace headgate::ui
