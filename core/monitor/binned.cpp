@@ -10,10 +10,10 @@ using Trace = JournalCache::Trace;
 constexpr std::size_t mostLines = 8;
 constexpr std::int64_t binsPerChart = 120;
 
-std::vector<UsageBin> evenBins(const JournalCache& journal, const Charts& charts) {
+std::vector<UsageBin> evenBins(const JournalCache& journal, const Charts& charts, Duration lead) {
     const Duration width = std::max<Duration>(
         std::chrono::ceil<std::chrono::seconds>((charts.to - charts.from) / binsPerChart), 1s);
-    const Instant start = std::max(charts.from, journal.knownFrom());
+    const Instant start = std::max(charts.from - lead, journal.knownFrom());
     std::vector<UsageBin> bins;
     // Aligned to the clock, so that the lines do not shimmer as they move.
     for (Instant from = start; from < charts.to; from = bins.back().to) {
@@ -96,7 +96,7 @@ ChartLines trailingLines(const std::vector<UsageBin>& bins, ChartLine::Kind kind
     return linesOf(bins, kind, [&](const std::vector<Totals>& running) {
         std::vector<ChartPoint> points;
         for (std::size_t last = 0, first = 0; last < bins.size(); ++last) {
-            while (first < last && bins[last].to - bins[first + 1].from >= 1min) {
+            while (first < last && bins[last].to - bins[first + 1].from >= rateWindow) {
                 ++first;
             }
             const double minutes = std::max(toSeconds(bins[last].to - bins[first].from) / 60, 1.0);
@@ -128,8 +128,8 @@ Latency percentilesOf(std::vector<Duration>& latencies) {
 
 } // namespace
 
-std::vector<UsageBin> binCalls(const JournalCache& journal, const Charts& charts) {
-    std::vector<UsageBin> bins = evenBins(journal, charts);
+std::vector<UsageBin> binCalls(const JournalCache& journal, const Charts& charts, Duration lead) {
+    std::vector<UsageBin> bins = evenBins(journal, charts, lead);
     eachTrace(journal, bins, [&](const Trace& trace, std::size_t index) {
         bins[index].all.add(trace.totals);
         bins[index].byName[*(charts.grouping == Grouping::ByUser ? trace.user : trace.model)].add(
@@ -158,7 +158,7 @@ void addBinnedSpend(Charts& charts, const std::vector<UsageBin>& bins) {
 }
 
 void addJournalLines(Charts& charts, const JournalCache& journal) {
-    std::vector<UsageBin> refusals = evenBins(journal, charts);
+    std::vector<UsageBin> refusals = evenBins(journal, charts, rateWindow);
     std::vector<std::vector<Duration>> latencies(refusals.size());
     std::map<std::string_view, std::vector<Duration>> byModel;
     eachTrace(journal, refusals, [&](const Trace& trace, std::size_t index) {

@@ -13,8 +13,11 @@ struct UsageBin {
     std::map<std::string, Totals> byName; ///< Of models or of users. It may leave some out.
 };
 
-/// The part of the charts' range that the journal covers, in even bins.
-std::vector<UsageBin> binCalls(const JournalCache& journal, const Charts& charts);
+/// How far back a point of a rate looks.
+constexpr Duration rateWindow = 1min;
+
+/// The part of the charts' range, and of `lead` before it, that the journal covers, in even bins.
+std::vector<UsageBin> binCalls(const JournalCache& journal, const Charts& charts, Duration lead);
 
 /// Sets the lines of requests, tokens and cost per call: the eight names that count for most, and "other".
 void addBinnedRates(Charts& charts, const std::vector<UsageBin>& bins);

@@ -53,7 +53,8 @@ Task<std::vector<const Sample*>> ChartReader::recentSamples(const Survey& live, 
 std::optional<Instant> ChartReader::needsJournalFrom(const View& view, const Survey& live) {
     const bool needs =
         view.showsCharts && (view.showsJournalCharts || sourceOfRates(view, live) == Source::Journal);
-    return needs ? std::optional(view.range.at(live.sample.at, live.inspection.rules->calendar).first)
+    return needs ? std::optional(view.range.at(live.sample.at, live.inspection.rules->calendar).first -
+                                 rateWindow)
                  : std::nullopt;
 }
 
@@ -146,9 +147,8 @@ Task<> ChartReader::read(Snapshot& snapshot, const View& view, const Survey& liv
     if (charts.spendSource == Source::Samples) {
         charts.forecast = outlook.forecast(snapshot.headline, charts.spendTo);
     } else if (charts.spendSource == Source::Journal) {
-        const std::vector<UsageBin> bins = binCalls(journal, charts);
-        addBinnedRates(charts, bins);
-        addBinnedSpend(charts, bins);
+        addBinnedRates(charts, binCalls(journal, charts, rateWindow));
+        addBinnedSpend(charts, binCalls(journal, charts, 0s));
         std::tie(charts.spendFrom, charts.spendTo) = std::pair(charts.from, charts.to);
     } else {
         const std::vector<UsageBin> bins =

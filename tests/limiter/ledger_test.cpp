@@ -237,7 +237,7 @@ private Q_SLOTS:
         limiter.admit({"busy"});
         limiter.heartbeat();
         for (const Reply& key : redis_->call("KEYS", "*").items) {
-            QVERIFY(key.text.starts_with("headgate:{default}:"));
+            QVERIFY(key.text.starts_with("headgate:{default}:") || key.text == "headgate:workspaces");
             QCOMPARE(redis_->call("TTL", key.text).integer, -1);
         }
         const auto has = [&](const std::string& name) {

@@ -54,7 +54,8 @@ class AlertsTest : public QObject {
 
     std::string alerts() {
         std::vector<std::string> messages;
-        for (const ActiveAlert& alert : look(redis_->address(), {.showsCharts = false})->alerts) {
+        const SnapshotPtr snapshot = look(redis_->address(), {.showsCharts = false});
+        for (const ActiveAlert& alert : snapshot->alerts) {
             messages.push_back(alert.message);
         }
         return joined(messages, " ");

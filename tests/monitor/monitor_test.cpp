@@ -77,7 +77,10 @@ private Q_SLOTS:
                     }
                 }
                 QVERIFY(checked > 0);
-                QCOMPARE(lastOf(snapshot->charts.spend, name), redis_->today().spent.dollars());
+                QCOMPARE(lastOf(snapshot->charts.spend, name),
+                         (range > 24h ? redis_->usage({}, {2027, 3, 31}, {2027, 4, 1}).at(0).totals
+                                      : redis_->today())
+                             .spent.dollars());
             }
         }
         const SnapshotPtr snapshot = look(redis_->address());

@@ -231,7 +231,7 @@ private Q_SLOTS:
         console.click("Test client");
         console.sendPrompt("<img src='x'>");
         QTRY_COMPARE(console.snapshot().headline.waiting, 1);
-        CHECK_SHOWS(console, "Waiting for a limit");
+        CHECK_SHOWS(console, "Number 1 in the queue");
         rig.relay.release();
         CHECK_SHOWS(console, "For everyone: 1 concurrent call");
         CHECK_SHOWS(console, "m · waited ");

@@ -27,9 +27,9 @@ BucketRow BucketRow::of(const BucketStatus& bucket, const Snapshot& snapshot) {
         .used = Format::amount(reading.used),
         .held = Format::amount(reading.held),
         .waiting = reading.waitingSince
-                       ? Format::tr("%1 for %2")
-                             .arg(Format::count(reading.waiting),
-                                  Format::duration(std::max(snapshot.at - *reading.waitingSince, Duration())))
+                       ? Format::tr("%1 · %2").arg(
+                             Format::count(reading.waiting),
+                             Format::duration(std::max(snapshot.at - *reading.waitingSince, Duration())))
                        : QString(),
         .outlook = Format::outlook(bucket, snapshot),
         .outlookTone = bucket.isRefusing ? Tone::Over : calmTone,

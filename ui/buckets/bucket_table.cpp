@@ -83,15 +83,15 @@ private:
 BucketTable::BucketTable()
     : DataTable("buckets", tr("Buckets"),
                 {{tr("Who"), "subject", 15},
-                 {tr("Kind"), "kind", 11},
+                 {tr("Kind"), "kind", 10},
                  {tr("Limit"), "limit", 20},
                  {tr("Fill"), "fill", 11},
-                 {tr("Last minute"), "algorithm", 9},
-                 {tr("Left"), "remaining", 8, true},
-                 {tr("Used"), "used", 8, true},
+                 {tr("Trend"), "algorithm", 7},
+                 {tr("Left"), "remaining", 9, true},
+                 {tr("Used"), "used", 9, true},
                  {tr("Held"), "held", 7, true},
-                 {tr("Waiting"), "waiting", 10, true},
-                 {tr("Outlook"), "outlook", 16}}) {
+                 {tr("Waiting"), "waiting", 11, true},
+                 {tr("Outlook"), "outlook", 17}}) {
     setItemDelegate(new Drawings(this));
     allowSorting(static_cast<int>(Field::Fill), Qt::AscendingOrder);
     connect(this, &DataTable::sortChanged, this, [this] { arrange(*rows_, true); });

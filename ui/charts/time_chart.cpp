@@ -121,7 +121,7 @@ void TimeChart::drawAxes(QPainter& painter) const {
         painter.setPen(theme().line);
         painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
         painter.setPen(theme().dim);
-        const bool wholeDollars = measure_ >= Measure::Dollars && (value >= 1 || value == 0);
+        const bool wholeDollars = measure_ >= Measure::Dollars && (value >= 10 || value == std::floor(value));
         painter.drawText(QRectF(0, y - 8, area.left() - 8, 16),
                          Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip,
                          wholeDollars ? '$' + Format::count(value) : valueText(value));
@@ -151,6 +151,7 @@ void TimeChart::drawMarks(QPainter& painter) const {
             painter.drawPolygon(QPolygonF{foot + QPointF(0, 1), foot + QPointF(4, 7), foot + QPointF(-4, 7)});
         }
     }
+    painter.setBrush(Qt::NoBrush); // Qt Charts would fill a dashed line's shape with it.
 }
 
 void TimeChart::drawBudget(QPainter& painter) const {

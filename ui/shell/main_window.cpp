@@ -88,6 +88,7 @@ void MainWindow::addPage(Page* page) {
     menu_->addAction(action);
     sidebar_->addPage(action, page->title());
     connect(action, &QAction::triggered, this, [this, page] { showPage(page->objectName()); });
+    connect(page, &Page::wanted, action, &QAction::trigger);
     connect(page, &Page::viewChanged, this, &MainWindow::updateView);
     connect(page, &Page::connectionRequested, this, [this] { askForConnection(session_.profile().way); });
     connect(page, &Page::limitsRequested, this, [this](const Owner& owner) {
@@ -145,13 +146,9 @@ void MainWindow::reconnect(const Profile& profile) {
 }
 
 void MainWindow::addCommands() {
-    // A page's own commands are in the menu too, and bring their page forward.
     menu_->addSeparator();
-    for (Page* page : findChildren<Page*>()) {
-        for (QAction* action : page->actions()) {
-            menu_->addAction(action);
-            connect(action, &QAction::triggered, this, [this, page] { showPage(page->objectName()); });
-        }
+    for (const Page* page : findChildren<Page*>()) {
+        menu_->addActions(page->actions());
     }
     menu_->addSeparator();
     menu_->addAction(tr("Find…"), QKeySequence(tr("Ctrl+K")), this, [this] {

@@ -4,6 +4,7 @@
 #include "ui/widgets/format.h"
 
 #include <QAction>
+#include <QActionEvent>
 #include <QStackedLayout>
 
 namespace headgate::ui {
@@ -47,6 +48,12 @@ Page::Page(Session& session, const QString& name, const QString& title)
             command->setEnabled(session_.snapshot()->rules && !session_.profile().readOnly);
         }
     });
+}
+
+void Page::actionEvent(QActionEvent* event) {
+    if (event->type() == QEvent::ActionAdded) {
+        connect(event->action(), &QAction::triggered, this, &Page::wanted);
+    }
 }
 
 QAction* Page::addCommand(const QString& caption, std::function<void()> deed, Session::Access access) {

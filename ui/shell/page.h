@@ -28,6 +28,8 @@ public:
 
 Q_SIGNALS:
     void viewChanged();
+    /// One of its commands was given, perhaps from the menu.
+    void wanted();
     void limitsRequested(const headgate::Owner& owner);
     /// A user or a model.
     void subjectRequested(const headgate::Subject& subject);
@@ -35,6 +37,7 @@ Q_SIGNALS:
     void connectionRequested();
 
 protected:
+    void actionEvent(QActionEvent* event) override;
     virtual void present(const Snapshot& snapshot) = 0;
     virtual bool needsWorkspace() const { return true; }
     virtual bool showsAllAlerts() const { return false; }

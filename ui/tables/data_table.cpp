@@ -9,8 +9,6 @@
 #include <QScrollBar>
 #include <QSettings>
 
-#include <numeric>
-
 namespace headgate::ui {
 
 DataTable::DataTable(const QString& name, const QString& title, QList<Column> columns)
@@ -23,7 +21,6 @@ DataTable::DataTable(const QString& name, const QString& title, QList<Column> co
     setShowGrid(false);
     setWordWrap(false);
     setTabKeyNavigation(false);
-    setAutoScroll(true);
     verticalHeader()->hide();
     verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
     verticalHeader()->setDefaultSectionSize(34);
@@ -49,8 +46,9 @@ DataTable::DataTable(const QString& name, const QString& title, QList<Column> co
 void DataTable::allowSorting(int column, Qt::SortOrder order) {
     QHeaderView* header = horizontalHeader();
     header->setSectionsClickable(true);
-    header->setSortIndicatorShown(true);
     header->setSortIndicator(column, order);
+    model_->markSorted(column, order); // The style's own arrow would cover the end of a figure's title.
+    connect(header, &QHeaderView::sortIndicatorChanged, model_, &RowModel::markSorted);
     connect(header, &QHeaderView::sortIndicatorChanged, this, &DataTable::sortChanged);
 
     auto* next = new QAction(tr("Sort by the next column"), this);
@@ -122,13 +120,13 @@ void DataTable::exportTo(const QString& path) {
 
 void DataTable::resizeEvent(QResizeEvent* event) {
     QTableView::resizeEvent(event);
-    if (!QSettings().contains(setting_)) {
-        const QList<Column>& columns = model_->columns();
-        const int whole = std::accumulate(columns.begin(), columns.end(), 0,
-                                          [](int sum, const Column& each) { return sum + each.share; });
-        for (int section = 0; const Column& each : columns) {
-            setColumnWidth(section++, (width() - 12) * each.share / whole);
-        }
+    const QList<Column>& columns = model_->columns();
+    int whole = 0;
+    for (int section = 0; section < columns.size(); ++section) {
+        whole += isColumnHidden(section) ? 0 : columns[section].share;
+    }
+    for (int section = 0; section < columns.size() && !QSettings().contains(setting_); ++section) {
+        setColumnWidth(section, (width() - 12) * columns[section].share / whole);
     }
 }
 

@@ -13,6 +13,12 @@ int RowModel::rowOf(std::string_view id) const {
     return -1;
 }
 
+void RowModel::markSorted(int column, Qt::SortOrder order) {
+    sortedBy_ = column;
+    order_ = order;
+    Q_EMIT headerDataChanged(Qt::Horizontal, 0, columnCount({}) - 1);
+}
+
 void RowModel::setRows(Rows rows) {
     if (rows.count > count_) {
         beginInsertRows({}, count_, rows.count - 1);
@@ -72,7 +78,9 @@ QVariant RowModel::headerData(int section, Qt::Orientation orientation, int role
     if (role == Qt::TextAlignmentRole) {
         return ((columns_.at(section).isFigure ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter).toInt();
     }
-    return role == Qt::DisplayRole ? columns_.at(section).title : QVariant();
+    const QString arrow = order_ == Qt::AscendingOrder ? QStringLiteral(" ↑") : QStringLiteral(" ↓");
+    return role == Qt::DisplayRole ? columns_.at(section).title + (section == sortedBy_ ? arrow : QString())
+                                   : QVariant();
 }
 
 } // namespace headgate::ui

@@ -42,6 +42,9 @@ public:
 
     void setRows(Rows rows);
 
+    /// Shows an arrow in that column's title.
+    void markSorted(int column, Qt::SortOrder order);
+
     /// -1 if there is none.
     int rowOf(std::string_view id) const;
 
@@ -52,6 +55,8 @@ public:
 
 private:
     QList<Column> columns_;
+    int sortedBy_ = -1;
+    Qt::SortOrder order_ = Qt::AscendingOrder;
     Rows rows_;
     int count_ = 0; ///< Differs from the rows' own only while they are being replaced.
 };

@@ -72,7 +72,7 @@ UsersPage::UsersPage(Session& session, TimeFocus& focus)
     panes->setStretch(0, 1);
     panes->setStretch(1, 1);
     content()->addLayout(panes, 1);
-    panel_->hide();
+    showUser({});
     setFocusProxy(search_);
 
     connect(search_, &QLineEdit::textChanged, this, &Page::viewChanged);
@@ -82,20 +82,27 @@ UsersPage::UsersPage(Session& session, TimeFocus& focus)
     connect(&focus, &TimeFocus::rangeChanged, this, &Page::viewChanged);
     connect(table_, &DataTable::selectionMoved, this, [this] {
         if (const std::string name = table_->selectedId(); !name.empty()) {
-            panel_->setUser(name);
-            Q_EMIT viewChanged();
+            showUser(name);
         }
     });
     const auto close = [this] {
         table_->clearSelection();
-        panel_->setUser({});
-        Q_EMIT viewChanged();
+        showUser({});
     };
     connect(panel_, &UserPanel::closeRequested, this, close);
     connect(&session, &Session::opened, this, close);
     connect(panel_, &UserPanel::limitsRequested, this, &Page::limitsRequested);
     connect(panel_, &UserPanel::callsRequested, this, &Page::callsRequested);
     connect(panel_, &UserPanel::failed, this, &UsersPage::report);
+}
+
+// The panel tells the plan and the team, and needs their room.
+void UsersPage::showUser(const std::string& name) {
+    for (const Order column : {Order::Plan, Order::Team}) {
+        table_->setColumnHidden(static_cast<int>(column), !name.empty());
+    }
+    panel_->setUser(name);
+    Q_EMIT viewChanged();
 }
 
 void UsersPage::select(const std::string& name) {

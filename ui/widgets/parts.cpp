@@ -134,6 +134,7 @@ QVBoxLayout* scrollingColumn(QScrollArea* area, int spacing) {
     auto* content = new QWidget;
     content->setObjectName("scrolled");
     QVBoxLayout* layout = column(content, 0, spacing);
+    layout->setContentsMargins(0, 0, 4, 0); // Keeps clear of the scroll bar.
     area->setWidget(content);
     area->setWidgetResizable(true);
     area->setFocusPolicy(Qt::NoFocus);
