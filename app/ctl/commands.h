@@ -57,6 +57,11 @@ struct Arguments {
     std::optional<std::int64_t> maxTokens;
     std::string maxWait;
     std::string maxCost;
+
+    bool propose = false;
+    std::string keyToRefill;
+    std::string keyToReset;
+    bool confirmed = false;
 };
 
 void policyInit(const Arguments& arguments);

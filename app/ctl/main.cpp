@@ -159,9 +159,19 @@ private:
             ->capture_default_str();
         journal.add_flag("--follow", arguments_.follow, "Go on as calls end; JSON is then one object a line");
 
-        addReport(app_, "watch", "Show other programs' limiter keys", watch)
-            .add_option("--rules", arguments_.file, "How to read them; default: the preset")
+        CLI::App& watching = addReport(app_, "watch", "Show other programs' limiter keys", watch);
+        watching
+            .add_option("--rules", arguments_.file, "How to read them; default: the preset, and by shape")
             ->type_name("FILE");
+        watching.add_flag("--propose", arguments_.propose, "Print rules for the keys found, as YAML")
+            ->excludes("--json");
+        watching.add_option("--refill", arguments_.keyToRefill, "Give a key its whole capacity back")
+            ->type_name("KEY")
+            ->excludes("--propose");
+        watching.add_option("--reset", arguments_.keyToReset, "Delete a key, so that it starts afresh")
+            ->type_name("KEY")
+            ->excludes("--propose", "--refill");
+        watching.add_flag("--yes", arguments_.confirmed, "Confirm a refill or a reset");
     }
 
     CLI::App& addForSubject(const std::string& name, const std::string& summary, Command command) {

@@ -20,7 +20,9 @@ void WatchHistory::add(Instant now, const std::vector<WatchedKey>& keys) {
             emptiest.push_back(&key);
         }
     }
-    std::ranges::stable_sort(emptiest, {}, [](const WatchedKey* key) { return key->fill().value_or(1); });
+    std::ranges::stable_sort(emptiest, {}, [](const WatchedKey* key) {
+        return std::pair(key->fill().value_or(1), -key->callsPerMinute.value_or(0));
+    });
     emptiest.resize(std::min(emptiest.size(), mostKeysFollowed));
     for (const WatchedKey* key : emptiest) {
         std::deque<Point>& points = keys_[key->key];
@@ -43,14 +45,15 @@ void WatchHistory::addLines(Charts& charts) const {
     }
     charts.from = std::max(charts.from, first);
 
-    std::vector<std::pair<double, const std::string*>> ranked;
+    // Among keys that are equally full, or have no gauge, the busiest come first.
+    std::vector<std::pair<std::pair<double, double>, const std::string*>> ranked;
     for (const auto& [key, points] : keys_) {
         double lowest = 2;
         for (auto point = points.rbegin(); point != points.rend() && point->at >= charts.from; ++point) {
             lowest = std::min(lowest, point->fill.value_or(1));
         }
         if (lowest <= 1) {
-            ranked.emplace_back(lowest, &key);
+            ranked.emplace_back(std::pair(lowest, -points.back().callsPerMinute.value_or(0)), &key);
         }
     }
     while (ranked.size() > mostLines) {
@@ -74,7 +77,10 @@ void WatchHistory::addLines(Charts& charts) const {
                 requests.points.push_back({next->at});
             }
         }
-        charts.fill.push_back(std::move(fill));
+        if (std::ranges::any_of(fill.points,
+                                [](const ChartPoint& point) { return point.value.has_value(); })) {
+            charts.fill.push_back(std::move(fill));
+        }
         charts.requests.push_back(std::move(requests));
     }
 }

@@ -2,6 +2,9 @@
 
 #include "core/monitor/snapshot.h"
 
+#include <deque>
+#include <map>
+
 namespace headgate {
 
 /// How watched keys have moved since the console connected. It is kept here because looking writes nothing.

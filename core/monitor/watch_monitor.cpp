@@ -7,31 +7,72 @@
 namespace headgate {
 namespace {
 
-constexpr Duration readInterval = 500ms;
+constexpr Duration shortestReadInterval = 500ms;
+constexpr Duration readIntervalPerKey = 200us; // So Redis gets at most 10,000 commands a second.
 constexpr Duration discoveryInterval = 2s;
+
+std::vector<WatchRuleUse> usesOf(const std::vector<WatchedKey>& keys) {
+    std::map<std::pair<std::string, WatchKind>, WatchRuleUse> byRule;
+    for (const WatchedKey& key : keys) {
+        WatchRuleUse& use = byRule[{key.rule->keys, key.kind}];
+        if (use.keyCount++ == 0) {
+            use.rule = key.rule;
+            use.labels = key.labels;
+        }
+        for (const auto label : {&WatchLabels::model, &WatchLabels::user, &WatchLabels::plan}) {
+            if (use.labels.*label != key.labels.*label) {
+                (use.labels.*label).clear();
+            }
+        }
+    }
+    std::vector<WatchRuleUse> uses;
+    uses.reserve(byRule.size());
+    for (const auto& entry : byRule) {
+        uses.push_back(entry.second);
+    }
+    return uses;
+}
 
 } // namespace
 
-Task<> WatchMonitor::read(Snapshot& snapshot, const View& view) {
-    if (snapshot.state != Snapshot::State::NoWorkspace && !view.showsAllUsers) {
-        co_return;
-    }
+Task<> WatchMonitor::refresh(Instant now) {
     if (newRules_) {
         watcher_.emplace(redis_, *std::exchange(newRules_, std::nullopt));
         history_ = {};
-        readAt_ = nextDiscovery_ = {};
+        keys_.clear();
+        nextDiscovery_ = {};
     }
-    if (watcher_ && snapshot.at >= nextDiscovery_) {
-        const bool complete = co_await watcher_->discover();
-        nextDiscovery_ = snapshot.at + (complete ? discoveryInterval : 0s);
+    if (!watcher_) {
+        co_return;
     }
-    if (watcher_ && std::chrono::abs(snapshot.at - readAt_) >= readInterval) {
-        readAt_ = snapshot.at;
-        keys_ = co_await watcher_->read(snapshot.at);
-        history_.add(snapshot.at, keys_);
+    Watcher& watcher = *watcher_;
+    if (now >= nextDiscovery_) {
+        const bool complete = co_await watcher.discover(now);
+        nextDiscovery_ = now + (complete ? discoveryInterval : 0s);
+    }
+    const Duration interval = std::max(shortestReadInterval, readIntervalPerKey * std::ssize(keys_));
+    const bool searchEnded = summary_.progress && !watcher.progress();
+    if (keys_.empty() || searchEnded || std::chrono::abs(now - readAt_) >= interval) {
+        readAt_ = now;
+        keys_ = co_await watcher.read(now);
+        history_.add(now, keys_);
         std::ranges::stable_sort(keys_, {}, [](const WatchedKey& key) { return key.fill().value_or(2); });
+        summary_.rulesInUse = usesOf(keys_);
     }
-    snapshot.watch.hasKeys = !keys_.empty();
+    summary_.proposals = watcher.proposals();
+    summary_.hasKeys = !keys_.empty() || !summary_.proposals.empty();
+    summary_.progress = watcher.progress();
+    summary_.isFull = watcher.isFull();
+}
+
+Task<> WatchMonitor::read(Snapshot& snapshot, const View& view) {
+    const bool isCharted =
+        snapshot.state == Snapshot::State::NoWorkspace || view.grouping == static_cast<Grouping>(2);
+    if (!isCharted && !view.showsAllUsers) {
+        co_return;
+    }
+    co_await refresh(snapshot.at);
+    snapshot.watch = summary_;
     for (const WatchedKey& key : keys_) {
         if (!boost::icontains(key.key, view.bucketFilter)) {
             continue;
@@ -42,9 +83,17 @@ Task<> WatchMonitor::read(Snapshot& snapshot, const View& view) {
             ++snapshot.watch.leftOut;
         }
     }
-    if (snapshot.state == Snapshot::State::NoWorkspace && view.showsCharts) {
-        history_.addLines(snapshot.charts);
+    if (isCharted && view.showsCharts) {
+        addCharts(snapshot.charts);
     }
+}
+
+void WatchMonitor::addCharts(Charts& charts) const {
+    for (ChartLines* lines : {&charts.fill, &charts.requests, &charts.tokens, &charts.spend}) {
+        lines->clear();
+    }
+    charts.forecast.reset();
+    history_.addLines(charts);
 }
 
 } // namespace headgate

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/monitor/watch_history.h"
+#include "core/monitor/watcher.h"
 
 namespace headgate {
 
@@ -15,12 +16,18 @@ public:
     /// Adds what the view shows of them. The snapshot's time, state and chart range are set already.
     Task<> read(Snapshot& snapshot, const View& view);
 
+    /// Puts the keys' lines in place of any others. They have no tokens and no spend.
+    void addCharts(Charts& charts) const;
+
 private:
+    Task<> refresh(Instant now);
+
     RedisConnection& redis_;
     std::optional<WatchRules> newRules_;
     std::optional<Watcher> watcher_;
     WatchHistory history_;
     std::vector<WatchedKey> keys_;
+    WatchFindings summary_; ///< All but the keys.
     Instant readAt_;
     Instant nextDiscovery_;
 };

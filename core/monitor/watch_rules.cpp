@@ -4,12 +4,17 @@
 #include "core/policy/files.h"
 #include "core/policy/yaml_node.h"
 
+#include <QJsonArray>
+#include <QJsonDocument>
 #include <re2/re2.h>
 
 #include <algorithm>
 
 namespace headgate {
 namespace {
+
+constexpr const char* usualLevelField = "tokens";
+constexpr const char* usualTimeField = "last_update";
 
 double parsePositive(const std::string& text) {
     const double number = parseFactor(text);
@@ -45,7 +50,7 @@ std::shared_ptr<const RE2> compile(const std::string& keys) {
 
 WatchRule readRule(const YamlNode& node) {
     node.allowFields({"keys", "kind", "capacity", "refill_per_second", "window", "cost_per_call", "model",
-                      "user", "plan"});
+                      "user", "plan", "level_field", "time_field"});
     const YamlNode keys = node.require("keys", "A rule");
     WatchRule rule{.keys = keys.text(),
                    .kind = node.require("kind", "A rule").as(watchKindWords),
@@ -58,6 +63,12 @@ WatchRule readRule(const YamlNode& node) {
     node.read("model", rule.labels.model, asIs);
     node.read("user", rule.labels.user, asIs);
     node.read("plan", rule.labels.plan, asIs);
+    if (rule.kind == WatchKind::TokenBucket) {
+        rule.levelField = usualLevelField;
+        rule.timeField = usualTimeField;
+    }
+    node.read("level_field", rule.levelField, asIs);
+    node.read("time_field", rule.timeField, asIs);
     if (rule.kind == WatchKind::SlidingWindow) {
         node.require("window", "A sliding_window rule");
     }
@@ -69,7 +80,18 @@ WatchRule readRule(const YamlNode& node) {
     return rule;
 }
 
+/// A JSON string is a YAML string too.
+std::string inQuotes(const std::string& text) {
+    const QJsonDocument list(QJsonArray{QString::fromStdString(text)});
+    return list.toJson(QJsonDocument::Compact).sliced(1).chopped(1).toStdString();
+}
+
 } // namespace
+
+void WatchRule::setKeys(const std::string& text) {
+    pattern = compile(text);
+    keys = text;
+}
 
 std::optional<WatchLabels> WatchRule::match(const std::string& key) const {
     std::array<re2::StringPiece, 4> groups;
@@ -97,12 +119,39 @@ WatchRules presetWatchRules() {
     return readWatchRules(resourceText("watch-preset.yaml"));
 }
 
-std::string scanPattern(const WatchRules& rules) {
-    std::string shared = rules.empty() ? "" : rules.front().keys;
+std::string watchRuleText(const WatchRule& rule) {
+    std::string line = fmt::format("{{keys: {}, kind: {}", inQuotes(rule.keys), watchKindWords[rule.kind]);
+    const auto add = [&](std::string_view field, const auto& value, bool isWanted) {
+        line += isWanted ? fmt::format(", {}: {}", field, value) : "";
+    };
+    const bool isBucket = rule.kind == WatchKind::TokenBucket;
+    const bool refillFollows =
+        rule.capacity && rule.window && rule.refillPerSecond == *rule.capacity / toSeconds(*rule.window);
+    add("capacity", rule.capacity.value_or(0), rule.capacity.has_value());
+    add("refill_per_second", rule.refillPerSecond.value_or(0), rule.refillPerSecond && !refillFollows);
+    add("window", durationText(rule.window.value_or(0s)), rule.window.has_value());
+    add("cost_per_call", rule.costPerCall, rule.costPerCall != 1);
+    add("level_field", inQuotes(rule.levelField),
+        !rule.levelField.empty() && !(isBucket && rule.levelField == usualLevelField));
+    add("time_field", inQuotes(rule.timeField), !rule.timeField.empty() && rule.timeField != usualTimeField);
+    add("model", inQuotes(rule.labels.model), !rule.labels.model.empty());
+    add("user", inQuotes(rule.labels.user), !rule.labels.user.empty());
+    add("plan", inQuotes(rule.labels.plan), !rule.labels.plan.empty());
+    return line + "}";
+}
+
+std::string writeWatchRules(const WatchRules& rules) {
+    std::string document = rules.empty() ? "watch: []\n" : "watch:\n";
     for (const WatchRule& rule : rules) {
-        shared.erase(std::ranges::mismatch(shared, rule.keys).in1, shared.end());
+        document += "  - " + watchRuleText(rule) + "\n";
     }
-    return shared.substr(0, shared.find_first_of("{*?[\\")) + "*";
+    return document;
+}
+
+std::size_t placeFor(const WatchProposal& proposal, const WatchRules& rules) {
+    const auto taker = std::ranges::find_if(
+        rules, [&](const WatchRule& rule) { return rule.match(proposal.example).has_value(); });
+    return static_cast<std::size_t>(taker - rules.begin());
 }
 
 } // namespace headgate

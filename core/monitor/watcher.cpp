@@ -1,193 +1,170 @@
 #include "core/monitor/watcher.h"
 
+#include "core/monitor/watch_proposals.h"
+
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace headgate {
 namespace {
 
-constexpr int pagesPerTurn = 20;
+constexpr int pagesPerFirstTurn = 80;
+constexpr int pagesPerLaterTurn = 10;
 constexpr std::size_t keysPerPipeline = 250;
+constexpr std::size_t mostFamilies = 50'000;
+constexpr int looksPerFamily = 16;
 constexpr Duration keptWhileMissing = 15min;
-constexpr Duration toleratedSkew = 5s;
-constexpr Duration leastForRate = 2s;
-constexpr double firstMillisecondTime = 1e11; // As seconds, this is over three thousand years away.
-
-std::optional<double> numberIn(const Reply& reply) {
-    double number = 0;
-    const char* end = reply.text.data() + reply.text.size();
-    const auto [stop, error] = std::from_chars(reply.text.data(), end, number);
-    return error == std::errc() && stop == end && !std::isnan(number) ? std::optional(number) : std::nullopt;
-}
-
-std::optional<Instant> timeIn(const Reply& reply) {
-    const double number = numberIn(reply).value_or(-1);
-    const double seconds = number >= firstMillisecondTime ? number / 1000 : number;
-    return seconds >= 0 && seconds < firstMillisecondTime ? std::optional(Instant(fromSeconds(seconds)))
-                                                          : std::nullopt;
-}
-
-double refilled(const WatchRule& rule, double tokens, Duration elapsed) {
-    const double level = tokens + std::max(toSeconds(elapsed), 0.0) * rule.refillPerSecond.value_or(0);
-    return std::min(level, rule.capacity.value_or(level));
-}
-
-/// Two commands for every key, so that the replies are easy to pair up.
-void addCommands(std::vector<Command>& commands, const std::string& key, const WatchRule& rule, Instant now) {
-    switch (rule.kind) {
-    case WatchKind::TokenBucket:
-        commands.emplace_back("HMGET", key, "tokens", "last_update");
-        break;
-    case WatchKind::SlidingWindow:
-        commands.emplace_back(
-            "ZCOUNT", key,
-            fmt::format("({:.6f}", toSeconds((now - rule.window.value_or(0s)).time_since_epoch())), "+inf");
-        break;
-    case WatchKind::FixedWindow:
-        commands.emplace_back("GET", key);
-        break;
-    }
-    commands.emplace_back("PTTL", key);
-}
-
-void setUsed(WatchedKey& reading, double used) {
-    reading.used = used;
-    if (reading.capacity) {
-        reading.remaining = std::max(*reading.capacity - used, 0.0);
-    }
-}
 
 } // namespace
 
-std::optional<double> WatchedKey::fill() const {
-    return remaining && capacity ? std::optional(std::clamp(*remaining / *capacity, 0.0, 1.0)) : std::nullopt;
+Watcher::Watcher(RedisConnection& redis, const WatchRules& rules)
+    : redis_(redis), followsProposals_(writeWatchRules(rules) == writeWatchRules(presetWatchRules())) {
+    for (const WatchRule& rule : rules) {
+        rules_.push_back(std::make_shared<const WatchRule>(rule));
+    }
 }
 
-Task<bool> Watcher::discover() {
-    for (int page = 0; page < pagesPerTurn; ++page) {
-        const Reply found =
-            co_await redis_.call(Command("SCAN", cursor_, "MATCH", scanPattern(rules_), "COUNT", "1000"));
+std::optional<double> Watcher::progress() const {
+    // Redis counts its cursor up with the bits reversed, so they are the binary digits of the share done.
+    double share = 0;
+    int place = 0;
+    for (std::uint64_t bits = std::stoull(cursor_); bits != 0; bits >>= 1U) {
+        share += std::ldexp(static_cast<double>(bits & 1U), --place);
+    }
+    return isFirstPass_ ? std::optional(share) : std::nullopt;
+}
+
+Task<bool> Watcher::discover(Instant now) {
+    bool complete = false;
+    for (int pages = isFirstPass_ ? pagesPerFirstTurn : pagesPerLaterTurn; pages > 0 && !complete; --pages) {
+        const Reply found = co_await redis_.call(Command("SCAN", cursor_, "COUNT", "500"));
+        std::vector<std::string> strangers;
         for (const Reply& key : found.items.at(1).items) {
-            const bool wanted = !isFull() && !keys_.contains(key.text) && !key.text.starts_with("headgate:{");
-            for (auto rule = rules_.begin(); wanted && rule != rules_.end(); ++rule) {
-                if (const auto labels = rule->match(key.text)) {
-                    keys_[key.text] = {.rule = &*rule, .labels = *labels};
-                    break;
-                }
+            if (shapes_.contains(key.text)) {
+                shapesSeen_.insert(key.text);
+            } else if (!key.text.starts_with("headgate:{") && !takeByRule(key.text) &&
+                       isWorthALook(key.text)) {
+                strangers.push_back(key.text);
             }
         }
+        co_await lookAt(std::move(strangers), now);
         cursor_ = found.items.at(0).text;
-        if (cursor_ == "0") {
-            co_return true;
+        complete = cursor_ == "0";
+    }
+    if (complete) {
+        finishPass();
+    }
+    propose();
+    co_return complete;
+}
+
+bool Watcher::takeByRule(const std::string& key) {
+    const auto rule =
+        std::ranges::find_if(rules_, [&](const WatchRulePtr& each) { return each->match(key).has_value(); });
+    if (rule != rules_.end() && !isFull()) {
+        keys_.try_emplace(key, key, *rule);
+    }
+    return rule != rules_.end();
+}
+
+bool Watcher::isWorthALook(const std::string& key) {
+    if (shapes_.size() >= mostKeys) {
+        return false;
+    }
+    if (namesALimiter(key)) {
+        return true;
+    }
+    const std::string family = familyOf(key);
+    const auto known = patience_.size() < mostFamilies ? patience_.try_emplace(family, looksPerFamily).first
+                                                       : patience_.find(family);
+    if (known == patience_.end() || known->second == 0) {
+        return false;
+    }
+    --known->second;
+    return true;
+}
+
+Task<> Watcher::lookAt(std::vector<std::string> keys, Instant now) {
+    const WatchShapes found = co_await findShapes(redis_, std::move(keys), now);
+    for (const auto& [key, shape] : found) {
+        patience_[familyOf(key)] = static_cast<int>(mostKeys);
+        shapes_[key] = shape;
+        shapesSeen_.insert(key);
+        shapesChanged_ = true;
+    }
+}
+
+void Watcher::finishPass() {
+    const auto gone =
+        std::erase_if(shapes_, [&](const auto& entry) { return !shapesSeen_.contains(entry.first); });
+    shapesChanged_ = shapesChanged_ || gone > 0;
+    shapesSeen_.clear();
+    patience_.clear();
+    isFirstPass_ = false;
+}
+
+void Watcher::propose() {
+    if (!std::exchange(shapesChanged_, false)) {
+        return;
+    }
+    proposals_.clear();
+    for (const auto& [proposal, names] : proposeRules(shapes_)) {
+        proposals_.push_back(proposal);
+        if (!followsProposals_ || !proposal.isLikely) {
+            continue;
+        }
+        const auto rule = std::make_shared<const WatchRule>(proposal.rule);
+        for (const std::string& name : names) {
+            if (const auto known = keys_.find(name); known != keys_.end()) {
+                known->second.setRule(rule);
+            } else if (!isFull()) {
+                keys_.try_emplace(name, name, rule);
+            }
         }
     }
-    co_return false;
-}
-
-void Watcher::readBucket(const Reply& fields, Instant now, Tracked& tracked, WatchedKey& reading) {
-    const WatchRule& rule = *tracked.rule;
-    const std::optional<double> tokens = numberIn(fields.items.at(0));
-    const std::optional<Instant> updated = timeIn(fields.items.at(1));
-    if (tokens && std::isinf(*tokens) && *tokens > 0) {
-        reading.note = "unlimited";
-        return;
-    }
-    if (!tokens || std::isinf(*tokens) || !updated) {
-        reading.note = "its tokens or last_update is not a number";
-        return;
-    }
-    if (*updated > now + toleratedSkew) {
-        reading.note = "its writer's clock is ahead, so no refill is counted";
-    } else if (!rule.capacity) {
-        reading.note = "no rule gives its capacity; this is its level when last used";
-    }
-    reading.remaining = std::max(refilled(rule, *tokens, now - *updated), 0.0);
-    if (rule.capacity && rule.refillPerSecond) {
-        reading.used = *rule.capacity - *reading.remaining;
-        reading.untilFull =
-            fromSeconds(std::min(*reading.used / *rule.refillPerSecond, toSeconds(400 * 24h)));
-    }
-    if (const auto last = std::exchange(tracked.last, {{*updated, *tokens}});
-        last && *updated > last->first) {
-        tracked.taken.emplace_back(
-            now, std::max(refilled(rule, last->second, *updated - last->first) - *tokens, 0.0));
-    }
-}
-
-void Watcher::readCounter(const Reply& count, const Reply& lifetime, Instant now, Tracked& tracked,
-                          WatchedKey& reading) {
-    const std::optional<double> used = numberIn(count);
-    if (!used || std::isinf(*used) || *used < 0) {
-        reading.note = "it does not hold a count";
-        return;
-    }
-    setUsed(reading, *used);
-    if (lifetime.integer >= 0) {
-        reading.untilFull = std::min<std::chrono::milliseconds>(lifetime.integer * 1ms, 400 * 24h);
-    } else {
-        reading.note = "it has no expiry, so its window never ends";
-    }
-    if (const auto last = std::exchange(tracked.last, {{now, *used}})) {
-        tracked.taken.emplace_back(now, *used >= last->second ? *used - last->second : *used);
-    }
-}
-
-WatchedKey Watcher::interpret(const std::string& key, Tracked& tracked, std::span<const Reply, 2> replies,
-                              Instant now) {
-    const WatchRule& rule = *tracked.rule;
-    WatchedKey reading{key, rule.kind, tracked.labels, rule.capacity};
-    const bool missing = replies[1].integer == -2;
-    tracked.missingSince = missing ? std::optional(tracked.missingSince.value_or(now)) : std::nullopt;
-    if (replies[0].isError()) {
-        reading.note = "its type does not fit the rule's kind";
-        return reading;
-    }
-    if (rule.kind == WatchKind::SlidingWindow) {
-        setUsed(reading, static_cast<double>(replies[0].integer));
-        reading.callsPerMinute =
-            static_cast<double>(replies[0].integer) * (60 / toSeconds(rule.window.value_or(1min)));
-        return reading;
-    }
-    if (missing) { // These limiters let a key expire once it is full.
-        setUsed(reading, 0);
-        tracked.last = {now, rule.kind == WatchKind::TokenBucket ? rule.capacity.value_or(0) : 0};
-    } else if (rule.kind == WatchKind::TokenBucket) {
-        readBucket(replies[0], now, tracked, reading);
-    } else {
-        readCounter(replies[0], replies[1], now, tracked, reading);
-    }
-
-    tracked.firstRead = tracked.firstRead.value_or(now);
-    std::erase_if(tracked.taken,
-                  [&](const auto& entry) { return entry.first + 1min <= now || entry.second == 0; });
-    if (const Duration seen = std::min<Duration>(now - *tracked.firstRead, 1min);
-        reading.used && seen >= leastForRate) {
-        double sum = 0;
-        for (const auto& entry : tracked.taken) {
-            sum += entry.second;
-        }
-        reading.callsPerMinute = sum / rule.costPerCall * 60 / toSeconds(seen);
-    }
-    return reading;
 }
 
 Task<std::vector<WatchedKey>> Watcher::read(Instant now) {
-    std::erase_if(keys_, [&](const auto& entry) {
-        return entry.second.missingSince.value_or(now) + keptWhileMissing < now;
-    });
+    // Keys that have expired make room for living ones.
+    const Duration kept = isFull() ? 0s : keptWhileMissing;
+    std::erase_if(keys_, [&](const auto& entry) { return entry.second.missingFor(now) > kept; });
     std::vector<WatchedKey> readings;
     for (auto next = keys_.begin(); next != keys_.end();) {
-        std::vector<Command> commands;
-        for (auto key = next; key != keys_.end() && commands.size() < 2 * keysPerPipeline; ++key) {
-            addCommands(commands, key->first, *key->second.rule, now);
+        std::vector<WatchReader*> batch;
+        for (; next != keys_.end() && batch.size() < keysPerPipeline; ++next) {
+            batch.push_back(&next->second);
         }
-        const std::vector<Reply> replies = co_await redis_.pipeline(std::move(commands));
-        for (std::span<const Reply> rest = replies; !rest.empty(); rest = rest.subspan(2), ++next) {
-            readings.push_back(interpret(next->first, next->second, rest.first<2>(), now));
+        co_await readBatch(std::move(batch), now, readings);
+    }
+    propose();
+    co_return readings;
+}
+
+Task<> Watcher::readBatch(std::vector<WatchReader*> batch, Instant now, std::vector<WatchedKey>& readings) {
+    std::vector<Reply> replies;
+    const auto repliesAt = [&](std::size_t index) {
+        return std::span(replies).subspan(2 * index).first<2>();
+    };
+    bool mustAsk = true;
+    for (int round = 0; round < 2 && std::exchange(mustAsk, false); ++round) {
+        std::vector<Command> commands;
+        for (const WatchReader* reader : batch) {
+            reader->addCommands(commands, now);
+        }
+        replies = co_await redis_.pipeline(std::move(commands));
+        for (std::size_t index = 0; index < batch.size(); ++index) {
+            mustAsk = batch[index]->learnTimeUnit(repliesAt(index)) || mustAsk;
         }
     }
-    co_return readings;
+    // A key that its rule cannot read may be a limiter's of another kind.
+    std::vector<std::string> misfits;
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+        const WatchedKey& reading = readings.emplace_back(batch[index]->interpret(repliesAt(index), now));
+        if (batch[index]->isMisfit() && !shapes_.contains(reading.storedName) && shapes_.size() < mostKeys) {
+            misfits.push_back(reading.storedName);
+        }
+    }
+    co_await lookAt(std::move(misfits), now);
 }
 
 } // namespace headgate

@@ -1,64 +1,56 @@
 #pragma once
 
-#include "core/monitor/watch_rules.h"
-#include "core/redis/connection.h"
+#include "core/monitor/watch_reader.h"
+#include "core/monitor/watch_shapes.h"
 
-#include <deque>
-#include <map>
+#include <set>
+#include <unordered_map>
 
 namespace headgate {
 
-/// Another program's limiter key as of now. What the key and its rule cannot tell is left unset.
-struct WatchedKey {
-    std::string key;
-    WatchKind kind = WatchKind::TokenBucket;
-    WatchLabels labels;
-    std::optional<double> capacity;
-    std::optional<double> used;
-    std::optional<double> remaining;
-    std::optional<Duration> untilFull;
-    std::optional<double> callsPerMinute; ///< An estimate, from how the key has moved.
-    std::string note;                     ///< Why something is unknown.
-
-    std::optional<double> fill() const;
-};
-
 /// Finds and reads other programs' limiter keys. It only ever reads.
+///
+/// Under the preset, keys that are likely a limiter's are followed at once. Under the operator's own rules
+/// they are only proposed, so that a rule that was left out stays out.
 class Watcher {
 public:
     static constexpr std::size_t mostKeys = 20'000;
 
-    Watcher(RedisConnection& redis, WatchRules rules) : redis_(redis), rules_(std::move(rules)) {}
+    Watcher(RedisConnection& redis, const WatchRules& rules);
 
-    /// Goes on through the keyspace for a few pages. Returns true when a pass is complete.
-    Task<bool> discover();
+    /// Goes on through the keyspace for a few pages. Returns true when a pass is complete. `now` is Redis's
+    /// time.
+    Task<bool> discover(Instant now);
 
+    /// The share of the keyspace that has been searched, until all of it has been once.
+    std::optional<double> progress() const;
     bool isFull() const { return keys_.size() >= mostKeys; }
+    const std::vector<WatchProposal>& proposals() const { return proposals_; }
 
-    /// Every key found so far, in order of name. `now` is Redis's time.
+    /// Every key found so far, in order of name.
     Task<std::vector<WatchedKey>> read(Instant now);
 
 private:
-    struct Tracked {
-        const WatchRule* rule = nullptr;
-        WatchLabels labels;
-        std::optional<Instant> missingSince;
-        /// What the key last held, and when that was so.
-        std::optional<std::pair<Instant, double>> last;
-        std::optional<Instant> firstRead;
-        std::deque<std::pair<Instant, double>> taken; ///< In the last minute.
-    };
-
-    static void readBucket(const Reply& fields, Instant now, Tracked& tracked, WatchedKey& reading);
-    static void readCounter(const Reply& count, const Reply& lifetime, Instant now, Tracked& tracked,
-                            WatchedKey& reading);
-    static WatchedKey interpret(const std::string& key, Tracked& tracked, std::span<const Reply, 2> replies,
-                                Instant now);
+    bool takeByRule(const std::string& key);
+    bool isWorthALook(const std::string& key);
+    Task<> lookAt(std::vector<std::string> keys, Instant now);
+    Task<> readBatch(std::vector<WatchReader*> batch, Instant now, std::vector<WatchedKey>& readings);
+    void finishPass();
+    void propose();
 
     RedisConnection& redis_;
-    WatchRules rules_;
+    std::vector<WatchRulePtr> rules_;
+    bool followsProposals_;
+    std::map<std::string, WatchReader> keys_;
+
     std::string cursor_ = "0";
-    std::map<std::string, Tracked> keys_;
+    bool isFirstPass_ = true;
+    /// How many more keys of each family get a look in this pass. Finding a limiter's key renews it.
+    std::unordered_map<std::string, int> patience_;
+    WatchShapes shapes_;
+    std::set<std::string> shapesSeen_; ///< In this pass.
+    bool shapesChanged_ = false;
+    std::vector<WatchProposal> proposals_;
 };
 
 } // namespace headgate

@@ -56,7 +56,7 @@ class MonitorTest : public QObject {
     }
 
     std::map<std::string, WatchedKey> read(Watcher& watcher) {
-        redis_->wait(watcher.discover());
+        redis_->wait(watcher.discover(redis_->time()));
         std::map<std::string, WatchedKey> keys;
         for (const WatchedKey& key : redis_->wait(watcher.read(redis_->time()))) {
             keys[key.key] = key;

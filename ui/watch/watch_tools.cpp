@@ -1,44 +1,168 @@
 #include "ui/watch/watch_tools.h"
 
-#include "core/policy/files.h"
-#include "ui/widgets/file_picker.h"
+#include "core/monitor/watch_adoption.h"
+#include "ui/watch/adopt_dialog.h"
+#include "ui/watch/watch_rules_dialog.h"
+#include "ui/widgets/format.h"
 
 #include <QAction>
 
 namespace headgate::ui {
+namespace {
 
-WatchTools::WatchTools(Session& session, PolicyDraft& /*draft*/) : session_(session) {
-    auto* rules = new QAction(tr("Load rules for watched keys…"), this);
-    addAction(rules);
-    QPushButton* rulesButton = button(tr("Watch rules…"));
+QPushButton* buttonFor(QAction* action, const QString& caption) {
+    QPushButton* made = button(caption);
+    QObject::connect(made, &QPushButton::clicked, action, &QAction::trigger);
+    QObject::connect(action, &QAction::enabledChanged, made, &QWidget::setEnabled);
+    return made;
+}
+
+QDialog* ask(QWidget* parent, const QString& title, const QString& detail, const QString& answer) {
+    auto* dialog = new QDialog(parent);
+    dialog->setWindowTitle(title);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QLabel* words = paragraph("", detail);
+    words->setFixedWidth(440);
+    QPushButton* cancel = button(WatchTools::tr("Cancel"));
+    QPushButton* agree = button(answer, "primary");
+    QVBoxLayout* layout = column(dialog, 22, 14);
+    layout->setSizeConstraint(QLayout::SetFixedSize);
+    layout->addWidget(new Line("heading", title));
+    layout->addWidget(words);
+    layout->addLayout(row({nullptr, cancel, agree}));
+    QObject::connect(cancel, &QPushButton::clicked, dialog, &QDialog::reject);
+    QObject::connect(agree, &QPushButton::clicked, dialog, &QDialog::accept);
+    dialog->open();
+    return dialog;
+}
+
+} // namespace
+
+WatchTools::WatchTools(Session& session, PolicyDraft& draft)
+    : session_(session), draft_(draft),
+      refill_(command(tr("Refill the watched key…"), [this] { confirm(WatchChange::Refill); })),
+      reset_(command(tr("Reset the watched key…"), [this] { confirm(WatchChange::Reset); })),
+      adopt_(command(tr("Adopt watched keys as limits…"), [this] { adopt(); })) {
+    QAction* rules = command(tr("Rules for watched keys…"), [this] { editRules(); });
+    command(tr("Import rules for watched keys…"), [this] { editRules()->pickImport(); });
+    command(tr("Export rules for watched keys…"), [this] { editRules()->pickExport(); });
+    keyButtons_->setLayout(row({buttonFor(refill_, tr("Refill key…")), buttonFor(reset_, tr("Reset key…")),
+                                buttonFor(adopt_, tr("Adopt…"))}));
     QVBoxLayout* layout = column(this, 0, 6);
-    QHBoxLayout* line = row({note_, rulesButton});
+    QHBoxLayout* line = row({note_, keyButtons_, buttonFor(rules, tr("Watch rules…"))});
     line->setStretch(0, 1);
     layout->addLayout(line);
     layout->addWidget(problem_);
-    connect(rulesButton, &QPushButton::clicked, rules, &QAction::trigger);
-    connect(rules, &QAction::triggered, this, [this] {
-        pickYamlFile(this, tr("Rules for watched keys"), QFileDialog::AcceptOpen,
-                     [this](const QString& path) { loadRules(path); });
+    present({}, {});
+    connect(&session, &Session::opened, this, [this] {
+        problem_->report({});
+        present({}, {});
     });
 }
 
-void WatchTools::present(const Snapshot& snapshot, const std::string& /*selectedKey*/) {
-    const bool guesses = !snapshot.watch.keys.empty() && session_.profile().watchRules.empty();
-    note_->setText(
-        guesses ? tr("Watched keys store no capacity, so these are the preset's; if your program's differ, "
-                     "load your own rules.")
-                : QString());
+QAction* WatchTools::command(const QString& title, const std::function<void()>& action) {
+    auto* made = new QAction(title, this);
+    addAction(made);
+    connect(made, &QAction::triggered, this, [this, action] {
+        problem_->report({});
+        action();
+    });
+    return made;
 }
 
-void WatchTools::loadRules(const QString& path) {
-    try {
-        session_.setWatchRules(userFileText(path.toStdString()));
-        problem_->report({});
-        Q_EMIT rulesChanged();
-    } catch (const BadInput& error) {
-        problem_->report(path + ": " + error.what());
+void WatchTools::present(const Snapshot& snapshot, const std::string& selectedKey) {
+    const WatchFindings& findings = snapshot.watch;
+    const auto key = std::ranges::find(findings.keys, selectedKey, &WatchedKey::key);
+    selected_ = key == findings.keys.end() ? std::nullopt : std::optional(*key);
+    const bool mayWrite = !session_.profile().readOnly;
+    refill_->setEnabled(mayWrite && selected_ && canRefill(*selected_));
+    reset_->setEnabled(mayWrite && selected_);
+    adopt_->setEnabled(mayWrite && !findings.rulesInUse.empty());
+    keyButtons_->setVisible(!findings.rulesInUse.empty());
+    note_->setText(advice(findings));
+}
+
+QString WatchTools::advice(const WatchFindings& findings) const {
+    if (findings.progress) {
+        return tr("Searching Redis for other programs' limiter keys: %1.")
+            .arg(Format::percent(*findings.progress));
     }
+    if (findings.isFull) {
+        return tr("There are more limiter keys than can be followed; narrow the rules to see others.");
+    }
+    if (!findings.proposals.empty()) {
+        return tr("Some keys look like a limiter's. Give their capacities under Watch rules to get gauges.");
+    }
+    if (findings.hasKeys && session_.profile().watchRules.empty()) {
+        return tr(
+            "Watched keys store no capacity, so these are the preset's; compare them with your program's.");
+    }
+    return findings.hasKeys
+               ? tr("Watched keys hold no spend, and their limits are set in their program's code.")
+               : QString();
+}
+
+WatchRulesDialog* WatchTools::editRules() {
+    auto* dialog = new WatchRulesDialog(this, session_);
+    connect(dialog, &QDialog::accepted, this, &WatchTools::rulesChanged);
+    dialog->open();
+    return dialog;
+}
+
+void WatchTools::confirm(WatchChange change) {
+    if (!selected_) {
+        return;
+    }
+    const QString name = text(selected_->key);
+    QDialog* question =
+        change == WatchChange::Refill
+            ? ask(this, tr("Refill this key?"),
+                  tr("%1 belongs to another program, which will allow its whole capacity again at once.")
+                      .arg(name),
+                  tr("Refill it"))
+            : ask(this, tr("Reset this key?"),
+                  tr("%1 belongs to another program. It will be deleted, and that program will start it "
+                     "afresh.")
+                      .arg(name),
+                  tr("Delete it"));
+    connect(&session_, &Session::opened, question, &QDialog::reject);
+    connect(question, &QDialog::accepted, this, [this, change, key = *selected_] {
+        session_.work(
+            Session::Access::Writes, this,
+            [key, change](Workspace& workspace) { return changeWatchedKey(workspace.redis(), key, change); },
+            [] {}, [this](const QString& reason) { problem_->report(reason); });
+    });
+}
+
+void WatchTools::adopt() {
+    if (!session_.snapshot()->rules) {
+        offerWorkspace();
+        return;
+    }
+    std::vector<WatchRuleUse> uses = session_.snapshot()->watch.rulesInUse;
+    std::erase_if(uses, [this](const WatchRuleUse& use) {
+        return !canAdopt(*use.rule) || (selected_ && selected_->rule->keys != use.rule->keys);
+    });
+    if (uses.empty()) {
+        problem_->report(tr("A limit needs a capacity and a window; give them under Watch rules first."));
+        return;
+    }
+    auto* dialog = new AdoptDialog(this, draft_, uses);
+    connect(dialog, &AdoptDialog::drafted, this, &WatchTools::limitDrafted);
+    connect(&session_, &Session::opened, dialog, &QDialog::reject);
+    dialog->open();
+}
+
+void WatchTools::offerWorkspace() {
+    QDialog* question =
+        ask(this, tr("Limits need a workspace"),
+            tr("This Redis has none. Creating one writes the starter policy under keys of its own, and "
+               "touches nothing else. You can then adopt the watched keys."),
+            tr("Create it"));
+    connect(&session_, &Session::opened, question, &QDialog::reject);
+    connect(question, &QDialog::accepted, this, [this] {
+        session_.createWorkspace([this](const QString& reason) { problem_->report(reason); });
+    });
 }
 
 } // namespace headgate::ui

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "core/monitor/watch_changes.h"
 #include "ui/draft/policy_draft.h"
 #include "ui/widgets/parts.h"
 
 namespace headgate::ui {
+
+class WatchRulesDialog;
 
 /// The strip under the Buckets table that deals with other programs' limiter keys. Its actions go in the
 /// menu.
@@ -22,9 +25,20 @@ Q_SIGNALS:
     void limitDrafted(const headgate::Owner& owner);
 
 private:
-    void loadRules(const QString& path);
+    QAction* command(const QString& title, const std::function<void()>& action);
+    QString advice(const WatchFindings& findings) const;
+    WatchRulesDialog* editRules();
+    void confirm(WatchChange change);
+    void adopt();
+    void offerWorkspace();
 
     Session& session_;
+    PolicyDraft& draft_;
+    std::optional<WatchedKey> selected_;
+    QAction* refill_;
+    QAction* reset_;
+    QAction* adopt_;
+    QWidget* keyButtons_ = new QWidget;
     QLabel* note_ = paragraph("note");
     ProblemLabel* problem_ = new ProblemLabel;
 };
