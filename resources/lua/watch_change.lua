@@ -1,6 +1,7 @@
 #!lua
 -- Refills or deletes one key of another program's limiter. Returns 0, with nothing changed, unless the key
 -- holds what its rule describes: a pattern can also match keys that are no limiter's.
+-- luacheck: read globals cjson
 local key = KEYS[1]
 local order = cjson.decode(ARGV[1])
 local EARLIEST_TIME = 1e9

@@ -11,7 +11,7 @@ AdoptDialog::AdoptDialog(QWidget* parent, PolicyDraft& draft, const std::vector<
     : QDialog(parent), draft_(draft), owners_(limitOwners(draft.policy())) {
     setWindowTitle(tr("Adopt as watch-only limits"));
     setAttribute(Qt::WA_DeleteOnClose);
-    resize(760, 340);
+    resize(760, std::min(230 + 40 * static_cast<int>(uses.size()), 620));
     QStringList scopes{tr("Choose…")};
     for (const Owner& owner : owners_) {
         scopes.append(owner.perUser ? tr("each user of %1").arg(text(owner.text())) : text(owner.text()));

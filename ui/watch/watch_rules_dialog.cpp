@@ -32,13 +32,14 @@ std::optional<double> figureIn(const QString& typed) {
 WatchRulesDialog::WatchRulesDialog(QWidget* parent, Session& session) : QDialog(parent), session_(session) {
     setWindowTitle(tr("Rules for watched keys"));
     setAttribute(Qt::WA_DeleteOnClose);
-    resize(920, 480);
     auto* area = new QScrollArea;
     QVBoxLayout* list = scrollingColumn(area, 0);
     list->addLayout(grid_);
     list->addStretch(1);
     grid_->setSpacing(8);
     grid_->setColumnStretch(1, 1);
+    grid_->setColumnMinimumWidth(2, 110);
+    grid_->setColumnMinimumWidth(3, 110);
     QPushButton* importing = button(tr("Import…"));
     QPushButton* exporting = button(tr("Export…"));
     QPushButton* cancel = button(tr("Cancel"));
@@ -101,6 +102,7 @@ void WatchRulesDialog::showRules(const WatchRules& rules, const std::vector<Watc
                    true);
         }
     }
+    resize(960, std::min(250 + 40 * static_cast<int>(rows_.size()), 620));
 }
 
 void WatchRulesDialog::addRow(const WatchRule& rule, const QString& found, bool isUsed) {
@@ -117,6 +119,7 @@ void WatchRulesDialog::addRow(const WatchRule& rule, const QString& found, bool 
     line.cost->setText(figureText(rule.costPerCall));
     for (QLineEdit* field : {line.capacity, line.window, line.cost}) {
         field->setFixedWidth(96);
+        connect(field, &QLineEdit::textEdited, this, [this] { problem_->report({}); });
     }
     int place = 0;
     for (QWidget* part : std::initializer_list<QWidget*>{
