@@ -329,7 +329,9 @@ private Q_SLOTS:
     void watchListsOtherProgramsKeys() {
         redis_->call("SET", "quota:ann", "3", "EX", "600");
         redis_->call("HSET", "rate_limit:holysheep:unheard-of", "tokens", "12.5", "last_update", "1");
-        const QJsonValue unknown = run({"watch", "--json"}).json().at(0);
+        const QJsonArray found = run({"watch", "--json"}).json();
+        QCOMPARE(found.at(0)["key"], "quota:ann"); // By its shape.
+        const QJsonValue unknown = found.at(1);
         QCOMPARE(unknown["kind"], "token_bucket");
         QCOMPARE(unknown["remaining"], 12.5);
         QVERIFY(unknown["used"].isNull() && unknown["capacity"].isNull());

@@ -1,5 +1,6 @@
+#include "core/monitor/watch_adoption.h"
 #include "core/monitor/watch_changes.h"
-#include "core/monitor/watcher.h"
+#include "core/monitor/watch_monitor.h"
 #include "tests/support/check.h"
 #include "tests/support/program.h"
 #include "tests/support/test_redis.h"
@@ -68,6 +69,36 @@ private Q_SLOTS:
         QCOMPARE(keys["rate_limit:bob"].remaining, 4);
         QVERIFY(!keys["rate_limit:bob"].fill());
         QCOMPARE(redis_->writes(), writes);
+    }
+
+    void underOwnRulesOtherKeysAreOnlyProposed() {
+        redis_->call("SET", "quota:ann", "3", "EX", "600");
+        Watcher watcher(redis_->workspace().redis(), readWatchRules(writeWatchRules({})));
+        QCOMPARE(read(watcher).size(), 0U);
+        QCOMPARE(watcher.proposals().size(), 1U);
+        redis_->call("DEL", "quota:ann");
+        read(watcher);
+        QCOMPARE(watcher.proposals().size(), 0U);
+    }
+
+    void keysAreChartedBesideAWorkspaceOnRequest() {
+        redis_->call("SET", "rate_limit:ann", "15", "EX", "600");
+        WatchMonitor monitor(redis_->workspace().redis(), presetWatchRules());
+        Snapshot snapshot{.state = Snapshot::State::Live, .at = now_, .charts = {now_ - 15min, now_}};
+        const View byModel;
+        redis_->wait(monitor.read(snapshot, byModel));
+        QVERIFY(!snapshot.watch.hasKeys);
+        const View byKey{.grouping = static_cast<Grouping>(2)};
+        redis_->wait(monitor.read(snapshot, byKey));
+        QCOMPARE(snapshot.charts.fill.at(0).points.back().value, 0.5);
+    }
+
+    void anAdoptedBucketKeepsItsRateAndBurst() {
+        const WatchRules rules = readWatchRules(writeWatchRules(presetWatchRules()));
+        const Limit byRate = adoptedLimit(rules.at(0), Unit::Tokens);
+        QCOMPARE(byRate.amount.count, 50 * 60);
+        QCOMPARE(byRate.burst.value_or(Quantity()).count, 500);
+        QCOMPARE(adoptedLimit(rules.at(3), Unit::Requests).amount.count, 500 / 100);
     }
 
     void timesAreReadInAnyUnit() {
