@@ -67,7 +67,7 @@ Task<> WatchMonitor::refresh(Instant now) {
 
 Task<> WatchMonitor::read(Snapshot& snapshot, const View& view) {
     const bool isCharted =
-        snapshot.state == Snapshot::State::NoWorkspace || view.grouping == static_cast<Grouping>(2);
+        snapshot.state == Snapshot::State::NoWorkspace || view.grouping == Grouping::ByWatchedKey;
     if (!isCharted && !view.showsAllUsers) {
         co_return;
     }

@@ -44,7 +44,7 @@ public:
     /// Runs the task that `job` makes of the workspace, which need not exist. `onDone` gets its result, if it
     /// has one. Neither callback is called once `receiver` is gone.
     template <typename Job, typename OnDone>
-    void work(Access access, const QObject* receiver, Job job, OnDone onDone, OnFailure onFailure) {
+    void work(Access access, const QObject* receiver, Job job, OnDone onDone, const OnFailure& onFailure) {
         perform(
             access, receiver,
             [job = std::move(job), onDone = std::move(onDone)](const EventLoop& loop,
@@ -56,7 +56,7 @@ public:
                     return [onDone, result = loop.wait(job(workspace))] { onDone(result); };
                 }
             },
-            std::move(onFailure));
+            onFailure);
     }
 
     /// Tries another profile, and stays connected as it is.

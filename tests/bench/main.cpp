@@ -1,5 +1,6 @@
 #include "tests/bench/load.h"
 #include "tests/bench/shaping.h"
+#include "tests/bench/watch.h"
 #include "tests/support/program.h"
 #include "tests/ui/console_driver.h"
 #include "ui/overview/overview_page.h"
@@ -150,7 +151,8 @@ int main(int argc, char** argv) {
                                       {"console", &benchConsole},
                                       {"priority", &benchPriority},
                                       {"adaptive", &benchAdaptation},
-                                      {"routing", &benchRouting}}) {
+                                      {"routing", &benchRouting},
+                                      {"watching", &benchWatching}}) {
         if (chosen.isEmpty() || chosen.contains(name)) {
             bench();
             std::fflush(stdout);

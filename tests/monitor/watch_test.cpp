@@ -88,7 +88,7 @@ private Q_SLOTS:
         const View byModel;
         redis_->wait(monitor.read(snapshot, byModel));
         QVERIFY(!snapshot.watch.hasKeys);
-        const View byKey{.grouping = static_cast<Grouping>(2)};
+        const View byKey{.grouping = Grouping::ByWatchedKey};
         redis_->wait(monitor.read(snapshot, byKey));
         QCOMPARE(snapshot.charts.fill.at(0).points.back().value, 0.5);
     }

@@ -110,7 +110,13 @@ void Page::showWithoutWorkspace(bool hasContent) {
     const auto create = [this] {
         session_.createWorkspace([this](const QString& reason) { report(reason); });
     };
-    if (hasContent) {
+    if (const std::optional<double> searched = session_.snapshot()->watch.progress;
+        searched && !hasContent && !needsWorkspace()) {
+        showPlaceholder(tr("Looking for limiter keys…"),
+                        tr("This Redis has no workspace “%1”. %2 of its keys have been searched.")
+                            .arg(text(session_.profile().workspace), Format::percent(*searched)),
+                        offer, create);
+    } else if (hasContent) {
         trouble_->say(
             Tone::Plain,
             tr("These are another program's limiter keys. They hold no tokens or spend, and their limits are "
