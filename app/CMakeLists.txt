@@ -1,7 +1,7 @@
 file(GLOB ctl_sources CONFIGURE_DEPENDS ctl/*.cpp)
 add_executable(headgatectl ${ctl_sources})
 target_compile_definitions(headgatectl PRIVATE HEADGATE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(headgatectl PRIVATE headgate_client headgate_demo headgate_monitor CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(headgatectl PRIVATE headgate_client headgate_demo headgate_monitor headgate_replay CLI11::CLI11 spdlog::spdlog)
 
 add_executable(headgate console/main.cpp)
 target_compile_definitions(headgate PRIVATE HEADGATE_VERSION="${PROJECT_VERSION}")

@@ -24,6 +24,8 @@ headgate_library(monitor
     PUBLIC headgate_gateway
     PRIVATE PkgConfig::re2 spdlog::spdlog
     RESOURCES watch-preset.yaml)
+headgate_library(replay
+    PUBLIC headgate_gateway)
 headgate_library(client QOBJECTS
     PUBLIC headgate_relay
     PRIVATE Qt6::Network)
@@ -32,4 +34,4 @@ headgate_library(demo
     PRIVATE spdlog::spdlog
     RESOURCES demo-policy.yaml)
 headgate_library(session QOBJECTS
-    PUBLIC headgate_monitor headgate_client headgate_demo)
+    PUBLIC headgate_monitor headgate_replay headgate_client headgate_demo)

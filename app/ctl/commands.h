@@ -16,6 +16,8 @@ struct Arguments {
 
     std::string file;
     std::string message;
+    std::optional<std::int64_t> version;
+    std::string since = "1h";
     bool force = false;
     bool demo = false;
     bool apply = false;
@@ -69,6 +71,10 @@ void policyInit(const Arguments& arguments);
 void policyCheck(const Arguments& arguments);
 void policyApply(const Arguments& arguments);
 void policyShow(const Arguments& arguments);
+void policyDiff(const Arguments& arguments);
+void policyHistory(const Arguments& arguments);
+void policyRollback(const Arguments& arguments);
+void policyReplay(const Arguments& arguments);
 void policyImportPrices(const Arguments& arguments);
 
 void keysCreate(const Arguments& arguments);

@@ -121,7 +121,9 @@ private:
         applying.add_option("FILE", arguments_.file, "YAML or JSON; - is standard input")->required();
         applying.add_option("--message", arguments_.message, "Why, for the history");
         applying.add_flag("--force", arguments_.force, "Apply even if its base_version is stale");
-        add(policy, "show", "Print the current policy", policyShow);
+        add(policy, "show", "Print the current policy", policyShow)
+            .add_option("VERSION", arguments_.version, "Or that of this version");
+        addReviewCommands(policy);
         CLI::App& importing = addReport(policy, "import-prices",
                                         "Preview or apply the prices in LiteLLM's list", policyImportPrices);
         importing.add_option("FILE", arguments_.file, "model_prices_and_context_window.json")->required();
@@ -129,6 +131,21 @@ private:
             ->type_name("NAME[=ENTRY]")
             ->allow_extra_args(false);
         importing.add_flag("--apply", arguments_.apply, "Make them the policy's prices");
+    }
+
+    void addReviewCommands(CLI::App& policy) {
+        addReport(policy, "diff", "Say what applying a file would change", policyDiff)
+            .add_option("FILE", arguments_.file)
+            ->required();
+        CLI::App& replaying = addReport(
+            policy, "replay", "Play recent calls under a file and under the current policy", policyReplay);
+        replaying.add_option("FILE", arguments_.file)->required();
+        replaying.add_option("--since", arguments_.since, "How far back")->capture_default_str();
+        addReport(policy, "history", "List the versions, and what else operators did", policyHistory)
+            .add_option("VERSION", arguments_.version, "Say all that this version changed");
+        CLI::App& rolling = add(policy, "rollback", "Apply an earlier version again", policyRollback);
+        rolling.add_option("VERSION", arguments_.version)->required();
+        rolling.add_option("--message", arguments_.message, "Why, for the history");
     }
 
     void addKeyCommands(CLI::App& keys) {

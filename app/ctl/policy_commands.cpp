@@ -94,7 +94,9 @@ void policyApply(const Arguments& arguments) {
 void policyShow(const Arguments& arguments) {
     Store store(arguments, Store::Access::Reads);
     const RulesPtr rules = store.wait(store.workspace().loadRules());
-    fmt::print("{}", writePolicy(*rules->policy, rules->version));
+    const PolicyPtr policy =
+        arguments.version ? store.wait(store.workspace().loadPolicy(*arguments.version)) : rules->policy;
+    fmt::print("{}", writePolicy(*policy, rules->version));
 }
 
 void policyImportPrices(const Arguments& arguments) {

@@ -17,6 +17,7 @@ public:
 
     const WorkspaceAddress& address() const { return address_; }
     Workspace& workspace() { return workspace_; }
+    const EventLoop& loop() const { return loop_; }
 
     template <typename Result>
     Result wait(Task<Result> task) {

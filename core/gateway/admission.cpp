@@ -68,10 +68,8 @@ Task<> Admission::plan() {
     story_.policyVersion = request_.rules->version;
 
     Caller caller = identifyCaller(policy, credential, headers, demand_.user);
-    if (credential.isConsole) { // It stands in for the user, and so takes the plan last given for it.
-        std::vector<Subject> user(1, {Subject::Kind::User, caller.user});
-        const Inspection known = co_await inspect(limiter_.workspace(), std::move(user));
-        caller = callerFor(policy, caller.user, known.subjects.front().givenPlan);
+    if (credential.isConsole) {
+        caller = co_await standInFor(limiter_.workspace(), policy, caller.user);
     }
     story_.service = caller.service;
     story_.givenPlan = caller.givenPlan;
@@ -79,10 +77,10 @@ Task<> Admission::plan() {
     const CallTerms terms = CallTerms::of(headers);
     story_.ceiling = terms.ceiling;
     story_.maxWait = terms.maxWait;
-    obeyBlocksOnCaller();
+    refuseIfBlocked(*request_.rules, limiter_.workspace().now(), request_.caller);
     double used = 0;
     if (dependsOnBudget(policy, demand_)) {
-        used = co_await budgetUsed();
+        used = co_await budgetUsedBy(limiter_.workspace(), request_.rules->policy, request_.caller);
     }
     plan_ = planCall(policy, request_.caller, terms, demand_, context_.estimator, used);
     obeyBlocksOnModels();
@@ -95,27 +93,9 @@ Task<> Admission::plan() {
     story_.inputAtMost = demand_.inputAtMost(*policy.models.find(plan_.offers.front().model));
 }
 
-void Admission::obeyBlocksOnCaller() const {
-    const Rules& rules = *request_.rules;
-    for (const Scope& scope :
-         rules.blocks.empty() ? std::vector<Scope>() : scopesOf(*rules.policy, request_.caller)) {
-        if (const Block* block = rules.blockOn(scope.subject, limiter_.workspace().now())) {
-            throw ApiError::blocked(scope.subject, *block);
-        }
-    }
-}
-
 void Admission::obeyBlocksOnModels() {
-    const Rules& rules = *request_.rules;
-    const Instant now = limiter_.workspace().now();
-    const auto blockOn = [&](const Offer& offer) {
-        return rules.blockOn({Subject::Kind::Model, offer.model}, now);
-    };
-    if (std::ranges::all_of(plan_.offers, blockOn)) {
-        offer_ = std::exchange(plan_.offers, {}).front();
-        throw ApiError::blocked({Subject::Kind::Model, offer_.model}, *blockOn(offer_));
-    }
-    std::erase_if(plan_.offers, blockOn);
+    offer_ = plan_.offers.front(); // A refusal is booked to it.
+    dropBlockedModels(*request_.rules, limiter_.workspace().now(), plan_.offers);
 }
 
 std::optional<ApiError> Admission::cutUnder(const Rules& rules) const {
@@ -128,15 +108,6 @@ std::optional<ApiError> Admission::cutUnder(const Rules& rules) const {
         }
     }
     return std::nullopt;
-}
-
-Task<double> Admission::budgetUsed() {
-    std::vector<Subject> subjects;
-    for (const Scope& scope : scopesOf(*request_.rules->policy, request_.caller)) {
-        subjects.push_back(scope.subject);
-    }
-    const Inspection inspection = co_await inspect(limiter_.workspace(), std::move(subjects));
-    co_return inspection.mostUsedBudget();
 }
 
 // Returns whether it was admitted. If it is no longer offered anywhere, that is thrown.

@@ -44,8 +44,6 @@ private:
 
     Task<> route();
     Task<> plan();
-    Task<double> budgetUsed();
-    void obeyBlocksOnCaller() const;
     void obeyBlocksOnModels();
     Task<> waitForHold(Duration patience, const Arrange& arrange);
     Task<bool> ask(const Arrange& arrange);

@@ -166,12 +166,16 @@ Caller identifyCaller(const Policy& policy, const Credential& credential, const 
     if (plan && policy.plans.find(*plan) == nullptr) {
         throw BadInput("The policy has no plan '{}'; {}", *plan, suggestion(*plan, policy.plans.names()));
     }
-    if (user == key.user) {
-        return serviceCaller(policy, user);
+    return user == key.user ? serviceCaller(policy, user) : callerThrough(policy, key.user, user, plan);
+}
+
+Caller callerThrough(const Policy& policy, const std::string& service, const std::string& user,
+                     const std::optional<std::string>& givenPlan) {
+    Caller caller = callerFor(policy, user, givenPlan);
+    caller.service = service;
+    if (caller.team.empty() && !service.empty()) {
+        caller.team = serviceCaller(policy, service).team;
     }
-    Caller caller = callerFor(policy, user, plan);
-    caller.service = key.user;
-    caller.team = caller.team.empty() ? serviceCaller(policy, key.user).team : caller.team;
     return caller;
 }
 
@@ -181,11 +185,38 @@ bool dependsOnBudget(const Policy& policy, const Demand& demand) {
            });
 }
 
+Priority allowedPriority(const Policy& policy, const Caller& caller, Priority asked) {
+    return std::max(asked, planNamed(policy, caller.plan).maxPriority);
+}
+
+void refuseIfBlocked(const Rules& rules, Instant now, const Caller& caller) {
+    for (const Scope& scope : rules.blocks.empty() ? std::vector<Scope>() : scopesOf(*rules.policy, caller)) {
+        if (const Block* block = rules.blockOn(scope.subject, now)) {
+            throw ApiError::blocked(scope.subject, *block);
+        }
+    }
+}
+
+void dropBlockedModels(const Rules& rules, Instant now, std::vector<Offer>& offers) {
+    if (rules.blocks.empty()) {
+        return;
+    }
+    const Subject first{Subject::Kind::Model, offers.front().model};
+    std::erase_if(offers, [&](const Offer& offer) { return rules.blockOn({first.kind, offer.model}, now); });
+    if (offers.empty()) {
+        throw ApiError::blocked(first, *rules.blockOn(first, now));
+    }
+}
+
+Money mostCostOf(const Offer& offer) {
+    return offer.atWorst.input + Money::fromNanos(offer.cap * offer.atWorst.perCapToken.nanos());
+}
+
 CallPlan planCall(const Policy& policy, const Caller& caller, const CallTerms& terms, const Demand& demand,
                   const Estimator& estimator, double budgetUsed) {
     const std::string servicePlan = caller.service.empty() ? "" : serviceCaller(policy, caller.service).plan;
     CallPlan plan;
-    plan.priority = std::max(terms.priority, planNamed(policy, caller.plan).maxPriority);
+    plan.priority = allowedPriority(policy, caller, terms.priority);
     plan.patience = std::min(policy.longestWait(plan.priority), terms.maxWait.value_or(Duration::max()));
     std::optional<Money> ceiling;
     if (!demand.isFree) {

@@ -18,6 +18,10 @@ struct Credential {
 Caller identifyCaller(const Policy& policy, const Credential& credential, const Headers& headers,
                       const std::string& userInBody);
 
+/// An end user of a service key's own user, if `service` names one.
+Caller callerThrough(const Policy& policy, const std::string& service, const std::string& user,
+                     const std::optional<std::string>& givenPlan);
+
 /// What a caller asks for in its headers.
 struct CallTerms {
     Priority priority = Priority::Normal;
@@ -45,5 +49,15 @@ CallPlan planCall(const Policy& policy, const Caller& caller, const CallTerms& t
                   const Estimator& estimator, double budgetUsed);
 
 bool dependsOnBudget(const Policy& policy, const Demand& demand);
+
+/// The priority that a call gets when it asks for one.
+Priority allowedPriority(const Policy& policy, const Caller& caller, Priority asked);
+
+void refuseIfBlocked(const Rules& rules, Instant now, const Caller& caller);
+
+/// It throws if none is left.
+void dropBlockedModels(const Rules& rules, Instant now, std::vector<Offer>& offers);
+
+Money mostCostOf(const Offer& offer);
 
 } // namespace headgate

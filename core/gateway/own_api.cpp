@@ -76,9 +76,10 @@ Task<> serveModels(CallContext& context, Exchange& exchange) {
 Task<> serveLimits(CallContext& context, Exchange& exchange) {
     const Credential credential = co_await context.authenticateAfresh(exchange);
     Workspace& workspace = context.limiter.workspace();
-    const Caller caller =
-        identifyCaller(*workspace.rules()->policy, credential, exchange.request().headers, "");
-    const Inspection inspection = co_await inspectCaller(workspace, workspace.rules(), caller);
+    const PolicyPtr policy = workspace.rules()->policy;
+    const Caller caller = identifyCaller(*policy, credential, exchange.request().headers, "");
+    const std::vector<Scope> own{scopeOf(*policy, {Subject::Kind::User, caller.user}, caller.plan)};
+    const Inspection inspection = co_await inspectScopes(workspace, policy, own);
     QJsonArray buckets;
     for (const BucketReading& bucket : inspection.subjects.front().buckets) {
         buckets.append(bucket.toJson(inspection.now));

@@ -1,5 +1,6 @@
 #include "core/limiter/edits.h"
 
+#include "core/policy/diff.h"
 #include "core/policy/policy_file.h"
 
 #include <QRandomGenerator>
@@ -32,6 +33,17 @@ ClientKey unpackKey(const std::string& id, const std::string& record) {
     return key;
 }
 
+Task<std::string> summaryOf(Workspace& workspace, const Policy& policy) {
+    try {
+        const RulesPtr current = co_await workspace.loadRules();
+        co_return summary(diffPolicies(*current->policy, policy));
+    } catch (const NoWorkspace&) {
+        co_return "Created the workspace";
+    } catch (const Error&) {
+        co_return "Replaced the policy"; // One that cannot be read must still be replaceable.
+    }
+}
+
 } // namespace
 
 std::string Signature::packedWith(const std::string& deed) const {
@@ -45,7 +57,8 @@ Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
     if (const std::string fault = findPolicyFault(edit.policy); !fault.empty()) {
         throw BadInput("{}", fault);
     }
-    const std::string note = Signature{edit.author, edit.message}.packedWith("");
+    const std::string deed = co_await summaryOf(workspace, edit.policy);
+    const std::string note = Signature{edit.author, edit.message}.packedWith(deed);
     const ScriptReply reply =
         co_await workspace.run(editScript(), action("apply", note, edit.base), writePolicy(edit.policy));
     const auto version = Unpacker(reply.results).next<PolicyVersion>();

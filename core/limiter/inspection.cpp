@@ -12,6 +12,10 @@ using Kind = Subject::Kind;
 
 constexpr std::size_t subjectsPerRun = 200;
 
+double fromMillionths(std::int64_t millionths) {
+    return static_cast<double>(millionths) / static_cast<double>(toMillionths(1));
+}
+
 BucketReading unpackBucket(Unpacker fields, const Scope& scope, const Scope::Entry& entry) {
     const Quantity none{entry.limit->unit()};
     BucketReading bucket{scope.subject, scope.ownerOf(entry), *entry.limit, none, none, none};
@@ -36,11 +40,11 @@ void unpackReading(Unpacker fields, const Scope& scope, SubjectReading& reading)
     }
     if (Unpacker reasons = fields.array(); !reasons.atEnd()) {
         Adaptation& adaptation = reading.adaptation;
-        adaptation.scale =
-            static_cast<double>(reasons.next<std::int64_t>()) / static_cast<double>(toMillionths(1));
+        adaptation.scale = fromMillionths(reasons.next<std::int64_t>());
         reasons >> adaptation.pushedBackAt >> adaptation.pushedBackWith >> adaptation.followsHeaders >>
             adaptation.answersLate >> adaptation.quotaSpentAt;
     }
+    reading.budgetUsed = fromMillionths(fields.next<std::int64_t>());
 }
 
 void add(WriterReport& sum, const WriterReport& part) {
@@ -74,7 +78,7 @@ void unpackWriters(Unpacker writers, Inspection& inspection) {
     }
 }
 
-void packWanted(Packer& out, LimitLists& lists, const Policy& policy, const std::vector<Scope>& scopes) {
+void packWanted(Packer& out, LimitLists& lists, const Policy& policy, std::span<const Scope> scopes) {
     out.array(scopes.size());
     for (const Scope& scope : scopes) {
         const Model* model =
@@ -87,11 +91,11 @@ void packWanted(Packer& out, LimitLists& lists, const Policy& policy, const std:
 }
 
 /// Returns the stamp of the rules that were current.
-Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, const std::vector<Scope>& scopes,
-                              std::span<SubjectReading> page) {
+Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, const Policy& policy,
+                              std::span<const Scope> scopes, std::span<SubjectReading> page) {
     static const Script script("inspect");
     const Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) {
-        packWanted(out, lists, *inspection.rules->policy, scopes);
+        packWanted(out, lists, policy, scopes);
     };
     const ScriptReply reply = co_await workspace.runWithLimits(script, pack);
     inspection.now = reply.now;
@@ -127,7 +131,7 @@ Task<bool> readPage(Workspace& workspace, Inspection& inspection, std::span<Subj
     for (const SubjectReading& reading : page) {
         scopes.push_back(scopeFor(*rules->policy, reading));
     }
-    const std::int64_t stamp = co_await readScopes(workspace, inspection, scopes, page);
+    const std::int64_t stamp = co_await readScopes(workspace, inspection, *rules->policy, scopes, page);
     bool settled = stamp == rules->stamp;
     for (std::size_t index = 0; index < page.size(); ++index) {
         settled = settled && (!page[index].givenPlan ||
@@ -202,12 +206,7 @@ std::optional<std::int64_t> SubjectReading::allowedPerMinute() const {
 double Inspection::mostUsedBudget() const {
     double most = 0;
     for (const SubjectReading& subject : subjects) {
-        for (const BucketReading& bucket : subject.buckets) {
-            if (bucket.limit.unit() == Unit::Usd && bucket.limit.mode == Mode::Enforce &&
-                bucket.limit.model.empty()) {
-                most = std::max(most, bucket.capacity.count == 0 ? 1 : bucket.shareOf(bucket.used));
-            }
-        }
+        most = std::max(most, subject.budgetUsed);
     }
     return most;
 }
@@ -231,11 +230,28 @@ Task<Inspection> inspect(Workspace& workspace, std::vector<Subject> subjects) {
     co_return inspection;
 }
 
-Task<Inspection> inspectCaller(Workspace& workspace, RulesPtr rules, Caller caller) {
-    const std::vector<Scope> scopes{scopeOf(*rules->policy, {Kind::User, caller.user}, caller.plan)};
-    Inspection inspection{.rules = rules, .subjects = {{.subject = scopes.front().subject}}};
-    co_await readScopes(workspace, inspection, scopes, inspection.subjects);
+Task<Inspection> inspectScopes(Workspace& workspace, PolicyPtr policy, std::vector<Scope> scopes) {
+    Inspection inspection;
+    for (const Scope& scope : scopes) {
+        inspection.subjects.push_back({.subject = scope.subject});
+    }
+    for (std::size_t first = 0; first < scopes.size(); first += subjectsPerRun) {
+        const std::size_t count = std::min(scopes.size() - first, subjectsPerRun);
+        co_await readScopes(workspace, inspection, *policy, std::span(scopes).subspan(first, count),
+                            std::span(inspection.subjects).subspan(first, count));
+    }
     co_return inspection;
+}
+
+Task<double> budgetUsedBy(Workspace& workspace, PolicyPtr policy, Caller caller) {
+    const Inspection inspection = co_await inspectScopes(workspace, policy, scopesOf(*policy, caller));
+    co_return inspection.mostUsedBudget();
+}
+
+Task<Caller> standInFor(Workspace& workspace, const Policy& policy, std::string user) {
+    std::vector<Subject> subjects(1, {Kind::User, user});
+    const Inspection known = co_await inspect(workspace, std::move(subjects));
+    co_return callerFor(policy, user, known.subjects.front().givenPlan);
 }
 
 std::vector<Subject> sharedSubjects(const Policy& policy) {

@@ -61,6 +61,8 @@ struct SubjectReading {
     std::vector<LedgerRow> today;
     std::vector<BucketReading> buckets;
     Adaptation adaptation; ///< For a model.
+    /// The share spent of its most used budget, of those that are for all models.
+    double budgetUsed = 0;
 
     /// The enforced bucket with the least fill, or null.
     const BucketReading* tightest() const;
@@ -86,7 +88,6 @@ struct Inspection {
     std::vector<CallRecord> lapsed;
     std::vector<SubjectReading> subjects; ///< In the order asked for.
 
-    /// The share spent of the most used of the subjects' budgets, of those that are for all models.
     double mostUsedBudget() const;
 
     /// Of the calls that are waiting now.
@@ -96,8 +97,15 @@ struct Inspection {
 /// Reads subjects under the current policy. Each run of up to 200 of them is one instant.
 Task<Inspection> inspect(Workspace& workspace, std::vector<Subject> subjects);
 
-/// Reads a caller's own buckets, under the plan that it is calling with.
-Task<Inspection> inspectCaller(Workspace& workspace, RulesPtr rules, Caller caller);
+/// Reads the buckets of these scopes of `policy`, which need not be the current one.
+Task<Inspection> inspectScopes(Workspace& workspace, PolicyPtr policy, std::vector<Scope> scopes);
+
+/// The share spent of the most used of the budgets that a caller's calls draw on.
+Task<double> budgetUsedBy(Workspace& workspace, PolicyPtr policy, Caller caller);
+
+/// The caller for a console that calls as a user: it takes the plan that a service key last gave for that
+/// one.
+Task<Caller> standInFor(Workspace& workspace, const Policy& policy, std::string user);
 
 /// Everyone, and then each model, and each plan and team that has limits of its own.
 std::vector<Subject> sharedSubjects(const Policy& policy);

@@ -11,6 +11,10 @@ const Limit& adaptiveLimit() {
     return limit;
 }
 
+Packer& operator<<(Packer& out, const Bill& bill) {
+    return out.arrayOf(bill.outcome, bill.usage.input, bill.usage.output, bill.usage.cached, bill.cost);
+}
+
 namespace step {
 namespace {
 
@@ -31,10 +35,6 @@ Bottleneck unpackBottleneck(Unpacker fields) {
     fields >> bottleneck.subjectKey >> bottleneck.bucketId >> bottleneck.need >> bottleneck.callsAhead >>
         bottleneck.worthAskingIn;
     return bottleneck;
-}
-
-Packer& operator<<(Packer& out, const Bill& bill) {
-    return out.arrayOf(bill.outcome, bill.usage.input, bill.usage.output, bill.usage.cached, bill.cost);
 }
 
 void appendKeys(std::vector<std::string>& keys, const std::vector<Scope>& scopes) {

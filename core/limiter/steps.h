@@ -34,6 +34,8 @@ struct Bill {
     Money cost;
 };
 
+Packer& operator<<(Packer& out, const Bill& bill);
+
 /// What a try showed of the relay's state.
 struct RelaySigns {
     std::optional<std::int64_t> pushedBackWith; ///< The status.

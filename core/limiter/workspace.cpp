@@ -19,16 +19,6 @@ std::int64_t numberIn(const Reply& reply) {
     return number;
 }
 
-Policy readStoredPolicy(const std::string& document, PolicyVersion version) {
-    try {
-        return readPolicy(document).policy;
-    } catch (const BadInput& error) {
-        throw Error(
-            "Version {} of the policy in Redis cannot be read ({}); apply a policy again, with --force.",
-            version, error.what());
-    }
-}
-
 } // namespace
 
 const Block* Rules::blockOn(const Subject& subject, Instant now) const {
@@ -99,6 +89,22 @@ void Workspace::throwIfUnusable(ScriptReply::Status status) const {
     }
 }
 
+Task<PolicyPtr> Workspace::loadPolicy(PolicyVersion version) {
+    const Reply document = co_await redis_.call(Command("HGET", key("policies"), std::to_string(version)));
+    if (document.isNil()) {
+        throw BadInput("There is no version {} of the policy; 'headgatectl policy history' lists those that "
+                       "are kept.",
+                       version);
+    }
+    try {
+        co_return std::make_shared<const Policy>(readPolicy(document.text).policy);
+    } catch (const BadInput& error) {
+        throw Error(
+            "Version {} of the policy in Redis cannot be read ({}); apply a policy again, with --force.",
+            version, error.what());
+    }
+}
+
 Task<RulesPtr> Workspace::loadRules() {
     // Many calls learn of an edit at once. One reads the policy, and the others find it read.
     const Turnstile::Turn turn = co_await loading_.enter();
@@ -118,9 +124,7 @@ Task<RulesPtr> Workspace::loadRules() {
     }
     PolicyPtr policy = rules_ && rules_->policyStamp == policyStamp ? rules_->policy : nullptr;
     if (!policy) {
-        const Reply document =
-            co_await redis_.call(Command("HGET", key("policies"), std::to_string(version)));
-        policy = std::make_shared<const Policy>(readStoredPolicy(document.text, version));
+        policy = co_await loadPolicy(version);
     }
     Rules rules{policy, version, Calendar(policy->timezone), stamp, policyStamp};
     co_await scan("blocks", [&rules](const std::string& subject, const std::string& record) {

@@ -14,7 +14,7 @@ namespace headgate {
 struct WorkspaceAddress {
     RedisAddress redis;
     std::string name = "default";
-    /// A time to use in place of Redis's clock. Only tests and the Demo's history have one.
+    /// A time to use in place of Redis's clock. Only tests, replays and the Demo's history have one.
     std::function<std::optional<Instant>()> givenTime;
 };
 
@@ -90,6 +90,7 @@ public:
     explicit Workspace(WorkspaceAddress address, Duration timeout = 5s);
 
     RedisConnection& redis() { return redis_; }
+    const WorkspaceAddress& address() const { return address_; }
     const std::string& name() const { return address_.name; }
     std::string key(std::string_view part) const { return prefix_ + std::string(part); }
 
@@ -105,6 +106,9 @@ public:
 
     /// Brings rules() up to date. Throws NoWorkspace, and Error for a format newer than this program's.
     Task<RulesPtr> loadRules();
+
+    /// Throws BadInput if that version is not kept.
+    Task<PolicyPtr> loadPolicy(PolicyVersion version);
 
     /// Runs a script whose argument is the given time and then `arguments`. Throws as loadRules does.
     Task<ScriptReply> run(const Script& script, std::string arguments, std::string attachment = {});

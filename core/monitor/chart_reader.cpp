@@ -1,5 +1,6 @@
 #include "core/monitor/chart_reader.h"
 
+#include "core/limiter/audit.h"
 #include <algorithm>
 
 namespace headgate {
@@ -119,10 +120,11 @@ void ChartReader::addFocusedFill(Charts& charts, const Subject& subject, const S
 
 Task<> ChartReader::readMarks(const Rules& rules) {
     if (marksStamp_ != rules.policyStamp) {
+        const std::vector<AuditEntry> versions = co_await readVersions(workspace_);
         marks_.clear();
-        co_await workspace_.scan("changes", [this](const std::string& version, const std::string& record) {
-            marks_.push_back({Unpacker(record).next<Instant>(), std::stoll(version)});
-        });
+        for (const AuditEntry& entry : versions) {
+            marks_.push_back({entry.at, entry.version.value_or(0)});
+        }
         marksStamp_ = rules.policyStamp;
     }
 }

@@ -35,13 +35,7 @@ RoutingAnswer previewRouting(const Policy& policy, const RoutingQuestion& questi
     try {
         const CallPlan plan = planCall(policy, {.plan = question.plan}, {question.priority}, demand,
                                        Estimator(), question.budgetUsed);
-        const Offer& first = plan.offers.front();
-        RoutingAnswer answer{plan.route,
-                             plan.tier,
-                             {},
-                             plan.passedOver,
-                             first.atWorst.input +
-                                 Money::fromNanos(first.cap * first.atWorst.perCapToken.nanos()),
+        RoutingAnswer answer{plan.route,   plan.tier, {}, plan.passedOver, mostCostOf(plan.offers.front()),
                              plan.priority};
         for (const Offer& offer : plan.offers) {
             answer.models.push_back(offer.model);

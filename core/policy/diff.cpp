@@ -1,6 +1,7 @@
 #include "core/policy/diff.h"
 
-#include "core/policy/policy_file.h"
+#include "core/policy/calendar.h"
+#include "core/policy/decimal.h"
 #include "core/policy/scope.h"
 
 #include <algorithm>
@@ -15,6 +16,17 @@ void note(Changes& changes, const std::string& what, const std::string& before, 
     if (before != after) {
         changes.push_back({what, before, after});
     }
+}
+
+std::string scheduleText(const ScheduleEntry& entry) {
+    std::vector<std::string> days;
+    for (std::size_t day = 0; day < entry.days.size(); ++day) {
+        if (entry.days.test(day)) {
+            days.push_back(weekdayWords[day]);
+        }
+    }
+    return fmt::format("{} from {} to {} {}", entry.amount.text(), clockText(entry.from), clockText(entry.to),
+                       entry.days.all() ? "every day" : "on " + joined(days, " "));
 }
 
 /// The amount, and whatever else sets `limit` apart from `other`.
@@ -36,10 +48,7 @@ std::string limitDetails(const Limit& limit, const Limit& other) {
             limit.hold == HoldBasis::Estimate ? "holds an estimate" : "holds the worst case");
     mention(limit.pace != other.pace, limit.pace ? "paced" : "not paced");
     for (const ScheduleEntry& entry : limit.schedule) {
-        mention(limit.schedule != other.schedule,
-                fmt::format("{} from {}:{:02} to {}:{:02} on {} days", entry.amount.text(), entry.from / 1h,
-                            (entry.from % 1h).count(), entry.to / 1h, (entry.to % 1h).count(),
-                            entry.days.count()));
+        mention(limit.schedule != other.schedule, scheduleText(entry));
     }
     return joined(parts);
 }
@@ -49,7 +58,8 @@ void diffLimits(Changes& changes, const Owner& owner, const Limits& before, cons
     for (const Limit& limit : after) {
         const Limit* old = findTwin(before, limit);
         if (old == nullptr) {
-            changes.push_back({title(limit), "", limit.amount.text()});
+            const Limit usual{limit.amount, limit.per, limit.defaultAlgorithm()};
+            changes.push_back({title(limit), "", limitDetails(limit, usual)});
         } else if (*old != limit) {
             changes.push_back({title(limit), limitDetails(*old, limit), limitDetails(limit, *old)});
         }
@@ -76,29 +86,76 @@ void eachDifference(const Named<Value>& before, const Named<Value>& after, Visit
     }
 }
 
-template <typename Value, typename Describe>
-void diffNamed(Changes& changes, std::string_view kind, const Named<Value>& before, const Named<Value>& after,
-               Describe describe) {
+/// What a model, plan, team or user says, but for its limits. The first is its gist.
+using Facts = std::vector<std::pair<std::string_view, std::string>>;
+
+std::string tokensText(TokenCount tokens) {
+    return groupThousands(std::to_string(tokens)) + " tokens";
+}
+
+Facts factsOf(const Model& model) {
+    return {
+        {"price", model.price.text()},
+        {"aliases", joined(model.aliases)},
+        {"relay", model.relay},
+        {"name at its relay", model.upstreamName},
+        {"cap field", capFieldWords[model.capField]},
+        {"asks streams for their usage", model.askForUsage ? "yes" : "no"},
+        {"most input", model.maxInput ? tokensText(*model.maxInput) : ""},
+        {"most output", tokensText(model.maxOutput)},
+        {"held for an attachment", tokensText(model.attachmentTokens)},
+        {"adapts", fmt::format("from {:g}% to {:g}%", model.adaptive.min * 100, model.adaptive.max * 100)}};
+}
+
+Facts factsOf(const Plan& plan) {
+    const std::string listed = plan.models && !plan.models->empty() ? joined(*plan.models) : "no models";
+    return {{"models", plan.models ? listed : "all models"},
+            {"highest priority", priorityWords[plan.maxPriority]},
+            {"most for one call", plan.maxCallCost ? plan.maxCallCost->text() : ""}};
+}
+
+Facts factsOf(const Team& /*team*/) {
+    return {{"", "listed"}};
+}
+
+Facts factsOf(const User& user) {
+    return {{"plan", user.plan.empty() ? "the default plan" : user.plan}, {"team", user.team}};
+}
+
+template <typename Value>
+void diffNamed(Changes& changes, std::string_view kind, const Named<Value>& before,
+               const Named<Value>& after) {
     eachDifference(before, after, [&](const std::string& name, const Value* old, const Value* value) {
-        note(changes, fmt::format("{} {}", kind, name), old == nullptr ? "" : describe(*old),
-             value == nullptr ? "" : describe(*value));
+        const std::string title = fmt::format("{} {}", kind, name);
+        const Facts was = factsOf(old == nullptr ? Value() : *old);
+        if (value == nullptr) {
+            changes.push_back({title, was.front().second, ""});
+            return;
+        }
+        const Facts now = factsOf(*value);
+        if (old == nullptr) {
+            changes.push_back({title, "", now.front().second});
+        }
+        for (std::size_t index = old == nullptr ? 1 : 0; index < now.size(); ++index) {
+            note(changes, fmt::format("{} · {}", title, now[index].first), was[index].second,
+                 now[index].second);
+        }
     });
 }
 
-std::string modelText(Model model) {
-    model.limits.clear(); // They are compared one by one.
-    return modelAsLine(model);
-}
-
-std::string planText(const Plan& plan) {
-    return fmt::format("{}, up to {} priority{}", plan.models ? joined(*plan.models) : "all models",
-                       priorityWords[plan.maxPriority],
-                       plan.maxCallCost ? ", " + plan.maxCallCost->text() + " a call" : "");
-}
-
-std::string userText(const User& user) {
-    return (user.plan.empty() ? "the default plan" : "plan " + user.plan) +
-           (user.team.empty() ? "" : ", team " + user.team);
+std::string alertText(const std::vector<Alert>& alerts, std::size_t index) {
+    if (index >= alerts.size()) {
+        return {};
+    }
+    constexpr std::array<std::string_view, 4> sentences{
+        "a budget is over {} used", "a budget will run out within {}", "over {} of calls are refused",
+        "over {} of calls fail at the relay"};
+    const Alert& alert = alerts[index];
+    const std::string value = alert.when == AlertKind::BudgetRunsOutWithin
+                                  ? durationText(alert.within)
+                                  : fmt::format("{:g}%", alert.share * 100);
+    return fmt::format(fmt::runtime(sentences.at(static_cast<std::size_t>(alert.when))), value) +
+           (alert.lasting > 0s ? " for " + durationText(alert.lasting) : "");
 }
 
 std::string routeText(const std::vector<Route>& routes, std::size_t index) {
@@ -138,14 +195,18 @@ std::vector<Change> diffPolicies(const Policy& before, const Policy& after) {
     note(changes, "time zone (if the date differs there, calendar limits move to that day at once)",
          before.timezone, after.timezone);
     note(changes, "default plan", before.defaultPlan, after.defaultPlan);
-    diffNamed(changes, "model", before.models, after.models, modelText);
-    diffNamed(changes, "plan", before.plans, after.plans, planText);
-    diffNamed(changes, "team", before.teams, after.teams, [](const Team&) { return std::string("listed"); });
-    diffNamed(changes, "user", before.users, after.users, userText);
+    diffNamed(changes, "model", before.models, after.models);
+    diffNamed(changes, "plan", before.plans, after.plans);
+    diffNamed(changes, "team", before.teams, after.teams);
+    diffNamed(changes, "user", before.users, after.users);
     for (const Owner& owner : ownersInEither(before, after)) {
         diffLimits(changes, owner, limitsOf(before, owner), limitsOf(after, owner));
     }
-    diffNamed(changes, "tier", before.tiers, after.tiers, [](const Tier& tier) { return joined(tier); });
+    eachDifference(before.tiers, after.tiers,
+                   [&](const std::string& name, const Tier* old, const Tier* tier) {
+                       changes.push_back({"tier " + name, old == nullptr ? "" : joined(*old),
+                                          tier == nullptr ? "" : joined(*tier)});
+                   });
     for (std::size_t index = 0; index < std::max(before.routes.size(), after.routes.size()); ++index) {
         note(changes, fmt::format("route {}", index + 1), routeText(before.routes, index),
              routeText(after.routes, index));
@@ -154,8 +215,23 @@ std::vector<Change> diffPolicies(const Policy& before, const Policy& after) {
         note(changes, "longest wait at " + priorityWords[priority] + " priority",
              durationText(before.longestWait(priority)), durationText(after.longestWait(priority)));
     }
-    note(changes, "alerts", alertsAsLine(before.alerts), alertsAsLine(after.alerts));
+    for (std::size_t index = 0; index < std::max(before.alerts.size(), after.alerts.size()); ++index) {
+        note(changes, fmt::format("alert {}", index + 1), alertText(before.alerts, index),
+             alertText(after.alerts, index));
+    }
     return changes;
+}
+
+std::string Change::text() const {
+    return fmt::format("{}: {} → {}", what, before.empty() ? "none" : before, after.empty() ? "none" : after);
+}
+
+std::string summary(const std::vector<Change>& changes) {
+    if (changes.empty()) {
+        return "No change";
+    }
+    return changes.front().text() +
+           (changes.size() > 1 ? fmt::format(", and {} more", changes.size() - 1) : "");
 }
 
 Policy rebase(const Policy& draft, const Policy& base, Policy latest) {

@@ -11,10 +11,16 @@ struct Change {
     std::string before;
     std::string after;
 
+    /// "plan free · requests per minute: 20 → 12".
+    std::string text() const;
+
     bool operator==(const Change&) const = default;
 };
 
 std::vector<Change> diffPolicies(const Policy& before, const Policy& after);
+
+/// The first change, and how many more there are.
+std::string summary(const std::vector<Change>& changes);
 
 /// `draft`'s edits to `base`, made again on `latest`. Where both changed the same limit, tier or
 /// user, the draft wins.

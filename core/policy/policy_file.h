@@ -16,10 +16,6 @@ PolicyFile readPolicy(const std::string& document);
 /// YAML that readPolicy reads back to an equal policy. Fields at their defaults are left out.
 std::string writePolicy(const Policy& policy, std::optional<PolicyVersion> baseVersion = {});
 
-/// Parts of a policy as one line of YAML each.
-std::string modelAsLine(const Model& model);
-std::string alertsAsLine(const std::vector<Alert>& alerts);
-
 /// What readPolicy would object to in a policy that was built in memory; empty if nothing.
 std::string findPolicyFault(const Policy& policy);
 

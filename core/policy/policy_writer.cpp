@@ -232,27 +232,7 @@ void writeRoot(YAML::Emitter& out, const Policy& policy, std::optional<PolicyVer
     fields.addList("alerts", policy.alerts, writeAlert);
 }
 
-/// What is inside a list on one line stays on that line.
-template <typename Item, typename Writer>
-std::string asLine(const std::vector<Item>& items, Writer write) {
-    YAML::Emitter out;
-    out << YAML::Flow << YAML::BeginSeq;
-    for (const Item& item : items) {
-        write(out, item);
-    }
-    out << YAML::EndSeq;
-    return {out.c_str() + 1, out.size() - 2};
-}
-
 } // namespace
-
-std::string modelAsLine(const Model& model) {
-    return asLine(std::vector{model}, writeModel);
-}
-
-std::string alertsAsLine(const std::vector<Alert>& alerts) {
-    return asLine(alerts, writeAlert);
-}
 
 std::string writePolicy(const Policy& policy, std::optional<PolicyVersion> baseVersion) {
     YAML::Emitter out;

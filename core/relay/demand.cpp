@@ -13,7 +13,7 @@ constexpr TokenCount usualContextWindow = 200'000;
 } // namespace
 
 TokenCount Demand::inputAtMost(const Model& target) const {
-    TokenCount most = text.atMost() + countedTokens + attachments * target.attachmentTokens;
+    TokenCount most = text.atMost() + countedTokens + doubtfulTokens + attachments * target.attachmentTokens;
     if (isFramed) {
         most += hasTools ? framingWithTools : framing;
     }

@@ -11,7 +11,8 @@ struct Demand {
     std::string user;
 
     TextSize text;
-    TokenCount countedTokens = 0; ///< Input that came as tokens, or that the caller has counted.
+    TokenCount countedTokens = 0;  ///< Input that came as tokens, or that the caller has counted.
+    TokenCount doubtfulTokens = 0; ///< How far a count that is only an estimate may fall short.
     std::int64_t attachments = 0;
     std::int64_t inputs = 1; ///< Each of a list to be embedded may be as long as the model allows.
     bool isFramed = true;    ///< Whether the relay adds tokens of its own around the input.

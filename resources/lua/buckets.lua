@@ -9,6 +9,7 @@
 --   start(bucket)                        makes a full bucket
 --   charge(bucket, amount, admitted_at)  returns false if that moment no longer counts
 --   follow(bucket, limit, taking)        optional: takes note of the limit's amount
+--   until_turn(bucket, limit, ahead)     optional: microseconds until a call would go if all went evenly spaced
 local clock = require("clock")
 local codes = require("codes")
 local subjects = require("subjects")
@@ -148,6 +149,18 @@ function buckets.lead_on_pace(state)
     local began, ends = state.algorithm.began_at(state.bucket), state.algorithm.ends_at(state.bucket)
     local share = state.capacity > 0 and math.min(state.used / state.capacity - 0.1, 1) or 0
     return math.ceil(began + share * (ends - began) - clock.now)
+end
+
+-- The share spent of the most used of a subject's enforced budgets, of those that are for all models.
+function buckets.budget_used(subject, limits)
+    local most = 0
+    for _, limit in ipairs(limits) do
+        if limit.unit == USD and not limit.watches and not limit.model then
+            local state = buckets.open(subject, limit)
+            most = math.max(most, state.used < state.capacity and state.used / state.capacity or 1)
+        end
+    end
+    return most
 end
 
 local function keep(state)

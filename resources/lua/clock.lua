@@ -3,7 +3,7 @@ local codes = require("codes")
 
 local clock = {}
 
--- `given` is a time of the caller's own, which only tests and the Demo's history have.
+-- `given` is a time of the caller's own, which only tests, replays and the Demo's history have.
 function clock.start(given)
     if given then
         clock.now = given

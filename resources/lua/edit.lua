@@ -19,7 +19,7 @@ function actions.apply(base)
     end
     local version = workspace.version + 1
     store.defer("HSET", "policies", store.integer(version), ARGV[2])
-    store.put("changes", store.integer(version), {clock.now, note[1], note[3]})
+    store.put("changes", store.integer(version), {clock.now, unpack(note)})
     store.put("policies", store.integer(version - VERSIONS_KEPT), false)
     store.put("changes", store.integer(version - VERSIONS_KEPT), false)
     workspace.set("format", codes.FORMAT)

@@ -27,6 +27,10 @@ local function call_of(hold)
     }
 end
 
+function holds.read_bill(row)
+    return {outcome = row[1], input = row[2], output = row[3], cached = row[4], usd = row[5]}
+end
+
 local function unconfirmed_bill(call)
     return {outcome = codes.UNCONFIRMED, input = call.input, output = call.output, cached = 0, usd = call.usd}
 end

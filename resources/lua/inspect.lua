@@ -43,6 +43,7 @@ local function read_subject(subject, list, least_scale, most_scale)
     return {
         subjects.given_plan(subject), subjects.held(subject, {unit = codes.CONCURRENT}),
         subjects.held(subject, {unit = codes.USD}), ledger.today(subject), readings, adaptation,
+        math.ceil(buckets.budget_used(subject, limits) * 1e6),
     }
 end
 

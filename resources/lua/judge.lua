@@ -64,6 +64,12 @@ local function judge_one(state, offer, ask)
         if lead > 0 then
             return codes.AHEAD_OF_PACE, lead
         end
+    elseif ask.priority == codes.BATCH and state.algorithm.until_turn and queue.depth(state) > 0 then
+        -- A backlog that took all that a window frees at once would leave urgent calls to wait for the next burst.
+        local until_turn = state.algorithm.until_turn(state.bucket, limit, state.ahead)
+        if until_turn > (wait or 0) then
+            return verdict == ADMITTED and codes.BEHIND_OTHERS or verdict, until_turn
+        end
     end
     return verdict, wait
 end

@@ -41,6 +41,8 @@ local function rows_of(period, subject)
     return rows
 end
 
+ledger.rows = rows_of
+
 -- A model has no rows of its own.
 function ledger.today(subject)
     return is_model(subject) and {} or rows_of(clock.day, subject)
@@ -108,6 +110,13 @@ local function add(row, bill, sign)
     elseif bill.outcome == codes.FAILED then
         row[FAILED] = row[FAILED] + sign
     end
+end
+
+-- Starts a replay's ledger with so many requests, and one bill for them all.
+function ledger.carry_in(period, subject, model, requests, bill)
+    local row = row_for(period, subject, model, false, false)
+    add(row, bill, 1)
+    row[REQUESTS] = requests
 end
 
 local function book_in(period, call, bill, sign)

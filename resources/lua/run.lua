@@ -17,11 +17,8 @@ local writers = require("writers")
 
 local given_time, frame, lists, writer, sequence, status_report, tickets, steps = cmsgpack.unpack(ARGV[1])
 
+local read_bill = holds.read_bill
 local receipts_to_expire = 0
-
-local function read_bill(row)
-    return {outcome = row[1], input = row[2], output = row[3], cached = row[4], usd = row[5]}
-end
 
 local function admit_call(step)
     return admit(writer, lists, step)

@@ -1,3 +1,5 @@
+#include "core/policy/policy_file.h"
+#include "core/replay/player.h"
 #include "tests/bench/load.h"
 #include "tests/bench/shaping.h"
 #include "tests/bench/watch.h"
@@ -64,9 +66,9 @@ double plainScriptMicroseconds(TestRedis& redis) {
     return (redisCpuSeconds(redis) - cpuBefore) * 1e6 / (rounds * runsPerRound);
 }
 
-void timeCommand(const TestRedis& redis, const QStringList& arguments) {
+void timeCommand(const TestRedis& redis, const QStringList& arguments, const QByteArray& input = {}) {
     const Stopwatch running;
-    const Finished finished = ctl(arguments + QStringList{"--redis", redis.url().c_str()});
+    const Finished finished = ctl(arguments + QStringList{"--redis", redis.url().c_str()}, {}, input);
     if (finished.status != 0) {
         throw Error("{}", finished.err.toStdString());
     }
@@ -74,14 +76,49 @@ void timeCommand(const TestRedis& redis, const QStringList& arguments) {
                milliseconds(running.elapsed()));
 }
 
+/// A gateway under six limits and its relay, each a process of its own.
+struct Served {
+    explicit Served(TestRedis& redis)
+        : version(redis.apply(sixLimits)),
+          gateway(HEADGATECTL, {"serve", "--listen", "0", "--threads", "1", "--redis", redis.url().c_str(),
+                                "--relay", direct.url.text().c_str()}),
+          through{gateway.url(), redis.key("app", true)} {}
+
+    PolicyVersion version;
+    Program relay{HEADGATECTL, {"demo", "relay", "--listen", "0", "--instant"}};
+    ApiTarget direct{relay.url()};
+    Program gateway;
+    ApiTarget through;
+};
+
+void benchReplay() {
+    TestRedis redis;
+    const Served served(redis);
+    runLoad(served.through, {.connections = 64, .calls = 100'000, .users = endUsers});
+    const Stopwatch reading;
+    const RecordingPtr recording = redis.wait(record(redis.workspace(), 1h, 100'000));
+    fmt::print("Replay: {} calls of {} users under six limits\n  Reading the journal: {:.0f} ms\n",
+               recording->calls.size(), endUsers, milliseconds(reading.elapsed()));
+    const QString tight = QString(sixLimits).replace("100000, per: minute", "5, per: minute");
+    const QString queued =
+        QString(sixLimits).replace("{concurrent: 100000}", "{requests: 2000, per: second}");
+    for (const auto& [name, policy] : {std::pair("as recorded", QString(sixLimits)),
+                                       {"half refused", tight},
+                                       {"with a long queue", queued}}) {
+        const Stopwatch playing;
+        const Performance played =
+            play(*recording, {}, readPolicy(policy.toStdString()).policy, [](std::size_t) {});
+        fmt::print("  One policy, {}: {:.0f} ms, {} refused\n", name, milliseconds(playing.elapsed()),
+                   std::ranges::count(played.fates, "", &Fate::model));
+    }
+    timeCommand(redis, {"policy", "replay", "-"}, tight.toUtf8());
+}
+
 void benchGateway() {
     TestRedis redis;
-    redis.apply(sixLimits);
-    Program relay(HEADGATECTL, {"demo", "relay", "--listen", "0", "--instant"});
-    Program gateway(HEADGATECTL, {"serve", "--listen", "0", "--threads", "1", "--redis", redis.url().c_str(),
-                                  "--relay", relay.url().text().c_str()});
-    const ApiTarget through{gateway.url(), redis.key("app", true)};
-    const ApiTarget direct{relay.url()};
+    const Served served(redis);
+    const ApiTarget& through = served.through;
+    const ApiTarget& direct = served.direct;
 
     fmt::print("Gateway: six limits, {} users; the load, the relay and Redis share the machine\n", endUsers);
     fmt::print("  A plain bucket script: Redis CPU {:.1f} us a run\n", plainScriptMicroseconds(redis));
@@ -149,6 +186,7 @@ int main(int argc, char** argv) {
     const QStringList chosen = QApplication::arguments().mid(1);
     for (const auto& [name, bench] : {std::pair("gateway", &benchGateway),
                                       {"console", &benchConsole},
+                                      {"replay", &benchReplay},
                                       {"priority", &benchPriority},
                                       {"adaptive", &benchAdaptation},
                                       {"routing", &benchRouting},

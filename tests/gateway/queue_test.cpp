@@ -290,6 +290,22 @@ private Q_SLOTS:
         QCOMPARE(rig.send(batch).status, 200);
     }
 
+    void aBatchBacklogLeavesASlidingWindowEvenlyAndSoLeavesRoom() {
+        TestGateway rig(withModels("limits: [{requests: 2, per: 4s}]"));
+        rig.redis.setTime(at("2027-03-10T12:00:00Z"));
+        rig.send();
+        rig.send();
+        Calls backlog;
+        backlog.push_back(enqueue(rig, *rig.gateway, waiting("first", "batch")));
+        backlog.push_back(enqueue(rig, *rig.gateway, waiting("second", "batch")));
+        rig.redis.advance(5s);
+        QCOMPARE(backlog.front()->finish().status, 200);
+        QCOMPARE(rig.send({.prompt = "urgent"}).status, 200);
+        rig.redis.advance(5s);
+        QCOMPARE(backlog.back()->finish().status, 200);
+        QCOMPARE(rig.relay.prompts(), "Hello, Hello, first, urgent, second");
+    }
+
     void aScheduleLetsAWaitingCallGoWhenItTurns() {
         TestGateway rig(
             withModels("limits: [{concurrent: 5, schedule: [{from: \"08:00\", to: \"19:00\", amount: 1}]}]"));

@@ -168,8 +168,7 @@ private Q_SLOTS:
                                        "month}]}}\ntiers: {t: [m, n]}");
         Policy after = policyOf("plans: {free: {limits: [{requests: 12, per: minute}]}}\ntiers: {t: [n, m]}");
         after.models["n"].maxOutput = 9;
-        const std::vector<Change> expected{{"model n", "{price: {input: 10, output: 20}}",
-                                            "{price: {input: 10, output: 20}, max_output: 9}"},
+        const std::vector<Change> expected{{"model n · most output", "4,096 tokens", "9 tokens"},
                                            {"plan free · requests per minute", "20", "12"},
                                            {"plan free · USD per month", "$5", ""},
                                            {"tier t", "m, n", "n, m"}};

@@ -63,6 +63,10 @@ QList<QWidget*> ConsoleDriver::named(const QString& name) const {
 }
 
 void ConsoleDriver::click(const QString& buttonName) const {
+    if (!QTest::qWaitFor([&] { return find<QAbstractButton>(buttonName)->isEnabled(); }, patienceMs)) {
+        throw Error("'{}' stays disabled. The window says: {}", buttonName.toStdString(),
+                    text().toStdString());
+    }
     QTest::mouseClick(find<QAbstractButton>(buttonName), Qt::LeftButton);
 }
 
@@ -89,6 +93,7 @@ void ConsoleDriver::clickItem(const QString& listName, const QString& itemPart) 
     QCoreApplication::processEvents();
     auto* list = find<QListWidget>(listName);
     const QList<QListWidgetItem*> items =
+        list->findItems(itemPart, Qt::MatchExactly) +
         list->findItems(itemPart, Qt::MatchContains | Qt::MatchCaseSensitive);
     if (items.isEmpty()) {
         throw Error("'{}' does not list '{}'.", listName.toStdString(), itemPart.toStdString());

@@ -246,12 +246,12 @@ private Q_SLOTS:
         ConsoleDriver console;
         console.open(ConsoleDriver::profileFor(redis));
         console.click("Limits & budgets");
-        console.type("Amount", "1,500");
-        CHECK_SHOWS(console, "'1,500' can be read in two ways");
+        console.type("Amount", "1,50");
+        CHECK_SHOWS(console, "'1,50' is not a number");
         QVERIFY(!console.find("Apply")->isEnabled());
         console.click("Overview");
         console.click("Limits & budgets");
-        QCOMPARE(console.find<QLineEdit>("Amount")->text(), "1,500");
+        QCOMPARE(console.find<QLineEdit>("Amount")->text(), "1,50");
         console.type("Amount", "$1.5k");
         CHECK_SHOWS(console, "$120 → $1,500");
         console.click("Discard");
@@ -269,7 +269,7 @@ private Q_SLOTS:
         console.clickItem("Whose limits", "newcomer");
         console.click("+ Add limit");
         redis.apply(withModels("limits: [{usd: 9, per: day}]"));
-        CHECK_SHOWS(console, "Someone else applied version 2");
+        CHECK_SHOWS(console, "applied version 2 meanwhile");
         CHECK_SHOWS(console, "$5 → $9");
         QVERIFY(!console.find("Apply")->isEnabled());
 

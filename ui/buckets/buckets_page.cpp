@@ -16,6 +16,11 @@ BucketsPage::BucketsPage(Session& session, PolicyDraft& draft)
                                std::bind_front(askToRefill, this, std::ref(session)));
     grant_ = addBucketCommand(tr("Grant…"), tr("Add to the selected bucket…"),
                               std::bind_front(askToGrant, this, std::ref(session)));
+    enforce_ = addBucketCommand(tr("Enforce"), tr("Enforce the selected watch-only limit"),
+                                [this, &draft](const BucketReading& bucket) {
+                                    draft.enforceNow(bucket.owner, bucket.limit,
+                                                     [this](const QString& reason) { report(reason); });
+                                });
     edit_ = addBucketCommand(tr("Edit limit…"), tr("Edit the selected bucket's limit"),
                              [this](const BucketReading& bucket) { Q_EMIT limitsRequested(bucket.owner); });
     addTable(table_);
@@ -49,6 +54,8 @@ void BucketsPage::offerCommands() {
     const bool canChange =
         isOurs && !session().profile().readOnly && chosen->reading->limit.unit() != Unit::Concurrent;
     edit_->setEnabled(isOurs);
+    enforce_->setEnabled(isOurs && !session().profile().readOnly &&
+                         chosen->reading->limit.mode == Mode::Watch);
     refill_->setEnabled(canChange);
     grant_->setEnabled(canChange && !chosen->reading->isAdaptive &&
                        chosen->reading->limit.mode == Mode::Enforce);

@@ -35,6 +35,7 @@ private:
     Line* summary_ = new Line("note");
     QAction* refill_ = nullptr;
     QAction* grant_ = nullptr;
+    QAction* enforce_ = nullptr;
     QAction* edit_ = nullptr;
 };
 

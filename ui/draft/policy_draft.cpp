@@ -1,14 +1,70 @@
 #include "ui/draft/policy_draft.h"
 
-#include "core/policy/policy_file.h"
+#include "core/limiter/audit.h"
+#include "core/policy/policy_edits.h"
+
+#include <QAction>
+#include <QApplication>
+#include <QLineEdit>
+#include <QPointer>
+#include <QUndoStack>
 
 namespace headgate::ui {
+namespace {
 
-PolicyDraft::PolicyDraft(Session& session) : session_(session), base_(std::make_shared<const Policy>()) {
+constexpr std::size_t mostSteps = 200;
+constexpr std::size_t fewestSteps = 3;
+constexpr std::size_t mostUsersInSteps = 200'000; // Each step is a whole policy.
+
+Task<WorkspaceAddress> addressOf(Workspace& workspace) {
+    co_return workspace.address();
+}
+
+} // namespace
+
+class PolicyDraft::Step : public QUndoCommand {
+public:
+    Step(PolicyDraft& draft, PolicyPtr before, const QObject* field)
+        : draft_(draft), before_(std::move(before)), after_(draft.state_), field_(field) {}
+
+    void undo() override { draft_.restore(before_); }
+
+    void redo() override {
+        if (draft_.state_ != after_) { // The stack also calls this on a step that has just been taken.
+            draft_.restore(after_);
+        }
+    }
+
+    int id() const override { return 0; }
+
+    bool mergeWith(const QUndoCommand* other) override {
+        const auto* next = dynamic_cast<const Step*>(other);
+        const bool isSameField = field_ && field_ == next->field_;
+        if (isSameField) {
+            after_ = next->after_;
+        }
+        return isSameField;
+    }
+
+private:
+    PolicyDraft& draft_;
+    PolicyPtr before_;
+    PolicyPtr after_;
+    QPointer<const QObject> field_;
+};
+
+PolicyDraft::PolicyDraft(Session& session)
+    : session_(session), base_(std::make_shared<const Policy>()), state_(base_), steps_(new QUndoStack(this)),
+      undo_(steps_->createUndoAction(this, tr("Undo the edit"))),
+      redo_(steps_->createRedoAction(this, tr("Redo the edit"))) {
+    undo_->setShortcut(QKeySequence::Undo);
+    redo_->setShortcuts(QKeySequence::Redo);
+    connect(&reviewer_, &Reviewer::changed, this, &PolicyDraft::reviewed);
     connect(&session, &Session::snapshotChanged, this, &PolicyDraft::follow);
     connect(&session, &Session::opened, this, [this] {
         lastSeen_ = nullptr;
         applying_ = false;
+        workspace_.reset();
         restart(std::make_shared<const Policy>(), 0, {});
     });
 }
@@ -21,45 +77,104 @@ void PolicyDraft::follow() {
     if (*rules->policy == *base_) {
         baseVersion_ = rules->version;
         newer_ = nullptr;
-        Q_EMIT changed();
+        startReview();
     } else if ((hasEdits_ || !problems_.isEmpty()) && *rules->policy != draft_) {
-        newer_ = rules;
-        Q_EMIT changed();
+        noteNewer(rules);
     } else {
         restart(rules->policy, rules->version, *rules->policy);
     }
+    if (!workspace_) {
+        session_.work(
+            Session::Access::Reads, this, addressOf,
+            [this](const WorkspaceAddress& address) {
+                workspace_ = address;
+                startReview();
+            },
+            [](const QString&) {});
+    }
+}
+
+void PolicyDraft::noteNewer(const RulesPtr& rules) {
+    newer_ = rules;
+    newerSignature_ = {};
+    startReview();
+    session_.work(
+        Session::Access::Reads, this, readVersions,
+        [this, version = rules->version](const std::vector<AuditEntry>& versions) {
+            if (const auto entry = std::ranges::find(versions, version, &AuditEntry::version);
+                entry != versions.end()) {
+                newerSignature_ = {entry->author, entry->reason};
+                Q_EMIT changed();
+            }
+        },
+        [](const QString&) {});
 }
 
 void PolicyDraft::restart(PolicyPtr base, PolicyVersion version, Policy draft) {
     base_ = std::move(base);
     baseVersion_ = version;
     newer_ = nullptr;
-    replace(std::move(draft));
+    steps_->clear(); // Going back to an earlier draft would undo what has been applied since, unseen.
+    steps_->setUndoLimit(
+        static_cast<int>(std::clamp(mostUsersInSteps / (base_->users.size() + 1), fewestSteps, mostSteps)));
+    restore(std::make_shared<const Policy>(std::move(draft)));
 }
 
-void PolicyDraft::edit(const std::function<void(Policy&)>& change) {
-    change(draft_);
+void PolicyDraft::restore(PolicyPtr state) {
+    problems_.clear();
+    state_ = std::move(state);
+    draft_ = *state_;
     hasEdits_ = draft_ != *base_;
+    Q_EMIT replaced();
+    startReview();
+}
+
+void PolicyDraft::startReview() {
+    if (hasEdits_) {
+        // Beside a newer version, a replay would mix up whose change does what.
+        reviewer_.start({base_, state_, newer_ ? std::nullopt : workspace_, replaySpan_});
+    } else {
+        reviewer_.reset();
+    }
     Q_EMIT changed();
+}
+
+void PolicyDraft::edit(const Edit& change) {
+    change(draft_);
+    if (draft_ != *state_) {
+        PolicyPtr before = std::exchange(state_, std::make_shared<const Policy>(draft_));
+        steps_->push(
+            new Step(*this, std::move(before), qobject_cast<QLineEdit*>(QApplication::focusWidget())));
+        hasEdits_ = draft_ != *base_;
+        startReview();
+    }
 }
 
 void PolicyDraft::replace(Policy policy) {
-    problems_.clear();
-    draft_ = std::move(policy);
-    hasEdits_ = draft_ != *base_;
-    Q_EMIT replaced();
-    Q_EMIT changed();
+    const PolicyPtr before = state_;
+    restore(std::make_shared<const Policy>(std::move(policy)));
+    if (*before != draft_) {
+        steps_->push(new Step(*this, before, nullptr));
+    }
 }
 
 void PolicyDraft::discard() {
-    const PolicyPtr latest = newer_ ? newer_->policy : base_;
-    restart(latest, newer_ ? newer_->version : baseVersion_, *latest);
+    if (newer_) {
+        restart(newer_->policy, newer_->version, *newer_->policy);
+    } else {
+        replace(*base_);
+    }
 }
 
 void PolicyDraft::rebase() {
     if (newer_) {
         restart(newer_->policy, newer_->version, headgate::rebase(draft_, *base_, *newer_->policy));
     }
+}
+
+void PolicyDraft::replayOver(Duration span) {
+    replaySpan_ = span;
+    startReview();
 }
 
 void PolicyDraft::setProblem(const QObject* form, const QString& problem) {
@@ -71,28 +186,49 @@ void PolicyDraft::setProblem(const QObject* form, const QString& problem) {
 }
 
 QString PolicyDraft::problem() const {
-    if (!problems_.isEmpty()) {
-        return problems_.first();
-    }
-    return hasEdits_ ? QString::fromStdString(findPolicyFault(draft_)) : QString();
+    return problems_.isEmpty() ? QString::fromStdString(review().fault) : problems_.first();
+}
+
+void PolicyDraft::send(const PolicyPtr& policy, const QString& reason, const Edit& onApplied,
+                       const Session::OnFailure& onFailure) {
+    applying_ = true;
+    Q_EMIT changed();
+    session_.apply(
+        {*policy, baseVersion_, currentOperator(), reason.toStdString()},
+        [this, policy, onApplied](PolicyVersion version) {
+            applying_ = false;
+            onApplied(draft_);
+            restart(policy, version, draft_);
+            Q_EMIT applied(version);
+        },
+        [this, onFailure](const QString& failure) {
+            applying_ = false;
+            Q_EMIT changed();
+            onFailure(failure);
+        });
 }
 
 void PolicyDraft::apply(const QString& reason) {
-    applying_ = true;
-    Q_EMIT changed();
-    const auto sent = std::make_shared<const Policy>(draft_);
-    session_.apply(
-        {*sent, baseVersion_, currentOperator(), reason.toStdString()},
-        [this, sent](PolicyVersion version) {
-            applying_ = false;
-            restart(sent, version, draft_);
-            Q_EMIT applied(version);
-        },
-        [this](const QString& failure) {
-            applying_ = false;
-            Q_EMIT changed();
-            Q_EMIT failed(failure);
-        });
+    send(
+        state_, reason, [](Policy&) {}, [this](const QString& failure) { Q_EMIT failed(failure); });
+}
+
+void PolicyDraft::enforceNow(const Owner& owner, const Limit& watching, const Session::OnFailure& onFailure) {
+    // A reading's copy of the limit has the amount that its schedule gives for now.
+    const Limit* written = findTwin(limitsOf(*base_, owner), watching);
+    if (written == nullptr) {
+        onFailure(tr("That limit has been changed meanwhile, so nothing was enforced."));
+        return;
+    }
+    const Edit change = [owner, limit = *written](Policy& policy) {
+        Limits limits = limitsOf(policy, owner);
+        enforce(limits, limit);
+        setLimits(policy, owner, std::move(limits));
+    };
+    Policy enforcing = *base_;
+    change(enforcing);
+    send(std::make_shared<const Policy>(std::move(enforcing)), tr("Enforced a limit that had been watching"),
+         change, onFailure);
 }
 
 } // namespace headgate::ui

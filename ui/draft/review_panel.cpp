@@ -1,55 +1,123 @@
 #include "ui/draft/review_panel.h"
 
+#include "core/policy/policy_edits.h"
 #include "ui/widgets/format.h"
+
+#include <QAction>
 
 namespace headgate::ui {
 namespace {
 
-constexpr std::size_t mostChangesListed = 50;
-constexpr qsizetype longestLargeText = 32;
+constexpr std::size_t mostWarnings = 5;
 
 } // namespace
 
-ReviewPanel::ReviewPanel(PolicyDraft& draft) : draft_(draft) {
+ReviewPanel::ReviewPanel(PolicyDraft& draft) : draft_(draft), replay_(new ReplayView(draft)) {
     setProperty("role", "card");
-    setFixedWidth(296);
+    setFixedWidth(320);
+    setTone(warning_, Tone::Near);
+    column(warning_, 10, 0)->addWidget(cutOffs_);
+    setTone(rival_, Tone::Near);
+    QPushButton* rebase = button(tr("Keep my edits on top of theirs"));
+    QVBoxLayout* conflict = column(conflict_, 0, 12);
+    for (QWidget* part : std::initializer_list<QWidget*>{frame("rule"), rival_, theirs_, rebase}) {
+        conflict->addWidget(part);
+    }
     auto* scroller = new QScrollArea;
-    list_ = scrollingColumn(scroller, 4);
+    QVBoxLayout* list = scrollingColumn(scroller, 14);
+    for (QWidget* part : std::initializer_list<QWidget*>{note_, changes_, warning_, conflict_, replay_}) {
+        list->addWidget(part);
+    }
+    list->addStretch(1);
+    watch_->setToolTip(tr("Make the new limits count what they would refuse, and refuse nothing"));
     QVBoxLayout* layout = column(this, 16, 12);
-    layout->addWidget(heading_);
+    layout->addLayout(row({heading_, nullptr, stepButton(tr("Undo"), draft.undoAction()),
+                           stepButton(tr("Redo"), draft.redoAction())},
+                          0));
     layout->addWidget(scroller, 1);
     layout->addWidget(problem_);
     layout->addWidget(reason_);
-    layout->addLayout(row({discard_, nullptr, apply_}));
+    layout->addLayout(row({discard_, nullptr, watch_, apply_}, 6));
 
+    connect(rebase, &QPushButton::clicked, &draft_, &PolicyDraft::rebase);
     connect(discard_, &QPushButton::clicked, &draft, &PolicyDraft::discard);
+    connect(watch_, &QPushButton::clicked, this,
+            [this] { draft_.replace(onlyWatching(draft_.policy(), draft_.base())); });
     connect(apply_, &QPushButton::clicked, this, [this] { draft_.apply(reason_->text()); });
     connect(reason_, &QLineEdit::returnPressed, apply_, &QPushButton::click);
-    connect(&draft, &PolicyDraft::changed, this, &ReviewPanel::refresh);
+    connect(&draft, &PolicyDraft::reviewed, this, &ReviewPanel::refresh);
+    connect(&draft, &PolicyDraft::changed, this, [this] {
+        failure_.clear();
+        refresh();
+    });
     connect(&draft, &PolicyDraft::replaced, this, [this] { outcome_.clear(); });
-    connect(&draft, &PolicyDraft::failed, problem_, &ProblemLabel::report);
+    connect(&draft, &PolicyDraft::failed, this, [this](const QString& failure) {
+        failure_ = failure;
+        refresh();
+    });
     connect(&draft, &PolicyDraft::applied, this, [this](PolicyVersion version) {
-        reason_->clear();
+        if (!draft_.hasEdits()) {
+            reason_->clear();
+        }
         outcome_ = tr("Applied as version %1. It binds the next call on every gateway.").arg(version);
         refresh();
     });
+}
+
+QPushButton* ReviewPanel::stepButton(const QString& caption, QAction* action) {
+    QPushButton* step = button(caption, "quiet");
+    step->setEnabled(action->isEnabled());
+    connect(step, &QPushButton::clicked, action, &QAction::trigger);
+    connect(action, &QAction::enabledChanged, step, &QPushButton::setEnabled);
+    return step;
 }
 
 void ReviewPanel::showEvent(QShowEvent* /*event*/) {
     refresh();
 }
 
-void ReviewPanel::addChanges(const std::vector<Change>& changes) {
-    for (const Change& change : std::span(changes).first(std::min(changes.size(), mostChangesListed))) {
-        const QString before = change.before.empty() ? tr("none") : text(change.before);
-        const QString after = change.after.empty() ? tr("none") : text(change.after);
-        const bool isShort = before.size() + after.size() <= longestLargeText;
-        list_->addWidget(paragraph("dim", text(change.what)));
-        list_->addWidget(paragraph(isShort ? "change" : "name", before + (isShort ? " → " : "\n→ ") + after));
-        list_->addSpacing(10);
+void ReviewPanel::showChanges() {
+    const Review& review = draft_.review();
+    const std::size_t count = review.changes.size();
+    QString note;
+    if (!draft_.hasEdits()) {
+        heading_->setText(tr("No changes"));
+        note = draft_.isReadOnly()
+                   ? tr("This connection is read-only, so edits can be replayed but not applied.")
+                   : tr("Edits gather here, and nothing changes until you apply them.");
+        note = outcome_.isEmpty() ? note : outcome_;
+    } else {
+        heading_->setText(count <= 1 ? tr("Review 1 change") : tr("Review %1 changes").arg(count));
+        if (count == 0 && review.stage != Review::Stage::Checking) {
+            note = tr("Only the order in which things are listed differs.");
+        }
     }
-    if (changes.size() > mostChangesListed) {
-        list_->addWidget(paragraph("dim", tr("and %1 more").arg(changes.size() - mostChangesListed)));
+    note_->setText(note);
+    note_->setVisible(!note.isEmpty());
+    setTone(note_, note == outcome_ ? Tone::Good : Tone::Plain);
+    changes_->setChanges(review.changes);
+
+    QStringList warnings =
+        stringList(std::span(review.cutOffs).first(std::min(review.cutOffs.size(), mostWarnings)));
+    if (review.cutOffs.size() > mostWarnings) {
+        warnings.append(tr("and %1 more").arg(review.cutOffs.size() - mostWarnings));
+    }
+    cutOffs_->setText(warnings.join("\n\n"));
+    warning_->setVisible(!warnings.isEmpty());
+}
+
+void ReviewPanel::showConflict() {
+    const RulesPtr& newer = draft_.newer();
+    conflict_->setVisible(newer != nullptr);
+    if (std::exchange(theirsShown_, newer) != newer && newer) {
+        theirs_->setChanges(diffPolicies(draft_.base(), *newer->policy));
+    }
+    if (newer) {
+        const auto& [author, reason] = draft_.newerSignature();
+        rival_->setText(tr("%1 applied version %2 meanwhile%3. Since you began, this has changed:")
+                            .arg(author.empty() ? tr("Someone else") : text(author),
+                                 QString::number(newer->version),
+                                 reason.empty() ? QString() : tr(" (“%1”)").arg(text(reason))));
     }
 }
 
@@ -57,48 +125,23 @@ void ReviewPanel::refresh() {
     if (!isVisible()) {
         return;
     }
-    clear(list_);
-    const std::vector<Change> changes =
-        draft_.hasEdits() ? diffPolicies(draft_.base(), draft_.policy()) : std::vector<Change>();
-    if (!draft_.hasEdits()) {
-        heading_->setText(tr("No changes"));
-        QLabel* note = paragraph("dim", outcome_);
-        setTone(note, outcome_.isEmpty() ? Tone::Plain : Tone::Good);
-        if (outcome_.isEmpty()) {
-            note->setText(draft_.isReadOnly()
-                              ? tr("This connection is read-only, so edits cannot be applied.")
-                              : tr("Edits gather here, and nothing changes until you apply them."));
-        }
-        list_->addWidget(note);
-    } else {
-        heading_->setText(changes.size() <= 1 ? tr("Review 1 change")
-                                              : tr("Review %1 changes").arg(changes.size()));
-        addChanges(changes);
-        if (changes.empty()) {
-            list_->addWidget(paragraph("dim", tr("Only the order in which things are listed differs.")));
-        }
-    }
-    if (const RulesPtr& newer = draft_.newer()) {
-        QLabel* warning = paragraph(
-            "name", tr("Someone else applied version %1 meanwhile, with these changes:").arg(newer->version));
-        setTone(warning, Tone::Near);
-        QPushButton* rebase = button(tr("Keep my edits on top of theirs"));
-        connect(rebase, &QPushButton::clicked, &draft_, &PolicyDraft::rebase);
-        list_->addWidget(frame("rule"));
-        list_->addSpacing(8);
-        list_->addWidget(warning);
-        list_->addSpacing(6);
-        addChanges(diffPolicies(draft_.base(), *newer->policy));
-        list_->addWidget(rebase);
-    }
-    list_->addStretch(1);
-
+    showChanges();
+    showConflict();
+    const Review& review = draft_.review();
     const QString problem = draft_.problem();
-    problem_->report(problem);
+    const bool isSound = draft_.hasEdits() && problem.isEmpty() && !draft_.newer();
+    replay_->setVisible(isSound);
+    replay_->refresh();
+
+    problem_->report(problem.isEmpty() ? failure_ : problem);
     const bool editable = draft_.hasEdits() && !draft_.isApplying();
     reason_->setEnabled(editable && !draft_.isReadOnly());
     discard_->setEnabled(editable || !problem.isEmpty());
-    apply_->setEnabled(editable && problem.isEmpty() && !draft_.newer() && !draft_.isReadOnly());
+    watch_->setVisible(review.canOnlyWatch);
+    watch_->setEnabled(editable && isSound);
+    // It waits for the warnings, but not for the replay.
+    apply_->setEnabled(editable && isSound && !draft_.isReadOnly() &&
+                       review.stage >= Review::Stage::Replaying);
 }
 
 } // namespace headgate::ui

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ui/draft/policy_draft.h"
-#include "ui/widgets/parts.h"
+#include "ui/draft/change_list.h"
+#include "ui/draft/replay_view.h"
 
 namespace headgate::ui {
 
-/// States the draft's changes in plain words, and applies or discards them.
+/// States the draft's changes in plain words, shows what they would do, and applies or discards them.
 class ReviewPanel : public QFrame {
     Q_OBJECT
 
@@ -16,16 +16,28 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    QPushButton* stepButton(const QString& caption, QAction* action);
     void refresh();
-    void addChanges(const std::vector<Change>& changes);
+    void showChanges();
+    void showConflict();
 
     PolicyDraft& draft_;
     Line* heading_ = new Line("heading");
-    QVBoxLayout* list_ = nullptr;
+    QLabel* note_ = paragraph("dim");
+    ChangeList* changes_ = new ChangeList;
+    QFrame* warning_ = frame("banner");
+    QLabel* cutOffs_ = paragraph();
+    ReplayView* replay_;
+    QWidget* conflict_ = new QWidget;
+    QLabel* rival_ = paragraph("name");
+    ChangeList* theirs_ = new ChangeList;
+    RulesPtr theirsShown_;
     QString outcome_;
+    QString failure_;
     ProblemLabel* problem_ = new ProblemLabel;
-    QLineEdit* reason_ = lineEdit(tr("Reason"), tr("Why? (kept with the version)"));
+    QLineEdit* reason_ = lineEdit(tr("Reason"), tr("Why? (kept in History)"));
     QPushButton* discard_ = button(tr("Discard"));
+    QPushButton* watch_ = button(tr("Watch first"));
     QPushButton* apply_ = button(tr("Apply"), "primary");
 };
 

@@ -1,17 +1,9 @@
 #include "ui/limits/limit_card.h"
 
 #include "ui/widgets/format.h"
+#include "ui/widgets/typed.h"
 
 namespace headgate::ui {
-namespace {
-
-/// As Quantity::parse reads it back. Separators are left out where they could be taken for a decimal mark.
-QString editable(const Quantity& amount) {
-    const bool grouped = amount.unit != Unit::Usd && QLocale().groupSeparator() == ",";
-    return text(grouped ? amount.text() : amount.decimal());
-}
-
-} // namespace
 
 LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QString& zoneName)
     : limit_(limit), schedule_(new ScheduleEditor(limit.schedule)) {
@@ -37,6 +29,8 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
     QPushButton* remove = button(tr("Remove"), "quiet");
     QPushButton* addTimes = button(tr("+ Other times"), "quiet");
     addTimes->setToolTip(tr("Another amount for part of the week"));
+    QPushButton* enforce = button(tr("Enforce now"), "link");
+    enforce->setToolTip(tr("Apply this limit at once, in place of the enforced one of its kind"));
     auto* on = new Line("dim", tr("on"));
 
     QVBoxLayout* layout = column(this, 13, 8);
@@ -50,7 +44,10 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
     layout->addLayout(options());
     layout->addWidget(schedule_);
     layout->addWidget(problem_);
+    layout->addWidget(trial_);
     layout->addLayout(row({usage_, nullptr, mode_, remove}, 6));
+    trial_->setLayout(row({wouldRefuse_, nullptr, enforce}));
+    trial_->hide();
     if (models.isEmpty()) {
         on->hide();
         model_->hide();
@@ -67,6 +64,7 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
     connect(schedule_, &ScheduleEditor::edited, this, &LimitCard::read);
     connect(addTimes, &QPushButton::clicked, this, [this] { schedule_->addEntry(limit_.amount); });
     connect(mode_, &Segments::chosen, this, &LimitCard::read);
+    connect(enforce, &QPushButton::clicked, this, &LimitCard::enforceRequested);
     connect(remove, &QPushButton::clicked, this, &LimitCard::removeRequested);
 }
 
@@ -126,13 +124,13 @@ void LimitCard::read() {
                     .countCached = countsCached_->isHidden() || isOn(countsCached_),
                     .hold = isOn(holdsEstimate_) ? HoldBasis::Estimate : HoldBasis::WorstCase,
                     .pace = isOn(paces_)};
-        typed.amount = Quantity::parse(unit(), amount_->text().trimmed().toStdString());
+        typed.amount = typedAmount(unit(), amount_->text());
         typed.per =
             period_->isHidden() ? Period() : Period::parse(period_->currentText().trimmed().toStdString());
         typed.algorithm = algorithm_->isHidden() ? Algorithm::Concurrency
                                                  : static_cast<Algorithm>(algorithm_->currentIndex());
-        const std::string burst = burst_->isHidden() ? "" : burst_->text().trimmed().toStdString();
-        typed.burst = burst.empty() ? std::nullopt : std::optional(Quantity::parse(unit(), burst));
+        const QString burst = burst_->isHidden() ? "" : burst_->text().trimmed();
+        typed.burst = burst.isEmpty() ? std::nullopt : std::optional(typedAmount(unit(), burst));
         typed.model = model_->currentIndex() == 0 ? "" : model_->currentText().toStdString();
         typed.mode = static_cast<Mode>(mode_->current());
         typed.check();
@@ -143,6 +141,12 @@ void LimitCard::read() {
                                                              : error.what());
     }
     Q_EMIT edited();
+}
+
+void LimitCard::showWouldRefuse(std::optional<std::int64_t> calls) {
+    trial_->setVisible(calls.has_value());
+    wouldRefuse_->setText(tr("Calls that it would have refused: %1").arg(Format::count(calls.value_or(0))));
+    setTone(wouldRefuse_, calls > 0 ? Tone::Near : Tone::Plain);
 }
 
 void LimitCard::markChanged(bool changed) {

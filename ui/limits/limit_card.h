@@ -22,11 +22,15 @@ public:
 
     void markChanged(bool changed);
     void showUsage(const QString& usage) { usage_->setText(usage); }
+
+    /// For a watch-only limit that is applied.
+    void showWouldRefuse(std::optional<std::int64_t> calls);
     void focusAmount();
 
 Q_SIGNALS:
     void edited();
     void removeRequested();
+    void enforceRequested();
 
 private:
     Unit unit() const { return static_cast<Unit>(unit_->currentIndex()); }
@@ -49,6 +53,8 @@ private:
     QCheckBox* paces_ = new QCheckBox(tr("pace"));
     ScheduleEditor* schedule_;
     Segments* mode_ = new Segments({tr("Enforce"), tr("Watch only")}, true);
+    QWidget* trial_ = new QWidget;
+    Line* wouldRefuse_ = new Line;
     Line* usage_ = new Line("note");
     ProblemLabel* problem_ = new ProblemLabel;
 };

@@ -32,6 +32,9 @@ LimitCard* LimitList::addCard(const Limit& limit) {
         card->deleteLater();
         store();
     });
+    connect(card, &LimitCard::enforceRequested, this, [this, card] {
+        draft_.enforceNow(owner_, card->limit(), std::bind_front(&PolicyDraft::failed, &draft_));
+    });
     return card;
 }
 
@@ -72,8 +75,24 @@ void LimitList::markCards() {
     }
 }
 
+std::optional<std::int64_t> LimitList::wouldRefuse(const Snapshot& snapshot, const Limit& limit) const {
+    if (limit.mode != Mode::Watch || std::ranges::count(limitsOf(draft_.base(), owner_), limit) == 0) {
+        return std::nullopt;
+    }
+    std::int64_t calls = 0;
+    const std::string id = limit.bucketId();
+    for (const BucketStatus& bucket : snapshot.buckets) {
+        if (bucket.reading.wouldRefuse > 0 && bucket.reading.owner == owner_ &&
+            bucket.reading.limit.bucketId() == id) {
+            calls += bucket.reading.wouldRefuse;
+        }
+    }
+    return calls;
+}
+
 void LimitList::present(const Snapshot& snapshot) {
     for (LimitCard* card : cards_) {
+        card->showWouldRefuse(wouldRefuse(snapshot, card->limit()));
         // The emptiest come first, so for a plan this finds its busiest user.
         const auto bucket = std::ranges::find_if(
             snapshot.buckets, [&, id = card->limit().bucketId()](const BucketStatus& each) {

@@ -19,6 +19,7 @@ private:
     void addNew();
     void store();
     void markCards();
+    std::optional<std::int64_t> wouldRefuse(const Snapshot& snapshot, const Limit& limit) const;
 
     PolicyDraft& draft_;
     Owner owner_;

@@ -3,14 +3,19 @@
 #include "core/policy/files.h"
 #include "core/policy/policy_file.h"
 #include "ui/draft/review_panel.h"
+#include "ui/operations/operation_dialogs.h"
 #include "ui/widgets/file_picker.h"
 
+#include <QMenu>
+#include <QScrollBar>
+#include <QTimer>
 #include <algorithm>
 
 namespace headgate::ui {
 
 LimitsPage::LimitsPage(Session& session, PolicyDraft& draft)
     : Page(session, "limits", tr("Limits & budgets")), draft_(draft), subjects_(new SubjectList(draft)) {
+    addSubjectCommands();
     addFileCommand(tr("Import…"), tr("Import a policy…"), false);
     addFileCommand(tr("Export…"), tr("Export the policy…"), true);
 
@@ -23,13 +28,28 @@ LimitsPage::LimitsPage(Session& session, PolicyDraft& draft)
     content()->addLayout(panes, 1);
 
     connect(subjects_, &SubjectList::currentChanged, this, &LimitsPage::showForm);
-    connect(&draft, &PolicyDraft::replaced, this, [this] {
+    connect(&draft, &PolicyDraft::replaced, this, [this, scroller] {
         const Subject subject = subjects_->current();
         const std::vector<Owner> owners = limitOwners(draft_.policy());
         const bool remains =
             subject.kind == Subject::Kind::User || std::ranges::count(owners, subject, &Owner::subject) > 0;
+        QScrollBar* bar = scroller->verticalScrollBar();
+        QTimer::singleShot(0, bar, [bar, place = remains ? bar->value() : 0] { bar->setValue(place); });
         select(remains ? subject : Subject());
     });
+}
+
+void LimitsPage::addSubjectCommands() {
+    const auto onAdded = std::bind_front(&LimitsPage::select, this);
+    QPushButton* add = button(tr("Add"));
+    add->setMenu(new QMenu(add));
+    add->menu()->addActions(
+        {addCommand(tr("Add a plan…"),
+                    [=, this] { askForGroup(this, draft_, Subject::Kind::Plan, onAdded); }),
+         addCommand(tr("Add a team…"),
+                    [=, this] { askForGroup(this, draft_, Subject::Kind::Team, onAdded); })});
+    add->menu()->addAction(tr("Add a model…"), this, [=, this] { askForModel(this, draft_, {}, onAdded); });
+    tools()->addWidget(add);
 }
 
 void LimitsPage::addFileCommand(const QString& caption, const QString& title, bool saves) {

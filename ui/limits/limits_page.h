@@ -20,6 +20,7 @@ protected:
     void present(const Snapshot& snapshot) override;
 
 private:
+    void addSubjectCommands();
     void addFileCommand(const QString& caption, const QString& title, bool saves);
     void importFrom(const QString& path);
     void exportTo(const QString& path);

@@ -2,6 +2,7 @@
 
 #include "ui/widgets/form_dialog.h"
 #include "ui/widgets/format.h"
+#include "ui/widgets/typed.h"
 
 namespace headgate::ui {
 
@@ -24,7 +25,7 @@ void ScheduleEditor::addEntry(const Quantity& amount) {
 
 void ScheduleEditor::addRow(const ScheduleEntry& entry) {
     Entry& added = entries_.emplace_back();
-    added.amount->setText(text(entry.amount.decimal()));
+    added.amount->setText(editable(entry.amount));
     added.from->setText(text(clockText(entry.from)));
     added.to->setText(text(clockText(entry.to)));
     for (QLineEdit* field : {added.amount, added.from, added.to}) {
@@ -63,7 +64,7 @@ std::vector<ScheduleEntry> ScheduleEditor::read(Unit unit) const {
         ScheduleEntry typed{{},
                             parseClockTime(typedIn(entry.from)),
                             parseClockTime(typedIn(entry.to)),
-                            Quantity::parse(unit, typedIn(entry.amount))};
+                            typedAmount(unit, entry.amount->text())};
         for (std::size_t day = 0; const QPushButton* toggle : entry.days) {
             typed.days.set(day++, toggle->isChecked());
         }

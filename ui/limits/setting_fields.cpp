@@ -1,7 +1,5 @@
 #include "ui/limits/setting_fields.h"
 
-#include "ui/widgets/format.h"
-
 #include <QGridLayout>
 
 namespace headgate::ui {
@@ -26,29 +24,32 @@ void SettingFields::place(QWidget* field) {
     ++count_;
 }
 
-void SettingFields::add(const QString& caption, const std::string& value, Store store,
-                        const QString& placeholder) {
+QLineEdit* SettingFields::add(const QString& caption, const QString& value, Store store,
+                              const QString& placeholder) {
     QLineEdit* field = lineEdit(caption, placeholder);
-    field->setText(text(value));
+    field->setText(value);
+    field->setCursorPosition(0);
     place(field);
     connect(field, &QLineEdit::textChanged, this,
             [this, field, store = std::move(store)](const QString& typed) { take(field, typed, store); });
+    return field;
 }
 
-void SettingFields::addChoice(const QString& caption, const QStringList& choices, const std::string& value,
-                              Store store) {
+void SettingFields::addChoice(const QString& caption, const QStringList& choices, qsizetype current,
+                              std::function<void(Policy&, int)> store) {
     QComboBox* field = comboBox(caption, choices);
-    field->setCurrentText(text(value));
+    field->setCurrentIndex(static_cast<int>(current));
     place(field);
-    connect(field, &QComboBox::currentTextChanged, this,
-            [this, field, store = std::move(store)](const QString& chosen) { take(field, chosen, store); });
+    connect(field, &QComboBox::currentIndexChanged, this, [this, store = std::move(store)](int chosen) {
+        draft_.edit([&](Policy& policy) { store(policy, chosen); });
+    });
 }
 
 void SettingFields::take(QWidget* field, const QString& typed, const Store& store) {
     problems_.remove(field);
     draft_.edit([&](Policy& policy) {
         try {
-            store(policy, typed.trimmed().toStdString());
+            store(policy, typed.trimmed());
         } catch (const BadInput& error) {
             problems_[field] = field->accessibleName() + ": " + error.what();
         }

@@ -11,12 +11,14 @@ namespace headgate::ui {
 class SettingFields : public QWidget {
 public:
     /// It throws BadInput if the text makes no sense.
-    using Store = std::function<void(Policy&, const std::string& typed)>;
+    using Store = std::function<void(Policy&, const QString& typed)>;
 
     explicit SettingFields(PolicyDraft& draft);
 
-    void add(const QString& caption, const std::string& value, Store store, const QString& placeholder = {});
-    void addChoice(const QString& caption, const QStringList& choices, const std::string& value, Store store);
+    QLineEdit* add(const QString& caption, const QString& value, Store store,
+                   const QString& placeholder = {});
+    void addChoice(const QString& caption, const QStringList& choices, qsizetype current,
+                   std::function<void(Policy&, int chosen)> store);
 
 private:
     void place(QWidget* field);

@@ -1,5 +1,7 @@
 #include "ui/limits/subject_form.h"
 
+#include "core/policy/policy_edits.h"
+#include "ui/limits/alert_editor.h"
 #include "ui/limits/subject_settings.h"
 #include "ui/widgets/format.h"
 
@@ -8,6 +10,7 @@ namespace headgate::ui {
 SubjectForm::SubjectForm(PolicyDraft& draft, Subject subject)
     : draft_(draft), subject_(std::move(subject)), layout_(column(this, 0, 4)) {
     const QString name = text(subject_.name);
+    layout_->addWidget(problem_);
     switch (subject_.kind) {
     case Subject::Kind::Everyone:
         addHeading(tr("Everyone"), tr("All calls together count against these limits."));
@@ -17,20 +20,23 @@ SubjectForm::SubjectForm(PolicyDraft& draft, Subject subject)
             tr("Plan: %1").arg(name),
             draft.policy().defaultPlan == subject_.name
                 ? tr("Each of its users gets these limits separately. Users who are not listed are on it.")
-                : tr("Each of its users gets these limits separately."));
+                : tr("Each of its users gets these limits separately."),
+            removeButton());
         addList(true);
         layout_->addSpacing(20);
         addHeading(tr("Shared"), tr("All of the plan's users together count against these."));
         break;
     case Subject::Kind::Model:
-        addHeading(tr("Model: %1").arg(name), tr("All calls to it count against these limits."));
+        addHeading(tr("Model: %1").arg(name), tr("All calls to it count against these limits."),
+                   removeButton());
         break;
     case Subject::Kind::Team:
-        addHeading(tr("Team: %1").arg(name), tr("Its members share these limits."));
+        addHeading(tr("Team: %1").arg(name), tr("Its members share these limits."), removeButton());
         break;
     case Subject::Kind::User:
         addHeading(tr("User: %1").arg(name),
-                   tr("A limit here replaces the plan's of the same kind; the plan's others still apply."));
+                   tr("A limit here replaces the plan's of the same kind; the plan's others still apply."),
+                   draft.policy().users.find(subject_.name) == nullptr ? nullptr : removeButton());
         addMembership();
         break;
     }
@@ -39,48 +45,98 @@ SubjectForm::SubjectForm(PolicyDraft& draft, Subject subject)
     layout_->addStretch(1);
 }
 
-SettingFields& SubjectForm::addSection(const QString& title, const QString& note) {
+SettingFields& SubjectForm::addSection(const QString& title, const QString& note, QWidget* tool) {
+    auto* fields = new SettingFields(draft_);
     layout_->addSpacing(20);
-    addHeading(title, note);
-    layout_->addWidget(settings_.emplace_back(new SettingFields(draft_)));
-    return *settings_.last();
+    addHeading(title, note, tool);
+    layout_->addWidget(editors_.emplace_back(fields));
+    return *fields;
 }
 
 void SubjectForm::addSettings() {
     const Policy& policy = draft_.policy();
-    const std::string& name = subject_.name;
     if (subject_.kind == Subject::Kind::Everyone) {
+        addWorkspaceFields(
+            addSection(tr("Workspace"), tr("Days, weeks and months follow the time zone. Users who are not "
+                                           "listed are on the default plan.")),
+            policy);
         addQueueFields(
             addSection(
                 tr("Queue"),
                 tr("The longest that a call may wait for a limit, such as 10s. The more urgent go first.")),
             policy);
+        layout_->addSpacing(20);
+        addHeading(tr("Alerts"), tr("They show in every console, and go to the gateways' webhook."));
+        layout_->addWidget(editors_.emplace_back(new AlertEditor(draft_)));
     } else if (subject_.kind == Subject::Kind::Plan) {
         addPlanFields(
             addSection(tr("What it allows"), tr("A tier skips the models that the plan does not have.")),
-            policy, name);
+            policy, subject_.name);
     } else if (subject_.kind == Subject::Kind::Model) {
-        addAdaptiveFields(
-            addSection(tr("When its relay pushes back"),
-                       tr("It slows down, and then climbs back, within this share of its rate limits.")),
-            policy, name);
-        addPriceFields(
-            addSection(tr("Prices"),
-                       policy.models.find(name)->price.above
-                           ? tr("USD per million tokens. Its long-context rates are set in the policy file.")
-                           : tr("USD per million tokens.")),
-            policy, name);
+        addModelSettings();
     }
 }
 
-void SubjectForm::addHeading(const QString& title, const QString& note) {
-    layout_->addWidget(new Line("heading", title));
+void SubjectForm::addModelSettings() {
+    constexpr TokenCount usualLongContext = 200'000;
+    const Policy& policy = draft_.policy();
+    const std::string& name = subject_.name;
+    const bool hasLongContext = policy.models.find(name)->price.above.has_value();
+    QPushButton* toggle =
+        button(hasLongContext ? tr("Remove these prices") : tr("+ Long-context prices"), "quiet");
+    connect(toggle, &QPushButton::clicked, this, [this, hasLongContext] {
+        Policy edited = draft_.policy();
+        Price& price = edited.models[subject_.name].price;
+        price.above =
+            hasLongContext ? std::nullopt : std::optional(Price::Above{usualLongContext, price.rates});
+        draft_.replace(std::move(edited));
+    });
+    addPriceFields(addSection(tr("Prices"), tr("USD per million tokens."), hasLongContext ? nullptr : toggle),
+                   policy, name);
+    if (hasLongContext) {
+        addLongContextFields(addSection(tr("Long-context prices"),
+                                        tr("For the whole of a call whose input is that long."), toggle),
+                             policy, name);
+    }
+    addSizeFields(addSection(tr("Sizes"), tr("In tokens. They bound what a call holds of a budget.")), policy,
+                  name);
+    addRelayFields(
+        addSection(tr("At its relay"),
+                   tr("A gateway is told each relay's address when it starts. Aliases may have * and ?.")),
+        policy, name);
+    addAdaptiveFields(
+        addSection(tr("When its relay pushes back"),
+                   tr("It slows down, and then climbs back, within this share of its rate limits.")),
+        policy, name);
+}
+
+QPushButton* SubjectForm::removeButton() {
+    QPushButton* remove = button(tr("Remove this %1").arg(text(subjectWords[subject_.kind])), "quiet");
+    connect(remove, &QPushButton::clicked, this, [this] {
+        try {
+            Policy edited = draft_.policy();
+            removeSubject(edited, subject_);
+            draft_.replace(std::move(edited));
+        } catch (const BadInput& error) {
+            problem_->report(error.what());
+        }
+    });
+    return remove;
+}
+
+void SubjectForm::addHeading(const QString& title, const QString& note, QWidget* tool) {
+    QHBoxLayout* heading = row({new Line("heading", title), nullptr});
+    if (tool != nullptr) {
+        heading->addWidget(tool);
+    }
+    layout_->addLayout(heading);
     layout_->addWidget(paragraph("note", note));
     layout_->addSpacing(10);
 }
 
 void SubjectForm::addList(bool perUser) {
-    layout_->addWidget(lists_.emplace_back(new LimitList(draft_, {subject_, perUser})));
+    layout_->addWidget(
+        editors_.emplace_back(lists_.emplace_back(new LimitList(draft_, {subject_, perUser}))));
 }
 
 QComboBox* SubjectForm::nameChooser(const QString& caption, const QString& none, const QStringList& names,
@@ -116,11 +172,8 @@ void SubjectForm::present(const Snapshot& snapshot) {
 }
 
 void SubjectForm::retire() {
-    for (const LimitList* list : lists_) {
-        draft_.setProblem(list, {});
-    }
-    for (const SettingFields* fields : settings_) {
-        draft_.setProblem(fields, {});
+    for (const QWidget* editor : editors_) {
+        draft_.setProblem(editor, {});
     }
     hide();
     deleteLater();

@@ -18,11 +18,13 @@ public:
     void retire();
 
 private:
-    void addHeading(const QString& title, const QString& note);
+    void addHeading(const QString& title, const QString& note, QWidget* tool = nullptr);
+    QPushButton* removeButton();
+    void addModelSettings();
     void addList(bool perUser = false);
     void addMembership();
     void addSettings();
-    SettingFields& addSection(const QString& title, const QString& note);
+    SettingFields& addSection(const QString& title, const QString& note, QWidget* tool = nullptr);
     QComboBox* nameChooser(const QString& caption, const QString& none, const QStringList& names,
                            std::string User::*field);
 
@@ -30,7 +32,8 @@ private:
     Subject subject_;
     QVBoxLayout* layout_;
     QList<LimitList*> lists_;
-    QList<SettingFields*> settings_;
+    QList<QWidget*> editors_; ///< Those that may have raised a problem.
+    ProblemLabel* problem_ = new ProblemLabel;
 };
 
 } // namespace headgate::ui

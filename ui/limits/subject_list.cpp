@@ -10,16 +10,30 @@ namespace {
 
 constexpr int mostPerGroup = 200;
 
+template <typename Value>
+bool differsIn(Named<Value> Policy::*named, const PolicyDraft& draft, const std::string& name) {
+    const Value* edited = (draft.policy().*named).find(name);
+    const Value* applied = (draft.base().*named).find(name);
+    return edited == nullptr || applied == nullptr ? edited != applied : *edited != *applied;
+}
+
 bool isChanged(const PolicyDraft& draft, const Subject& subject) {
-    const auto differs = [&](bool perUser) {
-        return limitsOf(draft.policy(), {subject, perUser}) != limitsOf(draft.base(), {subject, perUser});
+    const auto general = [](const Policy& policy) {
+        return std::tie(policy.limits, policy.timezone, policy.defaultPlan, policy.queue, policy.alerts);
     };
-    const auto user = [&](const Policy& policy) {
-        const User* listed = policy.users.find(subject.name);
-        return listed == nullptr ? User() : *listed;
-    };
-    return subject.kind == Subject::Kind::User ? user(draft.policy()) != user(draft.base())
-                                               : differs(false) || differs(true);
+    switch (subject.kind) {
+    case Subject::Kind::Model:
+        return differsIn(&Policy::models, draft, subject.name);
+    case Subject::Kind::Plan:
+        return differsIn(&Policy::plans, draft, subject.name);
+    case Subject::Kind::Team:
+        return differsIn(&Policy::teams, draft, subject.name);
+    case Subject::Kind::User:
+        return differsIn(&Policy::users, draft, subject.name);
+    case Subject::Kind::Everyone:
+        break;
+    }
+    return general(draft.policy()) != general(draft.base());
 }
 
 } // namespace

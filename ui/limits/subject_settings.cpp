@@ -1,7 +1,9 @@
 #include "ui/limits/subject_settings.h"
 
-#include "core/policy/decimal.h"
 #include "ui/widgets/format.h"
+#include "ui/widgets/typed.h"
+
+#include <QCompleter>
 
 namespace headgate::ui {
 namespace {
@@ -10,18 +12,74 @@ class Say {
     Q_DECLARE_TR_FUNCTIONS(Settings)
 };
 
-std::optional<Money> moneyIfAny(const std::string& typed) {
-    return typed.empty() ? std::nullopt : std::optional(Money::parse(typed));
+std::optional<Money> moneyIfAny(const QString& typed) {
+    return typed.isEmpty() ? std::nullopt : std::optional(typedMoney(typed));
+}
+
+QString editableIfAny(const auto& value) {
+    return value ? editable(*value) : QString();
+}
+
+/// A way to store in one model what `store` makes of a field.
+template <typename Store>
+SettingFields::Store inModel(const std::string& model, Store store) {
+    return [model, store](Policy& edited, const QString& typed) { store(edited.models[model], typed); };
+}
+
+void addRateFields(SettingFields& fields, const std::string& model, const Rates& rates,
+                   const QString& caption, Rates& (*ratesOf)(Price&)) {
+    for (const auto& [name, member] :
+         {std::pair(Say::tr("Input"), &Rates::input), {Say::tr("Output"), &Rates::output}}) {
+        fields.add(caption.arg(name), editable(rates.*member),
+                   inModel(model, [ratesOf, rate = member](Model& edited, const QString& typed) {
+                       ratesOf(edited.price).*rate = typedMoney(typed);
+                   }));
+    }
+    const std::array<std::pair<QString, QString>, optionalRates.size()> names{
+        {{Say::tr("Cached input"), Say::tr("as input")},
+         {Say::tr("Cache write"), Say::tr("as input")},
+         {Say::tr("1-hour write"), Say::tr("as cache write")},
+         {Say::tr("Reasoning"), Say::tr("as output")}}};
+    for (std::size_t index = 0; const auto& [name, otherwise] : names) {
+        const auto rate = optionalRates.at(index++).second;
+        fields.add(caption.arg(name), editableIfAny(rates.*rate),
+                   inModel(model,
+                           [ratesOf, rate](Model& edited, const QString& typed) {
+                               ratesOf(edited.price).*rate = moneyIfAny(typed);
+                           }),
+                   otherwise);
+    }
+}
+
+Price::Above& aboveIn(Price& price) {
+    return price.above ? *price.above : price.above.emplace();
 }
 
 } // namespace
 
+void addWorkspaceFields(SettingFields& fields, const Policy& policy) {
+    QLineEdit* zone =
+        fields.add(Say::tr("Time zone"), text(policy.timezone), [](Policy& edited, const QString& typed) {
+            const Calendar mustExist(typed.toStdString());
+            edited.timezone = typed.toStdString();
+        });
+    auto* zones = new QCompleter(QString(QTimeZone::availableTimeZoneIds().join(' ')).split(' '), zone);
+    zones->setCaseSensitivity(Qt::CaseInsensitive);
+    zones->setFilterMode(Qt::MatchContains);
+    zone->setCompleter(zones);
+    const QStringList plans = stringList(policy.plans.names());
+    fields.addChoice(Say::tr("Default plan"), QStringList{Say::tr("none")} + plans,
+                     plans.indexOf(text(policy.defaultPlan)) + 1, [plans](Policy& edited, int chosen) {
+                         edited.defaultPlan = plans.value(chosen - 1).toStdString();
+                     });
+}
+
 void addQueueFields(SettingFields& fields, const Policy& policy) {
     for (std::size_t index = 0; const QString& caption : {Say::tr("Critical calls"), Say::tr("Normal calls"),
                                                           Say::tr("Batch calls")}) {
-        fields.add(caption, durationText(policy.queue.at(index)),
-                   [index](Policy& edited, const std::string& typed) {
-                       edited.queue.at(index) = typed == "0" ? 0s : parseDuration(typed);
+        fields.add(caption, text(durationText(policy.queue.at(index))),
+                   [index](Policy& edited, const QString& typed) {
+                       edited.queue.at(index) = typed == "0" ? 0s : typedDuration(typed);
                    });
         ++index;
     }
@@ -30,49 +88,76 @@ void addQueueFields(SettingFields& fields, const Policy& policy) {
 void addPlanFields(SettingFields& fields, const Policy& policy, const std::string& plan) {
     const Plan& current = *policy.plans.find(plan);
     fields.addChoice(Say::tr("Highest priority"), stringList(priorityWords.all),
-                     priorityWords[current.maxPriority], [plan](Policy& edited, const std::string& chosen) {
-                         edited.plans[plan].maxPriority = priorityWords.parse(chosen);
+                     static_cast<int>(current.maxPriority), [plan](Policy& edited, int chosen) {
+                         edited.plans[plan].maxPriority = static_cast<Priority>(chosen);
                      });
     fields.add(
-        Say::tr("Most for one call, USD"), current.maxCallCost ? current.maxCallCost->decimal() : "",
-        [plan](Policy& edited, const std::string& typed) {
-            edited.plans[plan].maxCallCost = moneyIfAny(typed);
-        },
+        Say::tr("Most for one call, USD"), editableIfAny(current.maxCallCost),
+        [plan](Policy& edited, const QString& typed) { edited.plans[plan].maxCallCost = moneyIfAny(typed); },
         Say::tr("no ceiling"));
     fields.add(
-        Say::tr("Models"), current.models ? joined(*current.models) : "",
-        [plan](Policy& edited, const std::string& typed) {
-            std::vector<std::string> models;
-            for (const QString& name : text(typed).split(',', Qt::SkipEmptyParts)) {
-                models.push_back(name.trimmed().toStdString());
-            }
-            edited.plans[plan].models = typed.empty() ? std::nullopt : std::optional(models);
+        Say::tr("Models"), text(current.models ? joined(*current.models) : ""),
+        [plan](Policy& edited, const QString& typed) {
+            edited.plans[plan].models = typed.isEmpty() ? std::nullopt : std::optional(typedNames(typed));
         },
         Say::tr("all"));
 }
 
 void addPriceFields(SettingFields& fields, const Policy& policy, const std::string& model) {
-    const Rates& rates = policy.models.find(model)->price.rates;
-    for (const auto& [caption, member] :
-         {std::pair(Say::tr("Input"), &Rates::input), {Say::tr("Output"), &Rates::output}}) {
-        fields.add(caption, (rates.*member).decimal(),
-                   [model, rate = member](Policy& edited, const std::string& typed) {
-                       edited.models[model].price.rates.*rate = Money::parse(typed);
-                   });
-    }
-    const std::array<std::pair<QString, QString>, optionalRates.size()> captions{
-        {{Say::tr("Cached input"), Say::tr("as input")},
-         {Say::tr("Cache write"), Say::tr("as input")},
-         {Say::tr("Cache write, 1 hour"), Say::tr("as cache write")},
-         {Say::tr("Reasoning"), Say::tr("as output")}}};
-    for (std::size_t index = 0; const auto& [caption, otherwise] : captions) {
-        const auto rate = optionalRates.at(index++).second;
-        fields.add(
-            caption, rates.*rate ? (rates.*rate)->decimal() : "",
-            [model, rate](Policy& edited, const std::string& typed) {
-                edited.models[model].price.rates.*rate = moneyIfAny(typed);
-            },
-            otherwise);
+    addRateFields(fields, model, policy.models.find(model)->price.rates, "%1",
+                  [](Price& price) -> Rates& { return price.rates; });
+}
+
+void addLongContextFields(SettingFields& fields, const Policy& policy, const std::string& model) {
+    const Price::Above above = policy.models.find(model)->price.above.value_or(Price::Above());
+    addRateFields(fields, model, above.rates, Say::tr("%1, long"),
+                  [](Price& price) -> Rates& { return aboveIn(price).rates; });
+    fields.add(Say::tr("Above input tokens"), editable(above.inputTokens),
+               inModel(model, [](Model& edited, const QString& typed) {
+                   aboveIn(edited.price).inputTokens = typedCount(typed);
+               }));
+}
+
+void addRelayFields(SettingFields& fields, const Policy& policy, const std::string& model) {
+    const Model& current = *policy.models.find(model);
+    fields.add(Say::tr("Relay"), text(current.relay),
+               inModel(model,
+                       [](Model& edited, const QString& typed) {
+                           edited.relay = typed.isEmpty() ? defaultRelay : typed.toStdString();
+                       }),
+               text(defaultRelay));
+    fields.add(Say::tr("Name at the relay"), text(current.upstreamName),
+               inModel(model, [](Model& edited,
+                                 const QString& typed) { edited.upstreamName = typed.toStdString(); }),
+               text(model));
+    fields.add(
+        Say::tr("Aliases"), text(joined(current.aliases)),
+        inModel(model, [](Model& edited, const QString& typed) { edited.aliases = typedNames(typed); }),
+        Say::tr("none"));
+    fields.addChoice(Say::tr("Cap field"), stringList(capFieldWords.all), static_cast<int>(current.capField),
+                     [model](Policy& edited, int chosen) {
+                         edited.models[model].capField = static_cast<CapField>(chosen);
+                     });
+    fields.addChoice(Say::tr("Usage of streams"), {Say::tr("ask for it"), Say::tr("do not ask")},
+                     current.askForUsage ? 0 : 1,
+                     [model](Policy& edited, int chosen) { edited.models[model].askForUsage = chosen == 0; });
+}
+
+void addSizeFields(SettingFields& fields, const Policy& policy, const std::string& model) {
+    const Model& current = *policy.models.find(model);
+    fields.add(Say::tr("Most input"), editableIfAny(current.maxInput),
+               inModel(model,
+                       [](Model& edited, const QString& typed) {
+                           edited.maxInput =
+                               typed.isEmpty() ? std::nullopt : std::optional(typedCount(typed));
+                       }),
+               Say::tr("not known"));
+    for (const auto& [caption, member] : {std::pair(Say::tr("Most output"), &Model::maxOutput),
+                                          {Say::tr("An attachment"), &Model::attachmentTokens}}) {
+        fields.add(caption, editable(current.*member),
+                   inModel(model, [size = member](Model& edited, const QString& typed) {
+                       edited.*size = typedCount(typed);
+                   }));
     }
 }
 
@@ -80,12 +165,10 @@ void addAdaptiveFields(SettingFields& fields, const Policy& policy, const std::s
     const Adaptive& range = policy.models.find(model)->adaptive;
     for (const auto& [caption, member] :
          {std::pair(Say::tr("Slowest, %"), &Adaptive::min), {Say::tr("Fastest, %"), &Adaptive::max}}) {
-        fields.add(caption, decimalText(toMillionths(range.*member), 4),
-                   [model, end = member](Policy& edited, const std::string& typed) {
-                       const std::string percent = text(typed).remove('%').trimmed().toStdString();
-                       edited.models[model].adaptive.*end =
-                           parseFactor(decimalText(parseDecimal(percent, 4), 6));
-                   });
+        fields.add(caption, editablePercent(range.*member),
+                   inModel(model, [end = member](Model& edited, const QString& typed) {
+                       edited.adaptive.*end = typedPercent(typed);
+                   }));
     }
 }
 

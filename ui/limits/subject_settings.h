@@ -5,9 +5,13 @@
 // The fields of the policy that are not limits.
 namespace headgate::ui {
 
+void addWorkspaceFields(SettingFields& fields, const Policy& policy);
 void addQueueFields(SettingFields& fields, const Policy& policy);
 void addPlanFields(SettingFields& fields, const Policy& policy, const std::string& plan);
 void addPriceFields(SettingFields& fields, const Policy& policy, const std::string& model);
+void addLongContextFields(SettingFields& fields, const Policy& policy, const std::string& model);
+void addRelayFields(SettingFields& fields, const Policy& policy, const std::string& model);
+void addSizeFields(SettingFields& fields, const Policy& policy, const std::string& model);
 void addAdaptiveFields(SettingFields& fields, const Policy& policy, const std::string& model);
 
 } // namespace headgate::ui

@@ -1,8 +1,6 @@
 #include "ui/models/cost_calculator.h"
 
-#include "core/policy/decimal.h"
-#include "core/policy/error.h"
-#include "ui/widgets/form_dialog.h"
+#include "ui/widgets/typed.h"
 
 #include <QGridLayout>
 
@@ -28,7 +26,7 @@ CostCalculator::CostCalculator() {
 }
 
 void CostCalculator::read() {
-    const auto count = [](const QLineEdit* field) { return parseDecimal(typedIn(field), 0); };
+    const auto count = [](const QLineEdit* field) { return typedCount(field->text()); };
     try {
         const Workload typed{count(calls_), {count(input_), count(output_), count(cached_)}};
         if (typed.each.cached > typed.each.input ||

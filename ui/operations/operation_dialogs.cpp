@@ -1,8 +1,10 @@
 #include "ui/operations/operation_dialogs.h"
 
 #include "core/limiter/operations.h"
+#include "core/policy/policy_edits.h"
 #include "ui/widgets/form_dialog.h"
 #include "ui/widgets/format.h"
+#include "ui/widgets/typed.h"
 
 #include <QCheckBox>
 #include <QClipboard>
@@ -26,7 +28,7 @@ Signature signatureIn(const QLineEdit* reason) {
 }
 
 std::optional<Duration> durationIn(const QLineEdit* field) {
-    return typedIn(field).empty() ? std::nullopt : std::optional(parseDuration(typedIn(field)));
+    return typedIn(field).empty() ? std::nullopt : std::optional(typedDuration(field->text()));
 }
 
 void askToBlock(QWidget* parent, Session& session, const Subject& subject) {
@@ -112,10 +114,8 @@ void askToGrant(QWidget* parent, Session& session, const BucketReading& bucket) 
         dialog->add(lineEdit(Say::tr("Amount"), Say::tr("In %1").arg(text(unitWords[bucket.limit.unit()]))));
     QLineEdit* reason = addReason(dialog);
     dialog->ask([=, &session] {
-        const Grant order{bucket.subject,
-                          Quantity::parse(bucket.limit.unit(), typedIn(amount)),
-                          {},
-                          bucket.limit.bucketId()};
+        const Grant order{
+            bucket.subject, typedAmount(bucket.limit.unit(), amount->text()), {}, bucket.limit.bucketId()};
         session.work(
             writes, dialog,
             [order, by = signatureIn(reason)](Workspace& workspace) { return grant(workspace, order, by); },
@@ -165,6 +165,24 @@ void askToRevoke(QWidget* parent, Session& session, const ClientKey& key, std::f
     });
 }
 
+void askForGroup(QWidget* parent, PolicyDraft& draft, Subject::Kind kind,
+                 std::function<void(Subject)> onAdded) {
+    const bool isPlan = kind == Subject::Kind::Plan;
+    auto* dialog = new FormDialog(parent, isPlan ? Say::tr("Add a plan") : Say::tr("Add a team"),
+                                  isPlan ? Say::tr("Each of a plan's users gets its limits separately.")
+                                         : Say::tr("A team's members share its limits."),
+                                  Say::tr("Add"));
+    QLineEdit* name = dialog->add(lineEdit(Say::tr("Name")));
+    dialog->ask([=, &draft, onAdded = std::move(onAdded)] {
+        Policy policy = draft.policy();
+        const Subject group{kind, typedIn(name)};
+        addGroup(policy, group);
+        draft.replace(std::move(policy));
+        dialog->accept();
+        onAdded(group);
+    });
+}
+
 void askForModel(QWidget* parent, PolicyDraft& draft, const std::string& name,
                  std::function<void(Subject)> onAdded) {
     auto* dialog = new FormDialog(
@@ -182,7 +200,7 @@ void askForModel(QWidget* parent, PolicyDraft& draft, const std::string& name,
         if (policy.models.find(model) != nullptr) {
             throw BadInput("{}", Say::tr("The policy has that model already.").toStdString());
         }
-        policy.models[model].price.rates = {Money::parse(typedIn(input)), Money::parse(typedIn(output))};
+        policy.models[model].price.rates = {typedMoney(input->text()), typedMoney(output->text())};
         draft.replace(std::move(policy));
         dialog->accept();
         onAdded({Subject::Kind::Model, model});

@@ -17,7 +17,9 @@ void askToGrant(QWidget* parent, Session& session, const BucketReading& bucket);
 void askForKey(QWidget* parent, Session& session, const std::string& user, std::function<void()> onCreated);
 void askToRevoke(QWidget* parent, Session& session, const ClientKey& key, std::function<void()> onRevoked);
 
-/// This one goes into the draft.
+/// These two go into the draft.
+void askForGroup(QWidget* parent, PolicyDraft& draft, Subject::Kind kind,
+                 std::function<void(Subject)> onAdded);
 void askForModel(QWidget* parent, PolicyDraft& draft, const std::string& name,
                  std::function<void(Subject)> onAdded);
 

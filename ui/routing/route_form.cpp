@@ -1,7 +1,7 @@
 #include "ui/routing/route_form.h"
 
-#include "core/policy/decimal.h"
 #include "ui/widgets/format.h"
+#include "ui/widgets/typed.h"
 
 #include <QFormLayout>
 
@@ -58,9 +58,8 @@ void RouteForm::fill(const Route& route, const Policy& policy) {
     check(features_, route.has);
     plans_->setText(text(joined(route.plans)));
     matches_->setText(route.matches ? text(route.matches->source()) : QString());
-    inputOver_->setText(route.inputTokensOver ? QString::number(*route.inputTokensOver) : QString());
-    budgetOver_->setText(route.budgetUsedOver ? QString::number(*route.budgetUsedOver * 100) + '%'
-                                              : QString());
+    inputOver_->setText(route.inputTokensOver ? editable(*route.inputTokensOver) : QString());
+    budgetOver_->setText(route.budgetUsedOver ? editablePercent(*route.budgetUsedOver) + '%' : QString());
     problem_->report({});
     Q_EMIT problemChanged({});
 }
@@ -69,19 +68,15 @@ Route RouteForm::read() const {
     Route route{.tier = tier_->currentText().toStdString(),
                 .priorities = checked<Priority>(priorities_),
                 .has = checked<Feature>(features_)};
-    for (const QString& plan : plans_->text().split(',')) {
-        if (!plan.trimmed().isEmpty()) {
-            route.plans.push_back(plan.trimmed().toStdString());
-        }
-    }
+    route.plans = typedNames(plans_->text());
     if (!matches_->text().isEmpty()) {
         route.matches = Pattern(matches_->text().toStdString());
     }
     if (const QString tokens = inputOver_->text().trimmed(); !tokens.isEmpty()) {
-        route.inputTokensOver = parseDecimal(tokens.toStdString(), 0);
+        route.inputTokensOver = typedCount(tokens);
     }
     if (const QString percent = budgetOver_->text().remove('%').trimmed(); !percent.isEmpty()) {
-        route.budgetUsedOver = parseShare(percent.toStdString() + '%');
+        route.budgetUsedOver = typedShare(percent);
     }
     return route;
 }

@@ -3,6 +3,7 @@
 #include "core/policy/limit.h"
 #include "core/redis/address.h"
 #include "ui/widgets/format.h"
+#include "ui/widgets/typed.h"
 
 #include <QFormLayout>
 #include <QPointer>
@@ -160,8 +161,8 @@ Profile ConnectionDialog::typedProfile() const {
                     .opensGateway = !opensGateway_->isHidden() && opensGateway_->isChecked(),
                     .watchRules = loaded_.watchRules};
     profile.check();
-    if (const std::string budget = typed(budget_); !budget.empty()) {
-        profile.dailyBudget = Quantity::parse(Unit::Usd, budget).money();
+    if (!typed(budget_).empty()) {
+        profile.dailyBudget = typedAmount(Unit::Usd, budget_->text()).money();
     }
     if (way() == Way::Connect) {
         const std::string name = typed(name_->lineEdit());

@@ -2,6 +2,7 @@
 
 #include "ui/buckets/buckets_page.h"
 #include "ui/calls/calls_page.h"
+#include "ui/history/history_page.h"
 #include "ui/limits/limits_page.h"
 #include "ui/models/models_page.h"
 #include "ui/overview/overview_page.h"
@@ -68,6 +69,7 @@ void MainWindow::addPages() {
     sidebar_->addRule();
     addPage(new LimitsPage(session_, draft_));
     addPage(new RoutingPage(session_, draft_));
+    addPage(new HistoryPage(session_));
     sidebar_->addRule();
     addPage(new TestClientPage(session_));
 
@@ -151,6 +153,7 @@ void MainWindow::addCommands() {
         menu_->addActions(page->actions());
     }
     menu_->addSeparator();
+    menu_->addActions({draft_.undoAction(), draft_.redoAction()});
     menu_->addAction(tr("Find…"), QKeySequence(tr("Ctrl+K")), this, [this] {
         QList<QAction*> commands = menu_->actions();
         commands.removeIf([](const QAction* action) { return QMenu::menuInAction(action) != nullptr; });

@@ -1,10 +1,10 @@
 #include "ui/watch/watch_rules_dialog.h"
 
-#include "core/policy/decimal.h"
 #include "core/policy/files.h"
 #include "core/policy/yaml_node.h"
 #include "ui/widgets/file_picker.h"
 #include "ui/widgets/format.h"
+#include "ui/widgets/typed.h"
 
 #include <QSaveFile>
 
@@ -12,7 +12,7 @@ namespace headgate::ui {
 namespace {
 
 QString figureText(std::optional<double> figure) {
-    return figure ? QString::number(*figure, 'f', QLocale::FloatingPointShortest) : QString();
+    return figure ? localNumber(fmt::format("{}", *figure), Fractions::Possible) : QString();
 }
 
 QString windowText(const WatchRule& rule) {
@@ -24,7 +24,7 @@ QString windowText(const WatchRule& rule) {
 
 std::optional<double> figureIn(const QString& typed) {
     return typed.trimmed().isEmpty() ? std::nullopt
-                                     : std::optional(parseFactor(typed.trimmed().toStdString()));
+                                     : std::optional(parseFactor(plainNumber(typed, Fractions::Possible)));
 }
 
 } // namespace

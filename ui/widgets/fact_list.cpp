@@ -19,7 +19,13 @@ FactList::FactList(const QString& heading, QWidget* tool)
         top->addWidget(tool);
     }
     layout_->addLayout(top);
+    setHeading(heading);
     layout_->addWidget(empty_);
+}
+
+void FactList::setHeading(const QString& heading) {
+    heading_->setText(heading);
+    heading_->setVisible(!heading.isEmpty());
 }
 
 void FactList::setFacts(const std::vector<Fact>& facts, const QString& ifEmpty) {

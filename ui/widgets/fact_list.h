@@ -21,7 +21,7 @@ public:
     /// `tool` goes beside the heading.
     explicit FactList(const QString& heading, QWidget* tool = nullptr);
 
-    void setHeading(const QString& heading) { heading_->setText(heading); }
+    void setHeading(const QString& heading);
     void setFacts(const std::vector<Fact>& facts, const QString& ifEmpty = {});
 
 private:

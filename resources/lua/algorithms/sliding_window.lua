@@ -6,11 +6,31 @@ local codes = require("codes")
 local sliding_window = {}
 
 local SLICES = 60
--- From FIRST_SLICE on, pairs of expiry and amount, the oldest first.
-local TOTAL, FIRST_SLICE = codes.STATE, codes.STATE + 1
+-- DUE_AT is when the next request would go if all went evenly spaced. From FIRST_SLICE on, there are pairs of
+-- expiry and amount, the oldest first.
+local TOTAL, DUE_AT, FIRST_SLICE = codes.STATE, codes.STATE + 1, codes.STATE + 2
+local CATCH_UP = 20000 -- A gateway's timer may be this late without the limit going unused.
 
 function sliding_window.start(bucket)
-    bucket[TOTAL] = 0
+    bucket[TOTAL], bucket[DUE_AT] = 0, 0
+end
+
+local function interval(limit)
+    return math.ceil(limit.span * (SLICES + 1) / SLICES / limit.amount)
+end
+
+function sliding_window.follow(bucket, limit, taking)
+    if taking and limit.unit == codes.REQUESTS and limit.amount > 0 then
+        local due_at = math.max(bucket[DUE_AT], clock.now - CATCH_UP) + interval(limit)
+        bucket[DUE_AT] = math.min(due_at, clock.now + limit.span)
+    end
+end
+
+function sliding_window.until_turn(bucket, limit, calls_ahead)
+    if limit.unit ~= codes.REQUESTS or limit.amount == 0 then
+        return 0
+    end
+    return math.max(bucket[DUE_AT], clock.now - CATCH_UP) + calls_ahead * interval(limit) - clock.now
 end
 
 function sliding_window.used(bucket)

@@ -1,0 +1,156 @@
+#include "app/ctl/store.h"
+#include "app/ctl/table.h"
+#include "core/limiter/audit.h"
+#include "core/policy/policy_file.h"
+#include "core/replay/cut_offs.h"
+#include "core/replay/replay.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+
+namespace headgate::ctl {
+namespace {
+
+void printLine(std::FILE* stream, const std::string& line) {
+    fmt::print(stream, "{}\n", printable(QString::fromStdString(line)).toStdString());
+}
+
+void printChanges(const Arguments& arguments, const std::vector<Change>& changes) {
+    Table table({});
+    for (const Change& change : changes) {
+        table.add({{"what", cell(change.what)},
+                   {"before", nameCell(change.before)},
+                   {"after", nameCell(change.after)}});
+        if (!arguments.json) {
+            printLine(stdout, change.text());
+        }
+    }
+    if (arguments.json || changes.empty()) {
+        table.print(arguments, "Nothing differs.");
+    }
+    std::fflush(stdout);
+}
+
+QJsonObject totalsJson(const ReplayTotals& totals) {
+    return {{"refused", cell(totals.refused)},
+            {"users_refused", cell(totals.usersRefused)},
+            {"waited", cell(totals.waited)},
+            {"median_wait_ms", cell(toMilliseconds(totals.medianWait))},
+            {"longest_wait_ms", cell(toMilliseconds(totals.longestWait))},
+            {"usd", cell(totals.spent.decimal())}};
+}
+
+QJsonArray countsJson(const std::vector<ReplayReport::Count>& counts) {
+    QJsonArray rows;
+    for (const ReplayReport::Count& count : counts) {
+        rows.append(QJsonObject{{"name", cell(count.name)},
+                                {"before", cell(count.calls.before)},
+                                {"after", cell(count.calls.after)}});
+    }
+    return rows;
+}
+
+QJsonObject reportJson(const ReplayReport& report) {
+    QJsonArray assumptions;
+    for (const std::string& assumption : report.assumptions) {
+        assumptions.append(cell(assumption));
+    }
+    return {{"from", cell(instantText(report.from))},
+            {"to", cell(instantText(report.to))},
+            {"calls", cell(report.calls)},
+            {"refused_at_the_time", cell(report.refusedAtTheTime)},
+            {"before", totalsJson(report.totals.before)},
+            {"after", totalsJson(report.totals.after)},
+            {"hit_hardest", countsJson(report.refusalsByUser)},
+            {"refused_by", countsJson(report.refusalsByCause)},
+            {"calls_by_model", countsJson(report.callsByModel)},
+            {"assumptions", assumptions}};
+}
+
+void printReport(const ReplayReport& report) {
+    fmt::print("Replayed {} calls from {} to {}; {} were refused at the time.\n\n", report.calls,
+               instantText(report.from), instantText(report.to), report.refusedAtTheTime);
+    const QJsonObject json = reportJson(report);
+    Table totals({"figure", "before", "after"});
+    for (const char* figure :
+         {"refused", "users_refused", "waited", "median_wait_ms", "longest_wait_ms", "usd"}) {
+        totals.add({{"figure", QString(figure).replace('_', ' ')},
+                    {"before", json["before"][figure]},
+                    {"after", json["after"][figure]}});
+    }
+    totals.printText();
+    for (const char* list : {"hit_hardest", "refused_by", "calls_by_model"}) {
+        Table counts({list, "before", "after"});
+        for (const auto& row : json[list].toArray()) {
+            counts.add({{list, row.toObject().value("name")},
+                        {"before", row.toObject().value("before")},
+                        {"after", row.toObject().value("after")}});
+        }
+        if (!json[list].toArray().isEmpty()) {
+            fmt::print("\n");
+            counts.printText();
+        }
+    }
+    fmt::print("\n{}\n", joined(report.assumptions, "\n"));
+}
+
+PolicyPtr policyIn(const std::string& file) {
+    return std::make_shared<const Policy>(readFile(file, readPolicy).policy);
+}
+
+} // namespace
+
+void policyDiff(const Arguments& arguments) {
+    const PolicyPtr draft = policyIn(arguments.file);
+    Store store(arguments, Store::Access::Reads);
+    const RecordingPtr recent = store.wait(record(store.workspace(), 1h, mostCallsForCutOffs));
+    printChanges(arguments, diffPolicies(*recent->rules->policy, *draft));
+    for (const std::string& warning : store.wait(findCutOffs(store.workspace(), *recent, draft))) {
+        printLine(stderr, warning);
+    }
+}
+
+void policyReplay(const Arguments& arguments) {
+    const PolicyPtr draft = policyIn(arguments.file);
+    const Duration span = parseDuration(arguments.since);
+    Store store(arguments, Store::Access::Reads);
+    const RecordingPtr recording = store.wait(record(store.workspace(), span, mostCallsReplayed));
+    const ReplayReport report = replay(store.loop(), store.workspace(), *recording, draft);
+    if (arguments.json) {
+        printJson(QJsonDocument(reportJson(report)));
+    } else if (report.calls == 0) {
+        fmt::print(stderr, "The journal has no calls of the last {}; try a longer --since.\n",
+                   arguments.since);
+    } else {
+        printReport(report);
+    }
+}
+
+void policyHistory(const Arguments& arguments) {
+    Store store(arguments, Store::Access::Reads);
+    if (const auto version = arguments.version) {
+        store.wait(store.workspace().loadRules());
+        printChanges(arguments, store.wait(diffVersions(store.workspace(), *version - 1, *version)));
+        return;
+    }
+    Table table({"version", "time", "author", "change", "reason"});
+    for (const AuditEntry& entry : store.wait(readAudit(store.workspace()))) {
+        table.add({{"version", entry.version ? cell(*entry.version) : QJsonValue()},
+                   {"time", cell(instantText(entry.at))},
+                   {"author", nameCell(entry.author)},
+                   {"change", cell(entry.deed)},
+                   {"reason", nameCell(entry.reason)}});
+    }
+    table.print(arguments, "");
+}
+
+void policyRollback(const Arguments& arguments) {
+    Store store(arguments, Store::Access::Writes);
+    const PolicyVersion current = store.wait(store.workspace().loadRules())->version;
+    const PolicyVersion earlier = arguments.version.value_or(current);
+    const PolicyVersion version =
+        store.wait(rollBack(store.workspace(), earlier, current, {currentOperator(), arguments.message}));
+    fmt::print("Applied version {} again, as version {}.\n", earlier, version);
+}
+
+} // namespace headgate::ctl

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/limiter/edits.h"
+#include "core/policy/diff.h"
+
+// Who changed what: the policy's versions, and what else operators did.
+namespace headgate {
+
+struct AuditEntry {
+    std::string id;
+    Instant at;
+    std::string author;
+    std::string deed;
+    std::string reason;
+    std::optional<PolicyVersion> version; ///< If the deed was to apply one.
+};
+
+/// The newest first.
+Task<std::vector<AuditEntry>> readVersions(Workspace& workspace);
+Task<std::vector<AuditEntry>> readAudit(Workspace& workspace);
+
+/// What changes from one version to another; from version 0, all that the other says. Throws BadInput for a
+/// version that is not kept.
+Task<std::vector<Change>> diffVersions(Workspace& workspace, PolicyVersion from, PolicyVersion to);
+
+/// Applies an earlier version's policy again, in place of `base`, as the next version.
+Task<PolicyVersion> rollBack(Workspace& workspace, PolicyVersion version, PolicyVersion base,
+                             Signature signature);
+
+} // namespace headgate

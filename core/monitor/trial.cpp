@@ -1,0 +1,63 @@
+#include "core/monitor/trial.h"
+
+#include "core/gateway/api_error.h"
+#include "core/gateway/call_plan.h"
+#include "core/limiter/inspection.h"
+#include "core/relay/api_request.h"
+
+namespace headgate {
+namespace {
+
+Task<Verdict> askWithoutTaking(Workspace& workspace, const AdmitRequest& request) {
+    static const Script script("trial");
+    const step::Admit admit(request, nullptr);
+    const Workspace::PackArguments pack = [&admit](Packer& out, LimitLists& lists) {
+        admit.pack(out, lists);
+    };
+    const ScriptReply reply = co_await workspace.runWithLimits(script, pack);
+    co_return admit.verdictIn(reply.results);
+}
+
+Task<std::optional<Trial>> tryUnder(Workspace& workspace, RulesPtr rules, const TrialCall& call) {
+    const Policy& policy = *rules->policy;
+    const ApiRequest demand(call.body);
+    AdmitRequest request{.rules = rules};
+    request.caller = co_await standInFor(workspace, policy, call.user);
+    refuseIfBlocked(*rules, workspace.now(), request.caller);
+    const double budgetUsed = co_await budgetUsedBy(workspace, rules->policy, request.caller);
+    const CallPlan plan =
+        planCall(policy, request.caller, {call.priority, {}, call.maxCost}, demand, Estimator(), budgetUsed);
+    request.offers = plan.offers;
+    request.priority = plan.priority;
+    dropBlockedModels(*rules, workspace.now(), request.offers);
+
+    const Verdict verdict = co_await askWithoutTaking(workspace, request);
+    if (verdict.kind == Verdict::Kind::StaleRules) {
+        co_return std::nullopt;
+    }
+    const Offer& offer = request.offers.at(verdict.offer);
+    Trial trial{offer.model, verdict.held, verdict.kind == Verdict::Kind::Admitted};
+    if (!trial.goesNow) {
+        trial.mostCost = mostCostOf(offer);
+        trial.obstacle = ApiError::refusal(verdict, workspace.now()).what();
+    }
+    co_return trial;
+}
+
+} // namespace
+
+Task<Trial> tryCall(Workspace& workspace, TrialCall call) {
+    checkName(call.user);
+    std::optional<Trial> trial;
+    while (!trial) {
+        const RulesPtr rules = co_await workspace.loadRules();
+        try {
+            trial = co_await tryUnder(workspace, rules, call);
+        } catch (const ApiError& refusal) {
+            trial.emplace().obstacle = refusal.what();
+        }
+    }
+    co_return *trial;
+}
+
+} // namespace headgate

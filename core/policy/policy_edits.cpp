@@ -1,0 +1,108 @@
+#include "core/policy/policy_edits.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+using Kind = Subject::Kind;
+
+constexpr std::size_t mostReferrersNamed = 4;
+
+void put(Limits& limits, const Limit& limit) {
+    const auto twin = std::ranges::find(limits, limit.bucketId(), &Limit::bucketId);
+    (twin == limits.end() ? limits.emplace_back() : *twin) = limit;
+}
+
+std::vector<std::string> referrersOf(const Policy& policy, const Subject& subject) {
+    std::vector<std::string> found;
+    const auto note = [&](Kind kind, bool refers, std::string_view what, const std::string& name) {
+        if (subject.kind == kind && refers) {
+            found.push_back(fmt::format("{} {}", what, name));
+        }
+    };
+    const auto isIn = [&](const std::vector<std::string>& names) {
+        return std::ranges::count(names, subject.name) > 0;
+    };
+    note(Kind::Plan, policy.defaultPlan == subject.name, "the", "default plan");
+    for (const auto& [name, tier] : policy.tiers) {
+        note(Kind::Model, isIn(tier), "tier", name);
+    }
+    for (const auto& [name, plan] : policy.plans) {
+        note(Kind::Model, plan.models && isIn(*plan.models), "plan", name);
+    }
+    for (std::size_t number = 0; const Route& route : policy.routes) {
+        note(Kind::Plan, isIn(route.plans), "route", std::to_string(++number));
+    }
+    for (const Owner& owner : limitOwners(policy)) {
+        note(Kind::Model, std::ranges::count(limitsOf(policy, owner), subject.name, &Limit::model) > 0,
+             "a limit of", owner.text());
+    }
+    for (const auto& [name, user] : policy.users) {
+        note(Kind::Plan, user.plan == subject.name, "user", name);
+        note(Kind::Team, user.team == subject.name, "user", name);
+    }
+    return found;
+}
+
+} // namespace
+
+void addGroup(Policy& policy, const Subject& subject) {
+    checkName(subject.name);
+    if (subject.kind == Kind::Plan ? policy.plans.find(subject.name) != nullptr
+                                   : policy.teams.find(subject.name) != nullptr) {
+        throw BadInput("There is a {} already; choose another name.", subject.text());
+    }
+    setLimits(policy, {subject}, {});
+}
+
+void removeSubject(Policy& policy, const Subject& subject) {
+    if (std::vector<std::string> referrers = referrersOf(policy, subject); !referrers.empty()) {
+        const std::size_t all = referrers.size();
+        referrers.resize(std::min(all, mostReferrersNamed));
+        throw BadInput("The {} is still named by {}{}; change that first.", subject.text(), joined(referrers),
+                       all > referrers.size() ? fmt::format(" and {} more", all - referrers.size()) : "");
+    }
+    switch (subject.kind) {
+    case Kind::Model:
+        return policy.models.erase(subject.name);
+    case Kind::Plan:
+        return policy.plans.erase(subject.name);
+    case Kind::Team:
+        return policy.teams.erase(subject.name);
+    case Kind::User:
+        return policy.users.erase(subject.name);
+    case Kind::Everyone:
+        break;
+    }
+}
+
+void enforce(Limits& limits, const Limit& watching) {
+    Limit enforced = watching;
+    enforced.mode = Mode::Enforce;
+    std::erase_if(limits, [&](const Limit& limit) { return limit.bucketId() == watching.bucketId(); });
+    put(limits, enforced);
+}
+
+Policy onlyWatching(Policy draft, const Policy& base) {
+    for (const Owner& owner : limitOwners(draft)) {
+        const Limits& applied = limitsOf(base, owner);
+        Limits limits = limitsOf(draft, owner);
+        for (Limit limit : limitsOf(draft, owner)) {
+            if (limit.mode == Mode::Watch || std::ranges::count(applied, limit) > 0) {
+                continue;
+            }
+            if (const Limit* old = findTwin(applied, limit)) {
+                put(limits, *old);
+            } else {
+                std::erase(limits, limit);
+            }
+            limit.mode = Mode::Watch;
+            put(limits, limit);
+        }
+        setLimits(draft, owner, std::move(limits));
+    }
+    return draft;
+}
+
+} // namespace headgate

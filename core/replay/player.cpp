@@ -1,0 +1,163 @@
+#include "core/replay/player.h"
+
+#include "core/net/event_loop.h"
+#include "core/redis/embedded_server.h"
+#include "core/replay/replanner.h"
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+constexpr std::size_t callsPerRun = 2000;
+
+template <typename Test>
+bool anyLimit(const Policy& policy, Test test) {
+    return std::ranges::any_of(limitOwners(policy), [&](const Owner& owner) {
+        return std::ranges::any_of(limitsOf(policy, owner), test);
+    });
+}
+
+/// Sends the calls to resources/lua/replay.lua, a stretch of time in each run.
+class Player {
+public:
+    Player(const RedisAddress& redis, const Recording& recording, const OpeningTotals& opening)
+        : recording_(recording), opening_(&opening), time_(recording.from),
+          workspace_({redis, "replay", [this] { return time_; }}, 1min) {}
+
+    Task<Performance> play(const Policy& policy, const OnPlayed& onPlayed) {
+        PolicyEdit edit{policy};
+        co_await applyPolicy(workspace_, std::move(edit));
+        const RulesPtr rules = co_await workspace_.loadRules();
+        Replanner replanner(recording_, rules);
+        // A run has one date and one set of scheduled amounts. Every time zone's midnight is on a quarter
+        // hour.
+        const Duration longestRun =
+            anyLimit(policy, [](const Limit& limit) { return !limit.schedule.empty(); }) ? 1min : 15min;
+        keepsLedger_ =
+            anyLimit(policy, [](const Limit& limit) { return limit.algorithm == Algorithm::Calendar; });
+
+        const std::vector<RecordedCall>& calls = recording_.calls;
+        fates_.resize(calls.size());
+        for (std::size_t next = 0; next < calls.size() || !playing_.empty();) {
+            time_ = playing_.empty() ? calls[next].arrivedAt : time_;
+            Instant end = time_ - time_.time_since_epoch() % longestRun + longestRun;
+            const std::size_t first = next;
+            for (; next < calls.size() && calls[next].arrivedAt < end; ++next) {
+                if (next - first >= callsPerRun && calls[next].arrivedAt > calls[next - 1].arrivedAt) {
+                    end = calls[next].arrivedAt;
+                    break;
+                }
+                playing_.push_back({next, replanner.plan(calls[next])});
+            }
+            co_await playUntil(end);
+            onPlayed(next - first);
+        }
+        Performance performance{std::move(fates_), replanner.hasGuessedRoutes()};
+        co_return performance;
+    }
+
+private:
+    struct Playing {
+        std::size_t index = 0;
+        std::vector<Replan> plans;
+    };
+
+    Task<> playUntil(Instant end) {
+        static const Script script("replay");
+        const Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) {
+            packOpening(out << end << keepsLedger_);
+            out.array(playing_.size());
+            for (const Playing& call : playing_) {
+                packCall(out, lists, call);
+            }
+        };
+        const ScriptReply reply = co_await workspace_.runWithLimits(script, pack);
+        Unpacker results(reply.results);
+        std::vector<Playing> waiting;
+        for (Playing& call : playing_) {
+            if (!conclude(call, results.array())) {
+                waiting.push_back(std::move(call));
+            }
+        }
+        playing_ = std::move(waiting);
+        opening_ = nullptr;
+        time_ = end;
+    }
+
+    void packOpening(Packer& out) const {
+        Packer rows;
+        std::size_t count = 0;
+        for (const auto& [place, models] : opening_ == nullptr ? none_ : *opening_) {
+            for (const auto& [model, totals] : models) {
+                const Bill bill{
+                    Outcome::Reported, {totals.input, totals.output, totals.cached}, totals.spent};
+                rows.array(5) << place.first << place.second << model << totals.requests << bill;
+                ++count;
+            }
+        }
+        out.array(count).raw(rows.bytes());
+    }
+
+    void packCall(Packer& out, LimitLists& lists, const Playing& playing) const {
+        const RecordedCall& call = recording_.calls[playing.index];
+        const Duration patience = std::ranges::max_element(playing.plans, {}, &Replan::patience)->patience;
+        out.array(5) << call.arrivedAt << call.arrivedAt + patience << call.lasts;
+        out.array(playing.plans.size());
+        for (const Replan& plan : playing.plans) {
+            Packer steps;
+            if (!plan.bills.empty()) {
+                step::Admit(plan.request, nullptr).pack(steps, lists);
+                steps << plan.bills;
+            }
+            out.arrayOf(toMillionths(plan.budgetUsedOver), steps.bytes());
+        }
+        const AdmitRequest& request = playing.plans.front().request;
+        lists.pack(out, playing.plans.size() > 1 ? scopesOf(*request.rules->policy, request.caller)
+                                                 : std::vector<Scope>());
+    }
+
+    /// Returns false if the call is still waiting.
+    bool conclude(Playing& call, Unpacker result) {
+        const auto chosen = call.plans.begin() + result.next<std::int64_t>() - 1;
+        std::iter_swap(call.plans.begin(), chosen);
+        call.plans.resize(1);
+        const Replan& plan = call.plans.front();
+        Fate& fate = fates_[call.index];
+        const auto decidedAt = result.next<std::optional<Instant>>();
+        if (!decidedAt) {
+            fate.refusedBy = plan.refusal;
+            return plan.bills.empty();
+        }
+        fate.waited = *decidedAt - recording_.calls[call.index].arrivedAt;
+        if (const auto offer = result.next<std::optional<std::int64_t>>()) {
+            fate.model = plan.request.offers.at(static_cast<std::size_t>(*offer - 1)).model;
+            result >> fate.cost;
+        } else {
+            fate.refusedBy =
+                step::Admit(plan.request, nullptr).verdictIn(std::string(result.raw())).obstacle.text();
+        }
+        return true;
+    }
+
+    const Recording& recording_;
+    const OpeningTotals* opening_; ///< Until it has been sent.
+    const OpeningTotals none_;
+    Instant time_;
+    Workspace workspace_;
+    bool keepsLedger_ = false;
+    std::vector<Playing> playing_;
+    std::vector<Fate> fates_;
+};
+
+} // namespace
+
+Performance play(const Recording& recording, const OpeningTotals& opening, const Policy& policy,
+                 const OnPlayed& onPlayed) {
+    const EmbeddedRedis redis = EmbeddedRedis::throwaway();
+    const EventLoop loop;
+    Player player(redis.address(), recording, opening);
+    return loop.wait(player.play(policy, onPlayed));
+}
+
+} // namespace headgate

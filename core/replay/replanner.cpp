@@ -1,0 +1,149 @@
+#include "core/replay/replanner.h"
+
+#include "core/gateway/api_error.h"
+
+#include <set>
+#include <unordered_set>
+
+namespace headgate {
+namespace {
+
+bool readsPrompt(const Route& route) {
+    return !route.has.empty() || route.matches;
+}
+
+bool readAlike(const Route& one, const Route& other) {
+    return one.has == other.has && one.matches == other.matches;
+}
+
+Demand demandOf(const RecordedCall& call) {
+    const CallStory& story = call.story;
+    return {.model = story.asked,
+            .countedTokens = story.inputLikely,
+            .doubtfulTokens = std::max<TokenCount>(story.inputAtMost - story.inputLikely, 0),
+            .isFramed = false,
+            .hasOutput = story.endpoint != Dialect::at("/v1/embeddings")->path,
+            .cap = story.cap,
+            .choices = story.choices};
+}
+
+} // namespace
+
+Caller callerUnder(const Policy& policy, const CallRecord& call) {
+    return callerThrough(policy, call.story.service, call.user, call.story.givenPlan);
+}
+
+std::vector<Scope> scopesCalledOn(const Recording& recording, const Policy& policy) {
+    std::map<Subject, Scope> scopes;
+    std::unordered_set<std::string> callers;
+    for (const RecordedCall& call : recording.calls) {
+        if (callers.insert(call.user + '\n' + call.story.service + '\n' + call.story.givenPlan.value_or("\n"))
+                .second) {
+            for (const Scope& scope : scopesOf(policy, callerUnder(policy, call))) {
+                scopes[scope.subject] = scope;
+            }
+        }
+    }
+    std::vector<Scope> all;
+    all.reserve(scopes.size() + policy.models.size());
+    for (auto& entry : scopes) {
+        all.push_back(std::move(entry.second));
+    }
+    for (const auto& entry : policy.models) {
+        all.push_back(scopeOf(policy, {Subject::Kind::Model, entry.first}));
+    }
+    return all;
+}
+
+Replanner::Replanner(const Recording& recording, RulesPtr rules)
+    : recording_(recording), rules_(std::move(rules)) {
+    std::set<double> shares;
+    for (const Route& route : rules_->policy->routes) {
+        Route& blind = routesBlindToPrompts_.emplace_back(route);
+        blind.has.clear();
+        blind.matches.reset();
+        if (route.budgetUsedOver) {
+            shares.insert(*route.budgetUsedOver);
+        }
+    }
+    budgetShares_.insert(budgetShares_.end(), shares.begin(), shares.end());
+}
+
+// No prompt is recorded. What is known of one is that it met the conditions of the route that it took, and
+// not those of earlier routes that it would otherwise have taken.
+const Route* Replanner::routeFor(const RecordedCall& call, const CallTraits& traits) {
+    const std::vector<Route>& recorded = recording_.policyOf(call).routes;
+    const auto passed = std::span(recorded).first(
+        std::min(static_cast<std::size_t>(call.story.route.value_or(0)), recorded.size()));
+    for (std::size_t index = 0; index < routesBlindToPrompts_.size(); ++index) {
+        const Route& route = rules_->policy->routes[index];
+        if (!routesBlindToPrompts_[index].accepts(traits)) {
+            continue;
+        }
+        if (!readsPrompt(route) || (!passed.empty() && readAlike(route, passed.back()))) {
+            return &route;
+        }
+        hasGuessedRoutes_ =
+            hasGuessedRoutes_ || std::ranges::none_of(passed, std::bind_front(readAlike, std::cref(route)));
+    }
+    return nullptr;
+}
+
+Replan Replanner::planWith(const RecordedCall& call, const Caller& caller, const Demand& demand,
+                           const Route* route) const {
+    const Policy& policy = *rules_->policy;
+    Replan replan{.request = {.id = std::to_string(call.number), .rules = rules_, .caller = caller}};
+    if (demand.model == autoModel && route == nullptr) {
+        replan.refusal = "No route matches the call.";
+        return replan;
+    }
+    try {
+        Demand routed = demand;
+        routed.model = route == nullptr ? demand.model : route->tier;
+        CallPlan plan =
+            planCall(policy, caller, {call.story.priority, call.story.maxWait, call.story.ceiling}, routed,
+                     estimator_, 0);
+        replan.request.offers = std::move(plan.offers);
+        replan.request.priority = plan.priority;
+        replan.patience = plan.patience;
+    } catch (const ApiError& refusal) {
+        replan.refusal = refusal.what();
+    }
+    for (const Offer& offer : replan.request.offers) {
+        // The journal does not tell every kind of token apart, so a recorded cost is better than a new sum.
+        const Price& price = policy.models.find(offer.model)->price;
+        const Model* then = recording_.policyOf(call).models.find(offer.model);
+        const bool costsTheSame =
+            !call.wasRefused() && offer.model == call.model && then != nullptr && then->price == price;
+        replan.bills.push_back(
+            {Outcome::Reported, call.usage, costsTheSame ? call.cost : price.cost(call.usage)});
+    }
+    return replan;
+}
+
+std::vector<Replan> Replanner::plan(const RecordedCall& call) {
+    const Policy& policy = *rules_->policy;
+    const Caller caller = callerUnder(policy, call);
+    const Demand demand = demandOf(call);
+    std::vector<Replan> plans;
+    if (demand.model != autoModel) {
+        plans.push_back(planWith(call, caller, demand, nullptr));
+    } else {
+        CallTraits traits{
+            allowedPriority(policy, caller, call.story.priority), caller.plan, {}, call.story.inputLikely};
+        const Route* last = nullptr;
+        for (const double share : budgetShares_) {
+            traits.budgetUsed = plans.empty() ? 0 : std::nextafter(share, 2);
+            if (const Route* route = routeFor(call, traits);
+                std::exchange(last, route) != route || plans.empty()) {
+                plans.emplace_back(planWith(call, caller, demand, route)).budgetUsedOver = share;
+            }
+        }
+    }
+    if (call.outcome == Outcome::Reported) {
+        estimator_.learn(call.model, demand, call.usage);
+    }
+    return plans;
+}
+
+} // namespace headgate

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/policy/diff.h"
+#include "core/replay/replay.h"
+
+#include <QObject>
+#include <QThreadPool>
+
+namespace headgate {
+
+/// What is known of a draft so far. It fills in from the top.
+struct Review {
+    enum class Stage { Checking, Checked, Replaying, Done };
+
+    Stage stage = Stage::Checking;
+    std::vector<Change> changes;
+    bool canOnlyWatch = false; ///< Whether some of the changes could be tried as watch-only limits.
+    std::string fault;         ///< Why it cannot be applied.
+    std::vector<std::string> cutOffs;
+    double progress = 0;
+    std::optional<ReplayReport> replay;
+    std::string replayFailure;
+};
+
+/// Compares, checks and replays a draft in the background. A newer draft stops the work on an older one.
+class Reviewer : public QObject {
+    Q_OBJECT
+
+public:
+    struct Order {
+        PolicyPtr base;
+        PolicyPtr draft;
+        std::optional<WorkspaceAddress> workspace; ///< Without it, the draft is only checked.
+        Duration span{};
+    };
+
+    explicit Reviewer(QObject* parent = nullptr);
+    ~Reviewer() override;
+    Reviewer(const Reviewer&) = delete;
+    Reviewer& operator=(const Reviewer&) = delete;
+
+    const Review& review() const { return review_; }
+
+    void start(const Order& order);
+
+    /// Keeps what is known so far.
+    void stop();
+    void reset();
+
+Q_SIGNALS:
+    void changed();
+
+private:
+    struct Recorded;
+
+    void check(const Order& order, const std::stop_token& stop);
+    void playBack(const Order& order, const WorkspaceAddress& address, const std::stop_token& stop);
+    void tell(const std::stop_token& stop, std::function<void(Review&)> update);
+
+    Review review_;
+    std::stop_source stop_;
+    std::unique_ptr<Recorded> recorded_; ///< For the replaying thread alone.
+    QThreadPool replaying_;
+    QThreadPool checking_;
+};
+
+} // namespace headgate

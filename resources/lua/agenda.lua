@@ -1,0 +1,39 @@
+-- A binary heap of events, each an array that starts with its time.
+local agenda = {}
+
+function agenda.add(heap, event)
+    local place = #heap + 1
+    while place > 1 do
+        local parent = math.floor(place / 2)
+        if heap[parent][1] <= event[1] then
+            break
+        end
+        heap[place], place = heap[parent], parent
+    end
+    heap[place] = event
+end
+
+-- Removes and returns the earliest event, unless that is after `time`.
+function agenda.take_until(heap, time)
+    local first = heap[1]
+    if not first or first[1] > time then
+        return nil
+    end
+    local last, place, size = table.remove(heap), 1, #heap
+    while place * 2 <= size do
+        local child = place * 2
+        if child < size and heap[child + 1][1] < heap[child][1] then
+            child = child + 1
+        end
+        if last[1] <= heap[child][1] then
+            break
+        end
+        heap[place], place = heap[child], child
+    end
+    if size > 0 then
+        heap[place] = last
+    end
+    return first
+end
+
+return agenda

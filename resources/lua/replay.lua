@@ -1,0 +1,192 @@
+#!lua
+-- Plays a stretch of recorded calls, each at its own time, in a Redis that serves nobody else. A call that must
+-- wait stands in a lane for its bottleneck, in order of priority and arrival.
+local admit = require("admit")
+local agenda = require("agenda")
+local buckets = require("buckets")
+local clock = require("clock")
+local codes = require("codes")
+local holds = require("holds")
+local ledger = require("ledger")
+local store = require("store")
+local workspace = require("workspace")
+
+local given_time, frame, lists, ends_at, keeps_ledger, opening, arrivals = cmsgpack.unpack(ARGV[1])
+
+local WRITER = "replay"
+local ARRIVES_AT, DEADLINE, LASTS, PLANS, SCOPES, STEP, BILLS, ANSWER, NUMBER = 1, 2, 3, 4, 5, 6, 7, 8, 9
+local STEP_ID, STEP_PRIORITY = 2, 11
+local ANSWER_WAIT, ANSWER_BOTTLENECK = 5, 10
+local REQUESTS_MARK = string.byte("r")
+
+-- An event is the end of a call, with its ID and bill, or the time for a lane to ask again.
+local events = store.get("replay", "events") or {}
+local lanes, results = {}, {}
+
+local function lane_for(bottleneck)
+    local subject, id = bottleneck[1], bottleneck[2]
+    lanes[subject] = lanes[subject] or {}
+    lanes[subject][id] = lanes[subject][id] or {subject = subject, id = id, lines = {}, heads = {1, 1, 1}}
+    return lanes[subject][id]
+end
+
+local function first_in(lane)
+    for priority = 1, #lane.heads do
+        local call = lane.lines[priority] and lane.lines[priority][lane.heads[priority]]
+        if call then
+            return call, priority
+        end
+    end
+end
+
+local function ask_again_when_due(lane, answer)
+    for index = ANSWER_BOTTLENECK, #answer do
+        local wait = answer[index][5]
+        local due_at = wait and clock.now + math.max(wait, 1)
+        if due_at and (not lane.due_at or due_at < lane.due_at) then
+            lane.due_at = due_at
+            agenda.add(events, {due_at, false, lane.subject, lane.id})
+        end
+    end
+end
+
+local function join(lane, call)
+    local priority = call[STEP][STEP_PRIORITY] + 1
+    lane.lines[priority] = lane.lines[priority] or {}
+    table.insert(lane.lines[priority], call)
+    ask_again_when_due(lane, call[ANSWER])
+end
+
+local function start(call, answer)
+    local bill, cap, held = call[BILLS][answer[2]], answer[3], answer[4]
+    if cap and bill[3] > cap then
+        bill[5] = math.min(bill[5], held)
+    end
+    agenda.add(events, {clock.now + call[LASTS], call[STEP][STEP_ID], bill})
+    local result = results[call[NUMBER]]
+    result[2], result[3], result[4] = clock.now, answer[2], bill[5]
+end
+
+local function refuse(call, at)
+    local result = results[call[NUMBER]]
+    result[2], result[3], result[4] = at, false, call[ANSWER]
+end
+
+-- Returns the lane that the call is to wait in, if it is.
+local function try(call)
+    local answer = admit(WRITER, lists, call[STEP])
+    call[ANSWER] = answer
+    if answer[1] == codes.ADMITTED then
+        start(call, answer)
+    elseif answer[1] == codes.TOO_LARGE or clock.now + answer[ANSWER_WAIT] >= call[DEADLINE] then
+        refuse(call, clock.now)
+    else
+        return lane_for(answer[ANSWER_BOTTLENECK])
+    end
+end
+
+local function serve(lane)
+    for call, priority in first_in, lane do
+        local next_lane
+        if call[DEADLINE] < clock.now then
+            refuse(call, call[DEADLINE])
+        else
+            next_lane = try(call)
+        end
+        if next_lane == lane then
+            return ask_again_when_due(lane, call[ANSWER])
+        end
+        lane.heads[priority] = lane.heads[priority] + 1
+        if next_lane then
+            join(next_lane, call)
+        end
+    end
+end
+
+local function finish(id, row)
+    local bill = holds.read_bill(row)
+    local call = holds.close(WRITER, id, bill)
+    if keeps_ledger then
+        ledger.book(call, bill, 1)
+    end
+    for _, subject in ipairs(call.subjects) do
+        if lanes[subject] then
+            local freed = {}
+            for bucket_id, lane in pairs(lanes[subject]) do
+                freed[#freed + 1] = string.byte(bucket_id) ~= REQUESTS_MARK and lane or nil
+            end
+            for _, lane in ipairs(freed) do
+                serve(lane)
+            end
+        end
+    end
+end
+
+local function pass_time_until(time)
+    while true do
+        local event = agenda.take_until(events, time)
+        if not event then
+            break
+        end
+        clock.now = math.max(clock.now, event[1])
+        local lane = not event[2] and lanes[event[3]] and lanes[event[3]][event[4]]
+        if event[2] then
+            finish(event[2], event[3])
+        elseif lane and lane.due_at == event[1] then
+            lane.due_at = nil
+            serve(lane)
+        end
+    end
+    clock.now = math.max(clock.now, time)
+end
+
+local function budget_used(scopes)
+    local most = 0
+    for index = 1, #scopes, 2 do
+        most = math.max(most, buckets.budget_used(scopes[index], lists[scopes[index + 1]]))
+    end
+    return most * 1e6
+end
+
+-- Routes can depend on how much of a budget is used, so a call comes with a plan for each case: the millionths
+-- above which it holds, and its step and bills, still packed. A plan without them is a refusal.
+local function arrive(call, number)
+    local plans, chosen = call[PLANS], 1
+    if #plans > 1 then
+        local used = budget_used(call[SCOPES])
+        while plans[chosen + 1] and used > plans[chosen + 1][1] do
+            chosen = chosen + 1
+        end
+    end
+    call[NUMBER], results[number] = number, {chosen, false, false, false}
+    call[STEP], call[BILLS] = cmsgpack.unpack(plans[chosen][2])
+    local lane = call[STEP] and try(call)
+    if lane then
+        join(lane, call)
+    end
+end
+
+clock.start(given_time)
+local status = workspace.open_in(frame)
+if status ~= codes.DONE then
+    return workspace.reply(status)
+end
+buckets.read_limits(lists)
+for _, row in ipairs(opening) do
+    ledger.carry_in(row[1], row[2], row[3], row[4], holds.read_bill(row[5]))
+end
+for number, call in ipairs(arrivals) do
+    pass_time_until(call[ARRIVES_AT])
+    arrive(call, number)
+end
+pass_time_until(ends_at - 1)
+
+-- Those that still wait are sent again with the next stretch, unless their time is up.
+for number, call in ipairs(arrivals) do
+    if call[STEP] and not results[number][2] and call[DEADLINE] < ends_at then
+        refuse(call, call[DEADLINE])
+    end
+end
+store.put("replay", "events", events)
+store.flush()
+return workspace.reply(codes.DONE, results)
