@@ -18,6 +18,9 @@ std::string plainNumber(const QString& typed, Fractions fractions, const QLocale
             QChar::isDigit(each) ? QString::number(QChar::digitValue(each)) : QString::fromUcs4(&each, 1);
     }
     number.replace(u'’', '\'').replace('m', 'M');
+    if (locale.groupSeparator() != "." && locale.groupSeparator() != ",") {
+        number.remove(locale.groupSeparator());
+    }
     QString inEnglish = number;
     if (locale.decimalPoint() != ".") {
         if (const auto match = onePoint.match(number);
@@ -26,10 +29,7 @@ std::string plainNumber(const QString& typed, Fractions fractions, const QLocale
                            "decimals after '{}'.",
                            typed.toStdString(), locale.decimalPoint().toStdString());
         }
-        inEnglish.replace('.', '\n')
-            .replace(locale.decimalPoint(), ".")
-            .replace('\n', ',')
-            .remove(locale.groupSeparator() == "." ? QString() : locale.groupSeparator());
+        inEnglish.replace('.', '\n').replace(locale.decimalPoint(), ".").replace('\n', ',');
     }
     if (grouped.match(inEnglish).hasMatch()) {
         return inEnglish.remove(',').toStdString();

@@ -43,8 +43,10 @@ public:
             time_ = playing_.empty() ? calls[next].arrivedAt : time_;
             Instant end = time_ - time_.time_since_epoch() % longestRun + longestRun;
             const std::size_t first = next;
+            // Waiting calls are sent again with each run, and must stay a small part of it.
+            const std::size_t most = std::max(callsPerRun, 4 * playing_.size());
             for (; next < calls.size() && calls[next].arrivedAt < end; ++next) {
-                if (next - first >= callsPerRun && calls[next].arrivedAt > calls[next - 1].arrivedAt) {
+                if (next - first >= most && calls[next].arrivedAt > calls[next - 1].arrivedAt) {
                     end = calls[next].arrivedAt;
                     break;
                 }

@@ -121,7 +121,8 @@ private Q_SLOTS:
                        "named by tier all, plan p, a limit of user alice;");
         CHECK_CONTAINS(removing(Subject::Kind::Plan, "p"), "the default plan");
         CHECK_CONTAINS(removing(Subject::Kind::Team, "t"), "user alice");
-        QCOMPARE(removing(Subject::Kind::User, "alice") + removing(Subject::Kind::Team, "t"), "");
+        QCOMPARE(removing(Subject::Kind::User, "alice"), "");
+        QCOMPARE(removing(Subject::Kind::Team, "t"), "");
         QVERIFY(policy == policyOf("default_plan: p\nplans: {p: {models: [m]}}\ntiers: {all: [m]}"));
         CHECK_CONTAINS(failureOf<BadInput>([&] {
                            addGroup(policy, {Subject::Kind::Plan, "p"});
