@@ -1,8 +1,10 @@
 -- Follows what a model's relay will take. When the relay pushes back, the model is paused and then paced by a
 -- limit of its own making. That pace starts just under the rate that the relay was seen to accept, lingers
 -- there, and then climbs ever faster, as TCP's CUBIC does.
+local buckets = require("buckets")
 local clock = require("clock")
 local codes = require("codes")
+local store = require("store")
 local subjects = require("subjects")
 
 local adaptive = {}
@@ -68,28 +70,42 @@ local function scaled(limit, factor)
 end
 
 local function pacer(state, rate, model)
-    return {
+    return buckets.prepare({
         id = PACER, algorithm = codes.TOKEN_BUCKET, unit = codes.REQUESTS, span = PACER_SPAN, model = model,
         amount = math.max(math.floor(rate * PACER_SPAN / SECOND), 1), capacity = math.max(math.floor(rate / 10), 2),
         position = 0, counts_cached = true,
         -- The first call after a cut empties it, or a pause would end in a burst.
         is_emptied = state[CEILING] and state[COUNT] <= 0,
         paused_for = math.max(state[PAUSED_UNTIL], state[HINTED_PAUSE]) - clock.now,
-    }
+    })
+end
+
+-- The lowest of a list's rates of requests, or false.
+local configured_rates = store.cache(function(limits)
+    local lowest = false
+    for _, limit in ipairs(limits) do
+        if limit.unit == codes.REQUESTS and is_rate_limit(limit) and limit.amount > 0 then
+            lowest = math.min(lowest or math.huge, limit.amount * SECOND / limit.span)
+        end
+    end
+    return lowest
+end)
+
+local function all_scaled(limits, factor)
+    local adapted = {}
+    for index, limit in ipairs(limits) do
+        adapted[index] = factor ~= 1 and is_rate_limit(limit) and scaled(limit, factor) or limit
+    end
+    return adapted
 end
 
 -- A model's limits as they are now, and their scale. Slowing down is left to the pacer, which takes effect at
 -- once; shrinking a window that is already used would stall the model until it had drained.
 function adaptive.limits(subject, limits, least, most)
-    local state = state_of(subject)
-    local factor = math.min(most, math.max(least, 1)
-        + (state[CEILING] and 0 or math.max(clock.now - state[PROGRESSED_AT], 0) * GROWTH_ABOVE_CONFIGURED))
-    local adapted, configured = {}, false
-    for index, limit in ipairs(limits) do
-        adapted[index] = factor ~= 1 and is_rate_limit(limit) and scaled(limit, factor) or limit
-        if limit.unit == codes.REQUESTS and is_rate_limit(limit) and limit.amount > 0 then
-            configured = math.min(configured or math.huge, limit.amount * SECOND / limit.span)
-        end
+    local state, factor, configured = state_of(subject), most, configured_rates[limits]
+    if most > 1 then
+        factor = math.min(most, math.max(least, 1)
+            + (state[CEILING] and 0 or math.max(clock.now - state[PROGRESSED_AT], 0) * GROWTH_ABOVE_CONFIGURED))
     end
     state[CONFIGURED] = configured and configured * factor
 
@@ -101,11 +117,12 @@ function adaptive.limits(subject, limits, least, most)
         rate = state[CONFIGURED] or state[REFERENCE]
     end
     if not rate then
-        return adapted, factor
+        return factor == 1 and limits or all_scaled(limits, factor), factor
     end
     local reference = configured or (state[CEILING] and state[REFERENCE]) or rate
     state[FLOOR] = state[CEILING] and least * reference or 0
     rate = math.max(rate, state[FLOOR], SLOWEST)
+    local adapted = all_scaled(limits, factor)
     adapted[#adapted + 1] = pacer(state, rate, string.sub(subject, 3))
     return adapted, math.min(rate / reference, factor)
 end

@@ -7,31 +7,36 @@ local codes = require("codes")
 local holds = require("holds")
 local judge = require("judge")
 local receipts = require("receipts")
+local store = require("store")
 local subjects = require("subjects")
 local workspace = require("workspace")
 
 local ADMITTED, REQUESTS, USD = codes.ADMITTED, codes.REQUESTS, codes.USD
 
+local open, take = buckets.open, buckets.take
+
+-- Each call of a run fills the same tables in again, which costs a fraction of making new ones.
+local ask = {}
+local all_offers = store.cache(function(number)
+    return {number = number, states = {}}
+end)
+local model_subjects = store.cache(function(model)
+    return "m:" .. model
+end)
+
 local function read_ask(writer, lists, step)
-    local ahead, pairs_ahead = {}, step[13]
-    for index = 1, #pairs_ahead, 2 do
-        ahead[pairs_ahead[index]] = pairs_ahead[index + 1]
-    end
-    return {
-        writer = writer, lists = lists, id = step[2], stamp = step[3], key_expires_at = step[4], service = step[5],
-        given_plan = step[6], plan = step[7], team = step[8], scopes = step[9], candidates = step[10],
-        priority = step[11], turn = step[12], ahead = ahead, route = step[14], first_tried = step[15],
-        receipt = step[16], lifetime = step[17],
-    }
+    ask.writer, ask.lists = writer, lists
+    ask.id, ask.stamp, ask.key_expires_at, ask.service, ask.given_plan, ask.plan, ask.team, ask.scopes, ask.candidates,
+        ask.priority, ask.turn, ask.ahead, ask.route, ask.first_tried, ask.receipt, ask.lifetime = unpack(step, 2)
 end
 
-local function read_offer(row, number)
-    return {
-        number = number, model = row[1], list = row[2], input = row[3], input_at_least = row[4],
-        expected_output = row[5], cap = row[6], cap_is_open = row[7], input_usd = row[8], input_usd_estimate = row[9],
-        usd_per_token = row[10], usd_per_token_estimate = row[11], least_scale = row[12] / 1e6,
-        most_scale = row[13] / 1e6, terms = row[14],
-    }
+local function read_offer(number)
+    local offer = all_offers[number]
+    offer.model, offer.list, offer.input, offer.input_at_least, offer.expected_output, offer.cap, offer.cap_is_open,
+        offer.input_usd, offer.input_usd_estimate, offer.usd_per_token, offer.usd_per_token_estimate,
+        offer.least_scale, offer.most_scale, offer.terms = unpack(ask.candidates[number])
+    offer.subject = model_subjects[offer.model]
+    return offer
 end
 
 -- A call's first try has counted as a request for its caller. Only a calendar, which reads the ledger, has yet
@@ -40,36 +45,44 @@ local function is_paid_for(limit)
     return limit.unit == REQUESTS and limit.algorithm ~= codes.CALENDAR
 end
 
--- The state of every bucket that the call would touch. `scopes` alternates subjects and their lists.
-local function open_buckets(ask, offer)
-    local states, scopes, is_free = {}, ask.scopes, offer.input_usd == 0 and offer.usd_per_token == 0
-    local function open_all(subject, limits, first_tried)
-        for position = 1, #limits do
-            local limit = limits[position]
-            local applies = not limit.model or limit.model == offer.model
-            if applies and not (is_free and limit.unit == USD) and not (first_tried and is_paid_for(limit)
-                and (not limit.model or limit.model == first_tried)) then
-                states[#states + 1] = buckets.open(subject, limit)
-            end
+local function open_list(offer, subject, limits, first_tried)
+    local states, model = offer.states, offer.model
+    local count, is_free = states.count, offer.input_usd == 0 and offer.usd_per_token == 0
+    for position = 1, #limits do
+        local limit = limits[position]
+        if (not limit.model or limit.model == model) and not (is_free and limit.unit == USD)
+            and not (first_tried and is_paid_for(limit) and (not limit.model or limit.model == first_tried)) then
+            count = count + 1
+            states[count] = open(subject, limit, states[count])
         end
     end
+    states.count = count
+end
+
+-- The state of every bucket that the call would touch. `scopes` alternates subjects and their lists.
+local function open_buckets(offer)
+    local scopes, lists = ask.scopes, ask.lists
+    offer.states.count = 0
     for index = 1, #scopes, 2 do
-        open_all(scopes[index], ask.lists[scopes[index + 1]], ask.first_tried)
+        local limits = lists[scopes[index + 1]]
+        if limits[1] then
+            open_list(offer, scopes[index], limits, ask.first_tried)
+        end
     end
-    local model = "m:" .. offer.model
-    open_all(model, (adaptive.limits(model, ask.lists[offer.list], offer.least_scale, offer.most_scale)))
-    return states
+    open_list(offer, offer.subject,
+        (adaptive.limits(offer.subject, lists[offer.list], offer.least_scale / 1e6, offer.most_scale / 1e6)))
+    return offer.states
 end
 
 local function likely_cost(offer)
     return offer.input_usd_estimate + offer.expected_output * offer.usd_per_token_estimate
 end
 
-local function is_ahead_of_pace(ask, offer)
+local function is_ahead_of_pace(offer)
     local function any_in(subject, limits)
         for _, limit in ipairs(limits) do
             local applies = limit.paces and not limit.watches and (not limit.model or limit.model == offer.model)
-            if applies and buckets.lead_on_pace(buckets.open(subject, limit)) > 0 then
+            if applies and buckets.lead_on_pace(open(subject, limit)) > 0 then
                 return true
             end
         end
@@ -80,30 +93,32 @@ local function is_ahead_of_pace(ask, offer)
             return true
         end
     end
-    return any_in("m:" .. offer.model, ask.lists[offer.list])
+    return any_in(offer.subject, ask.lists[offer.list])
 end
 
-local function offers_in_order(ask)
+-- Nothing if they are to be tried as they came.
+local function cheapest_first()
+    if not ask.candidates[2] or ask.first_tried or not is_ahead_of_pace(read_offer(1)) then
+        return nil
+    end
     local offers = {}
-    for number, row in ipairs(ask.candidates) do
-        offers[number] = read_offer(row, number)
+    for number = 1, #ask.candidates do
+        offers[number] = read_offer(number)
     end
-    if #offers > 1 and not ask.first_tried and is_ahead_of_pace(ask, offers[1]) then
-        table.sort(offers, function(one, other)
-            local difference = likely_cost(one) - likely_cost(other)
-            return difference < 0 or (difference == 0 and one.number < other.number)
-        end)
-    end
+    table.sort(offers, function(one, other)
+        local difference = likely_cost(one) - likely_cost(other)
+        return difference < 0 or (difference == 0 and one.number < other.number)
+    end)
     return offers
 end
 
 local function take_all(states, call)
-    for index = 1, #states do
+    for index = 1, states.count do
         local state = states[index]
         if state.limit.is_emptied then
-            buckets.take(state, state.capacity - state.used)
+            take(state, state.capacity - state.used)
         elseif state.verdict == ADMITTED then
-            buckets.take(state, state.limit.unit == USD and call.usd or state.need)
+            take(state, state.limit.unit == USD and call.usd or state.need)
         else
             buckets.count_objection(state)
             call.objections = call.objections or {}
@@ -115,7 +130,7 @@ end
 -- Capacity, remainder and time until full of the enforced limit in `unit` that has the least left.
 local function tightest(states, unit)
     local found, least
-    for index = 1, #states do
+    for index = 1, states.count do
         local state = states[index]
         if state.limit.unit == unit and not state.limit.watches and state.limit.position > 0 then
             local left = state.capacity - state.used - state.held - state.need
@@ -131,35 +146,34 @@ local function tightest(states, unit)
     return {found.capacity, math.max(least, 0), buckets.wait(found, used)}
 end
 
-local function call_for(ask, offer)
-    local call = {
-        at = clock.now, day = clock.day, subjects = {}, plan = ask.plan, team = ask.team, model = offer.model,
+-- A call has at most seven scopes: a user, a plan and a team, those of a service, and everyone.
+local function call_for(offer)
+    local scopes = ask.scopes
+    local names = {scopes[1], scopes[3], scopes[5], scopes[7], scopes[9], scopes[11], scopes[13], nil}
+    names[#scopes / 2 + 1] = offer.subject
+    return {
+        at = clock.now, day = clock.day, subjects = names, plan = ask.plan, team = ask.team, model = offer.model,
         input = offer.input, output = offer.expected_output, route = ask.route,
         usd = offer.input_usd + offer.cap * offer.usd_per_token,
         usd_estimate = offer.input_usd_estimate + offer.cap * offer.usd_per_token_estimate,
     }
-    for index = 1, #ask.scopes, 2 do
-        call.subjects[#call.subjects + 1] = ask.scopes[index]
-    end
-    call.subjects[#call.subjects + 1] = "m:" .. offer.model
-    return call
 end
 
-local function let_in(ask, offer, states, cap)
-    local call = call_for(ask, offer)
+local function let_in(offer, cap, tells_headroom)
+    local call, states = call_for(offer), offer.states
     take_all(states, call)
     holds.open(ask.receipt and receipts.WRITER or ask.writer, ask.id, call)
     if ask.receipt then
         receipts.open(ask.receipt, ask.lifetime, ask.id, offer.model, offer.cap, offer.terms)
     end
-    adaptive.admitted(call.subjects[#call.subjects])
+    adaptive.admitted(offer.subject)
     subjects.set_given_plan(ask.scopes[1], ask.given_plan)
     if ask.service then
         subjects.set_given_plan(ask.service, "")
     end
     return {
-        ADMITTED, offer.number, cap or false, call.usd, #states,
-        tightest(states, REQUESTS), tightest(states, codes.TOKENS),
+        ADMITTED, offer.number, cap or false, call.usd, states.count,
+        tells_headroom and tightest(states, REQUESTS), tells_headroom and tightest(states, codes.TOKENS),
     }
 end
 
@@ -190,8 +204,8 @@ local function refusal(misses)
     return answer
 end
 
-return function(writer, lists, step)
-    local ask = read_ask(writer, lists, step)
+return function(writer, lists, step, tells_headroom)
+    read_ask(writer, lists, step)
     if ask.stamp ~= workspace.stamp then
         return {codes.STALE_RULES}
     elseif ask.key_expires_at and ask.key_expires_at <= clock.now then
@@ -199,18 +213,20 @@ return function(writer, lists, step)
     elseif ask.receipt and receipts.repeats(ask.receipt) then
         return {codes.REPEATED}
     end
-    local misses = {}
-    for _, offer in ipairs(offers_in_order(ask)) do
-        local states = open_buckets(ask, offer)
+    local reordered, misses = cheapest_first(), nil
+    for number = 1, #ask.candidates do
+        local offer = reordered and reordered[number] or read_offer(number)
+        local states = open_buckets(offer)
         local cap = judge.binding_cap(states, offer)
         offer.cap = cap or offer.cap
 
         local worst, first = judge.obstacle(states, offer, ask)
         if not worst then
-            return let_in(ask, offer, states, cap)
+            return let_in(offer, cap, tells_headroom)
         end
-        misses[#misses + 1] = {offer = offer, worst = worst, first = first}
+        misses = misses or {}
+        misses[number] = {offer = offer, worst = worst, first = first}
     end
     -- A call without candidates is free, and has only had its key and its rules checked.
-    return #misses > 0 and refusal(misses) or {ADMITTED}
+    return misses and refusal(misses) or {ADMITTED}
 end

@@ -4,7 +4,7 @@ local agenda = {}
 function agenda.add(heap, event)
     local place = #heap + 1
     while place > 1 do
-        local parent = math.floor(place / 2)
+        local parent = (place - place % 2) / 2
         if heap[parent][1] <= event[1] then
             break
         end

@@ -8,7 +8,8 @@
 -- and, if it keeps a count of its own,
 --   start(bucket)                        makes a full bucket
 --   charge(bucket, amount, admitted_at)  returns false if that moment no longer counts
---   follow(bucket, limit, taking)        optional: takes note of the limit's amount
+--   follow(bucket, limit)                optional: takes note of the limit's amount
+--   taken(bucket, limit)                 optional: takes note of a call that is admitted
 --   until_turn(bucket, limit, ahead)     optional: microseconds until a call would go if all went evenly spaced
 local clock = require("clock")
 local codes = require("codes")
@@ -26,18 +27,32 @@ local algorithms = {
 local buckets = {}
 
 local ALGORITHM, UNIT, MODEL, TAKEN_AT = codes.ALGORITHM, codes.UNIT, codes.MODEL, codes.TAKEN_AT
-local GRANTED, GRANT_ENDS_AT = codes.GRANTED, codes.GRANT_ENDS_AT
+local COUNTS_CACHED, GRANTED, GRANT_ENDS_AT = codes.COUNTS_CACHED, codes.GRANTED, codes.GRANT_ENDS_AT
 local REQUESTS, TOKENS, USD = codes.REQUESTS, codes.TOKENS, codes.USD
+local BUCKETS = codes.BUCKETS
+
+local records, held_by = subjects.records, subjects.held
+
+-- Works out once what each use of a limit would otherwise.
+function buckets.prepare(limit)
+    local algorithm = algorithms[limit.algorithm]
+    limit.takes_up_front = algorithm.one_at_a_time or (limit.unit == REQUESTS and algorithm.charge ~= nil)
+    limit.measure = not limit.takes_up_front and subjects.measure(limit.unit, limit.holds_estimate)
+    limit.first_day = limit.algorithm == codes.CALENDAR and clock.periods[limit.span][1]
+    return limit
+end
 
 -- Gives names to the fields of the lists of limits that the caller sent.
 function buckets.read_limits(lists)
-    for _, limits in ipairs(lists) do
-        for index, row in ipairs(limits) do
-            limits[index] = {
+    for number = 1, #lists do
+        local limits = lists[number]
+        for index = 1, #limits do
+            local row = limits[index]
+            limits[index] = buckets.prepare({
                 id = row[1], algorithm = row[2], unit = row[3], amount = row[4], capacity = row[5], span = row[6],
                 model = row[7], watches = row[8], counts_cached = row[9], holds_estimate = row[10], paces = row[11],
                 position = index,
-            }
+            })
         end
     end
     return lists
@@ -57,7 +72,7 @@ local function renew(subject, limit, old)
             algorithm.charge(bucket, used, clock.now)
         end
         -- Saved even if the call is refused, or the new algorithm's time would never start to run.
-        subjects.buckets(subject)[limit.id] = bucket
+        records[subject][BUCKETS][limit.id] = bucket
         subjects.save(subject)
     end
     return bucket
@@ -74,32 +89,33 @@ local function draw_on_grant(bucket, amount)
     return amount - covered
 end
 
--- Returns the state of a limit's bucket as of now.
-function buckets.open(subject, limit)
-    local all, algorithm = subjects.buckets(subject), algorithms[limit.algorithm]
-    local bucket = all[limit.id]
+-- Returns the state of a limit's bucket as of now. It is written into `state`, if one is given to be used again.
+function buckets.open(subject, limit, state)
+    local record, algorithm = records[subject], algorithms[limit.algorithm]
+    local bucket = record[BUCKETS][limit.id]
     if not bucket or bucket[ALGORITHM] ~= limit.algorithm then
         bucket = renew(subject, limit, bucket)
     end
-    bucket[codes.COUNTS_CACHED] = limit.counts_cached
+    bucket[COUNTS_CACHED] = limit.counts_cached
     if algorithm.follow then
-        algorithm.follow(bucket, limit, false)
+        algorithm.follow(bucket, limit)
     end
 
-    local used, held = algorithm.used(bucket, subject), 0
-    local taken_up_front = algorithm.one_at_a_time or (limit.unit == REQUESTS and algorithm.charge)
-    if not taken_up_front then
-        held = subjects.held(subject, limit, algorithm.first_day and algorithm.first_day(bucket))
-    end
+    local used = algorithm.used(bucket, subject)
+    local held = limit.measure and held_by(record, limit.measure, limit.model, limit.first_day) or 0
     if limit.unit == REQUESTS then
         -- A request in flight counts however it ends, so nobody should wait for it to be given back.
         used, held = used + held, 0
     end
-    -- The last five are for the caller; a table that grows is built twice.
-    return {
-        subject = subject, limit = limit, algorithm = algorithm, bucket = bucket, used = used, held = held,
-        capacity = limit.capacity + granted(bucket), need = 0, ahead = 0, calls_ahead = 0, verdict = false, wait = 0,
+    -- The caller fills in the last five; a table that grows is built twice.
+    state = state or {
+        subject = 0, record = 0, limit = 0, algorithm = 0, bucket = 0, used = 0, held = 0, capacity = 0,
+        need = 0, ahead = 0, calls_ahead = 0, verdict = false, wait = 0,
     }
+    state.subject, state.record, state.limit, state.algorithm = subject, record, limit, algorithm
+    state.bucket, state.used, state.held = bucket, used, held
+    state.capacity = bucket[GRANTED] > 0 and limit.capacity + granted(bucket) or limit.capacity
+    return state
 end
 
 -- Microseconds until `amount` of what is used has been freed.
@@ -113,8 +129,11 @@ end
 
 -- How much too little there is for the call itself.
 local function shortfall(state)
-    local need = math.min(state.need, state.capacity)
-    return state.used + state.held + need - (state.algorithm.one_at_a_time and need or state.capacity)
+    local need, capacity = state.need, state.capacity
+    if need >= capacity or state.algorithm.one_at_a_time then
+        return state.used + state.held
+    end
+    return state.used + state.held + need - capacity
 end
 
 -- Returns the verdict on taking `state.need` after the calls that are ahead and, unless it fits, the least
@@ -164,21 +183,21 @@ function buckets.budget_used(subject, limits)
 end
 
 local function keep(state)
-    subjects.buckets(state.subject)[state.limit.id] = state.bucket
+    state.record[BUCKETS][state.limit.id] = state.bucket
 end
 
 -- Requests are charged at once. Tokens and money are held by the subject until the call settles.
 function buckets.take(state, amount)
-    local algorithm, bucket = state.algorithm, state.bucket
+    local algorithm, bucket, limit = state.algorithm, state.bucket, state.limit
     bucket[TAKEN_AT] = clock.now
-    if algorithm.follow then
-        algorithm.follow(bucket, state.limit, true)
-    end
+    state.record[BUCKETS][limit.id] = bucket
     if algorithm.charge then
-        local up_front = (bucket[UNIT] == REQUESTS or algorithm.one_at_a_time) and amount or 0
-        algorithm.charge(bucket, draw_on_grant(bucket, up_front), clock.now)
+        if algorithm.taken then
+            algorithm.taken(bucket, limit)
+        end
+        amount = limit.takes_up_front and amount or 0
+        algorithm.charge(bucket, bucket[GRANTED] > 0 and draw_on_grant(bucket, amount) or amount, clock.now)
     end
-    keep(state)
 end
 
 -- Makes the bucket full, but for what calls in flight hold.
@@ -215,22 +234,22 @@ local function billed(bucket, bill)
     if not bill then
         return 0
     elseif bucket[UNIT] == TOKENS then
-        return bill.input + bill.output - (bucket[codes.COUNTS_CACHED] and 0 or bill.cached)
+        return bill.input + bill.output - (bucket[COUNTS_CACHED] and 0 or bill.cached)
     end
     return bucket[UNIT] == USD and bill.usd or 1
 end
 
 local function settle_one(bucket, subject, call, bill, earlier_bill)
-    local algorithm = algorithms[bucket[ALGORITHM]]
-    local set_aside = bucket[UNIT] == TOKENS and call.input + call.output or bucket[UNIT] == USD and call.usd or 1
-    local charged = billed(bucket, earlier_bill)
-    if not earlier_bill and (bucket[UNIT] == REQUESTS or algorithm.one_at_a_time) then
-        charged = set_aside
+    local algorithm, unit = algorithms[bucket[ALGORITHM]], bucket[UNIT]
+    local set_aside = unit == TOKENS and call.input + call.output or unit == USD and call.usd or 1
+    local charged = (unit == REQUESTS or algorithm.one_at_a_time) and set_aside or 0
+    if earlier_bill then
+        charged = billed(bucket, earlier_bill)
     end
     local due = billed(bucket, bill)
     if due ~= charged then
         algorithm.used(bucket, subject)
-        local uncovered = draw_on_grant(bucket, due - charged)
+        local uncovered = bucket[GRANTED] > 0 and draw_on_grant(bucket, due - charged) or due - charged
         if not algorithm.charge(bucket, uncovered, call.at) and due > set_aside and uncovered > 0 then
             -- The call's own window has passed, so what it used beyond its hold is a debt on this one.
             algorithm.charge(bucket, math.min(due - set_aside, uncovered), clock.now)
@@ -241,24 +260,25 @@ end
 -- Charges a subject's buckets for a call's bill, less an earlier bill that it replaces. Without a bill
 -- the call is undone.
 function buckets.settle(subject, call, bill, earlier_bill)
-    for id, bucket in pairs(subjects.buckets(subject)) do
-        local took_part = bucket[TAKEN_AT] >= call.at and (not bucket[MODEL] or bucket[MODEL] == call.model)
-            and not (call.objections and call.objections[id .. subject])
+    for id, bucket in next, records[subject][BUCKETS] do
         local algorithm = algorithms[bucket[ALGORITHM]]
-        if earlier_bill and call.booked_at <= bucket[codes.REFILLED_AT] then
-            -- A reset has forgiven this call already, and its correction must not do so again.
-            if algorithm.forgive and (not bucket[MODEL] or bucket[MODEL] == call.model) then
-                algorithm.forgive(bucket, billed(bucket, bill) - billed(bucket, earlier_bill), call.day)
+        if not bucket[MODEL] or bucket[MODEL] == call.model then
+            if earlier_bill and call.booked_at <= bucket[codes.REFILLED_AT] then
+                -- A reset has forgiven this call already, and its correction must not do so again.
+                if algorithm.forgive then
+                    algorithm.forgive(bucket, billed(bucket, bill) - billed(bucket, earlier_bill), call.day)
+                end
+            elseif algorithm.charge and bucket[TAKEN_AT] >= call.at
+                and not (call.objections and call.objections[id .. subject]) then
+                settle_one(bucket, subject, call, bill, earlier_bill)
             end
-        elseif took_part and algorithm.charge then
-            settle_one(bucket, subject, call, bill, earlier_bill)
         end
     end
 end
 
 -- Whether forgetting the subject would change no decision.
 function buckets.all_full(subject)
-    for _, bucket in pairs(subjects.buckets(subject)) do
+    for _, bucket in pairs(records[subject][BUCKETS]) do
         local algorithm = algorithms[bucket[ALGORITHM]]
         if granted(bucket) > 0 or (algorithm.charge and algorithm.used(bucket, subject) > 0) then
             return false

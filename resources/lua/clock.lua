@@ -16,10 +16,17 @@ end
 -- Lua knows no time zones, so the caller works out the calendar and the scheduled amounts for one
 -- minute. Returns false if that is not the minute that this clock is in.
 function clock.enter(frame)
-    local from, before
-    from, before, clock.day, clock.day_began, clock.day_ends, clock.week, clock.week_began, clock.week_ends,
-        clock.month, clock.month_began, clock.month_ends = unpack(frame)
-    clock.just_today, clock.just_this_month = {clock.day}, {clock.month}
+    local from, before, day, day_began, day_ends, week, week_began, week_ends, month, month_began, month_ends =
+        unpack(frame)
+    clock.day, clock.day_ends, clock.month, clock.month_ends = day, day_ends, month, month_ends
+    -- By a limit's span: the ledger's periods that make it up so far. A month's name sorts just before that of
+    -- its first day.
+    clock.periods = {
+        [codes.MICROS_PER_DAY] = {day, began_at = day_began, ends_at = day_ends},
+        [7 * codes.MICROS_PER_DAY] = week,
+        [30 * codes.MICROS_PER_DAY] = {month, began_at = month_began, ends_at = month_ends},
+    }
+    week.began_at, week.ends_at = week_began, week_ends
     return from <= clock.now and clock.now < before
 end
 

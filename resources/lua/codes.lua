@@ -43,6 +43,10 @@ return {
     REFUSED = 4,
     RELEASED = 5,
 
+    -- The fields of a subject that others read.
+    BUCKETS = 4,
+    TICKETS = 5,
+
     -- The fields of a bucket. Those from STATE on belong to its algorithm.
     ALGORITHM = 1,
     UNIT = 2,

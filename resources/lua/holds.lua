@@ -36,18 +36,20 @@ local function unconfirmed_bill(call)
 end
 
 function holds.open(writer, id, call)
-    for _, subject in ipairs(call.subjects) do
-        subjects.hold(subject, call, 1)
-    end
+    subjects.hold(call, 1)
     store.put("holds:" .. writer, id, pack(call))
 end
 
 -- Puts a bill in place of an earlier one, or else of the call's hold.
 local function charge(call, bill, earlier_bill)
-    for _, subject in ipairs(call.subjects) do
-        subjects.hold(subject, call, earlier_bill and 0 or -1)
+    subjects.hold(call, earlier_bill and 0 or -1)
+    for index = 1, #call.subjects do
+        local subject = call.subjects[index]
         buckets.settle(subject, call, bill, earlier_bill)
-        queue.released(subject)
+        local tickets = subjects.records[subject][codes.TICKETS]
+        if tickets then
+            queue.released(tickets)
+        end
     end
     if earlier_bill then
         ledger.book(call, earlier_bill, -1)

@@ -28,6 +28,10 @@ local function read_bucket(subject, limit)
     }
 end
 
+local function held(subject, unit)
+    return subjects.held(subjects.records[subject], subjects.measure(unit))
+end
+
 -- Only a model has a range of scales.
 local function read_subject(subject, list, least_scale, most_scale)
     local limits, adaptation = lists[list], {}
@@ -41,9 +45,8 @@ local function read_subject(subject, list, least_scale, most_scale)
         readings[index] = read_bucket(subject, limit)
     end
     return {
-        subjects.given_plan(subject), subjects.held(subject, {unit = codes.CONCURRENT}),
-        subjects.held(subject, {unit = codes.USD}), ledger.today(subject), readings, adaptation,
-        math.ceil(buckets.budget_used(subject, limits) * 1e6),
+        subjects.given_plan(subject), held(subject, codes.CONCURRENT), held(subject, codes.USD),
+        ledger.today(subject), readings, adaptation, math.ceil(buckets.budget_used(subject, limits) * 1e6),
     }
 end
 

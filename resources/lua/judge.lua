@@ -6,8 +6,11 @@ local queue = require("queue")
 local judge = {}
 
 local ADMITTED, TOKENS, USD = codes.ADMITTED, codes.TOKENS, codes.USD
+local BATCH, TICKETS = codes.BATCH, codes.TICKETS
 local USUAL_CAP, SMALLEST_CAP = 4096, 256
 local NEVER = math.huge
+
+local check = buckets.check
 
 -- What a budget holds for the input, and for each token of the cap.
 local function prices(limit, offer)
@@ -21,7 +24,7 @@ end
 -- is what a tenth of each budget's unspent amount buys, whatever others hold.
 function judge.binding_cap(states, offer)
     local cap
-    for index = 1, #states do
+    for index = 1, states.count do
         local state = states[index]
         local limit = state.limit
         if limit.unit == USD and not limit.watches and offer.usd_per_token > 0 then
@@ -39,32 +42,17 @@ function judge.binding_cap(states, offer)
     return cap
 end
 
-local function judge_one(state, offer, ask)
+-- What else than its own count may keep a call out of a bucket.
+local function judge_further(state, ask, verdict, wait)
     local limit = state.limit
-    local need, least = 1, 1
-    if limit.unit == TOKENS then
-        -- Output is a guess, so it may make a call wait but never makes it too large.
-        need, least = offer.input + offer.expected_output, math.max(offer.input_at_least, 1)
-    elseif limit.unit == USD then
-        local input_usd, usd_per_token = prices(limit, offer)
-        need = input_usd + offer.cap * usd_per_token
-        least = need
-    end
-    if least > state.capacity or state.capacity == 0 then
-        state.need = least
-        return codes.TOO_LARGE, NEVER
-    end
-    state.need = need
-    state.ahead, state.calls_ahead = queue.ahead(state, ask)
-    local verdict, wait = buckets.check(state)
     if limit.paused_for and limit.paused_for > 0 then
         return codes.PAUSED, math.max(limit.paused_for + math.floor(state.ahead * limit.span / limit.amount), wait or 0)
-    elseif limit.paces and ask.priority == codes.BATCH and verdict ~= codes.USED_UP then
+    elseif limit.paces and ask.priority == BATCH and verdict ~= codes.USED_UP then
         local lead = buckets.lead_on_pace(state)
         if lead > 0 then
             return codes.AHEAD_OF_PACE, lead
         end
-    elseif ask.priority == codes.BATCH and state.algorithm.until_turn and queue.depth(state) > 0 then
+    elseif ask.priority == BATCH and state.algorithm.until_turn and queue.depth(state) > 0 then
         -- A backlog that took all that a window frees at once would leave urgent calls to wait for the next burst.
         local until_turn = state.algorithm.until_turn(state.bucket, limit, state.ahead)
         if until_turn > (wait or 0) then
@@ -74,11 +62,35 @@ local function judge_one(state, offer, ask)
     return verdict, wait
 end
 
+local function judge_one(state, offer, ask)
+    local limit = state.limit
+    local need, least = 1, 1
+    if limit.unit == TOKENS then
+        -- Output is a guess, so it may make a call wait but never makes it too large.
+        need, least = offer.input + offer.expected_output, offer.input_at_least > 0 and offer.input_at_least or 1
+    elseif limit.unit == USD then
+        local input_usd, usd_per_token = prices(limit, offer)
+        need = input_usd + offer.cap * usd_per_token
+        least = need
+    end
+    state.need, state.ahead, state.calls_ahead = need, 0, 0
+    if least > state.capacity or state.capacity == 0 then
+        state.need = least
+        return codes.TOO_LARGE, NEVER
+    elseif state.record[TICKETS] then
+        state.ahead, state.calls_ahead = queue.ahead(state, ask)
+    end
+    if limit.paused_for or ask.priority == BATCH then
+        return judge_further(state, ask, check(state))
+    end
+    return check(state)
+end
+
 -- The enforced bucket that keeps the call out for longest, or nil; and the one to wait for first. That is the
 -- user's own if any of those objects, so that the call holds up nobody else meanwhile.
 function judge.obstacle(states, offer, ask)
     local worst, own
-    for index = 1, #states do
+    for index = 1, states.count do
         local state = states[index]
         state.verdict, state.wait = judge_one(state, offer, ask)
         if state.verdict ~= ADMITTED and not state.limit.watches then

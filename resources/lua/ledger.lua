@@ -13,43 +13,37 @@ local NANOS_PER_MILLION = 1e15
 
 local MODEL_MARK = string.byte("m")
 
--- By period: the rows that this run has read, the subjects whose rows it will save, and the users booked.
-local known, saved, ranked = {}, {}, {}
-
 local function is_model(subject)
     return string.byte(subject) == MODEL_MARK
 end
 
--- Everyone's totals are kept for longer than the users', and serve the models as well.
-local function place(period, subject)
-    if subject == "*" or is_model(subject) then
-        return "totals", period
-    end
-    return "ledger:" .. period, subject
-end
+-- By period: each subject's rows, and the users whom this run has booked. Everyone's totals are kept for longer
+-- than the users', and serve the models as well.
+local books = store.cache(function(period)
+    local hash = "ledger:" .. period
+    return {
+        unsaved = store.unsaved(hash),
+        booked = {},
+        rows = store.cache(function(subject)
+            if subject == "*" or is_model(subject) then
+                return store.get("totals", period) or store.remember("totals", period, {})
+            end
+            return store.get(hash, subject) or store.remember(hash, subject, {})
+        end),
+    }
+end)
+local months = store.cache(function(day)
+    return string.sub(day, 1, #"2027-01")
+end)
+local unsaved_totals = store.unsaved("totals")
 
-local function rows_of(period, subject)
-    if not known[period] then
-        known[period], saved[period] = {}, {}
-    end
-    local rows = known[period][subject]
-    if not rows then
-        local hash, field = place(period, subject)
-        rows = store.get(hash, field) or store.remember(hash, field, {})
-        known[period][subject] = rows
-    end
-    return rows
+function ledger.rows(period, subject)
+    return books[period].rows[subject]
 end
-
-ledger.rows = rows_of
 
 -- A model has no rows of its own.
 function ledger.today(subject)
-    return is_model(subject) and {} or rows_of(clock.day, subject)
-end
-
-local function money(row, field)
-    return row[field] * NANOS_PER_MILLION + row[field + 1]
+    return is_model(subject) and {} or ledger.rows(clock.day, subject)
 end
 
 local function add_money(row, field, nanos)
@@ -61,98 +55,99 @@ local function add_money(row, field, nanos)
     row[field + 1] = sum
 end
 
--- What a subject used in a period, on one model or, if that is false, on all.
-function ledger.total(period, subject, unit, model, counts_cached)
-    local sum, rows = 0, rows_of(period, subject)
-    for index = 1, #rows do
-        local row = rows[index]
-        if not model or row[MODEL] == model then
-            if unit == codes.USD then
-                sum = sum + money(row, SPENT)
-            elseif unit == codes.TOKENS then
-                sum = sum + row[INPUT] + row[OUTPUT] - (counts_cached and 0 or row[CACHED])
-            else
-                sum = sum + row[REQUESTS]
+-- What a subject used in some periods, on one model or, if that is false, on all.
+function ledger.total(periods, subject, unit, model, counts_cached)
+    local sum = 0
+    for number = 1, #periods do
+        local rows = books[periods[number]].rows[subject]
+        for index = 1, #rows do
+            local row = rows[index]
+            if not model or row[MODEL] == model then
+                if unit == codes.USD then
+                    sum = sum + (row[SPENT] * NANOS_PER_MILLION + row[SPENT + 1])
+                elseif unit == codes.TOKENS then
+                    sum = sum + row[INPUT] + row[OUTPUT] - (counts_cached and 0 or row[CACHED])
+                else
+                    sum = sum + row[REQUESTS]
+                end
             end
         end
     end
     return sum
 end
 
-local function row_for(period, subject, model, plan, team)
-    local rows = rows_of(period, subject)
-    if not saved[period][subject] then
-        saved[period][subject] = true
-        local hash, field = place(period, subject)
-        store.put(hash, field, rows)
+-- Adds so many calls, and their bill, to one of a subject's rows.
+local function add(period, subject, model, plan, team, outcome, calls, input, output, cached, usd)
+    local book = books[period]
+    local rows, index = book.rows[subject], 1
+    if subject == "*" then
+        unsaved_totals[period] = true
+    else
+        book.unsaved[subject] = true
     end
-    for index = 1, #rows do
-        local row = rows[index]
-        if row[MODEL] == model and row[PLAN] == plan and row[TEAM] == team then
-            return row
-        end
+    local row = rows[1]
+    while row and (row[MODEL] ~= model or row[PLAN] ~= plan or row[TEAM] ~= team) do
+        index = index + 1
+        row = rows[index]
     end
-    rows[#rows + 1] = {model, plan, team, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
-    return rows[#rows]
-end
-
-local function add(row, bill, sign)
-    local counter = bill.outcome == codes.REFUSED and REFUSED or REQUESTS
-    row[counter] = row[counter] + sign
-    row[INPUT] = row[INPUT] + sign * bill.input
-    row[OUTPUT] = row[OUTPUT] + sign * bill.output
-    row[CACHED] = row[CACHED] + sign * bill.cached
-    add_money(row, SPENT, sign * bill.usd)
-    if bill.outcome == codes.ESTIMATED then
-        add_money(row, ESTIMATED, sign * bill.usd)
-    elseif bill.outcome == codes.UNCONFIRMED then
-        add_money(row, UNCONFIRMED, sign * bill.usd)
-    elseif bill.outcome == codes.FAILED then
-        row[FAILED] = row[FAILED] + sign
+    if not row then
+        row = {model, plan, team, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+        rows[index] = row
+    end
+    if outcome == codes.REFUSED then
+        row[REFUSED] = row[REFUSED] + calls
+        return
+    end
+    row[REQUESTS], row[INPUT] = row[REQUESTS] + calls, row[INPUT] + input
+    row[OUTPUT], row[CACHED] = row[OUTPUT] + output, row[CACHED] + cached
+    add_money(row, SPENT, usd)
+    if outcome == codes.FAILED then
+        row[FAILED] = row[FAILED] + calls
+    elseif outcome ~= codes.REPORTED then
+        add_money(row, outcome == codes.ESTIMATED and ESTIMATED or UNCONFIRMED, usd)
     end
 end
 
 -- Starts a replay's ledger with so many requests, and one bill for them all.
 function ledger.carry_in(period, subject, model, requests, bill)
-    local row = row_for(period, subject, model, false, false)
-    add(row, bill, 1)
-    row[REQUESTS] = requests
-end
-
-local function book_in(period, call, bill, sign)
-    local subjects = call.subjects
-    add(row_for(period, subjects[1], call.model, call.plan, call.team), bill, sign)
-    for index = 2, #subjects do
-        if not is_model(subjects[index]) then
-            add(row_for(period, subjects[index], call.model, false, false), bill, sign)
-        end
-    end
-    if call.route then
-        add(row_for(period, "r:" .. call.route, call.model, false, false), bill, sign)
-    end
-    ranked[period] = ranked[period] or {}
-    ranked[period][subjects[1]] = true
+    add(period, subject, model, false, false, bill.outcome, requests, bill.input, bill.output, bill.cached, bill.usd)
 end
 
 -- Adds a call's bill to the day and month of its admission; a sign of -1 takes it out again.
 function ledger.book(call, bill, sign)
-    book_in(call.day, call, bill, sign)
-    book_in(string.sub(call.day, 1, #"2027-01"), call, bill, sign)
+    local subjects, model, day, outcome = call.subjects, call.model, call.day, bill.outcome
+    local input, output, cached, usd = sign * bill.input, sign * bill.output, sign * bill.cached, sign * bill.usd
+    local month, plan, team = months[day], call.plan, call.team
+    books[day].booked[subjects[1]], books[month].booked[subjects[1]] = true, true
+    local index = 0
+    repeat -- Only the model comes after everyone.
+        index = index + 1
+        local subject = subjects[index]
+        add(day, subject, model, plan, team, outcome, sign, input, output, cached, usd)
+        add(month, subject, model, plan, team, outcome, sign, input, output, cached, usd)
+        plan, team = false, false
+    until subject == "*"
+    if call.route then
+        add(day, "r:" .. call.route, model, false, false, outcome, sign, input, output, cached, usd)
+        add(month, "r:" .. call.route, model, false, false, outcome, sign, input, output, cached, usd)
+    end
 end
 
 -- Moves the users who were booked in this run to their new places in the rankings by spend.
 function ledger.rank()
-    for period, users in pairs(ranked) do
-        local scores = {}
-        for user in pairs(users) do
-            local spent = 0
-            for _, row in ipairs(rows_of(period, user)) do
-                spent = spent + (row[PLAN] and money(row, SPENT) or 0)
+    for period, book in pairs(books) do
+        local scores, count = {}, 0
+        for user in pairs(book.booked) do
+            local spent, rows = 0, book.rows[user]
+            for index = 1, #rows do
+                local row = rows[index]
+                spent = spent + (row[PLAN] and row[SPENT] * NANOS_PER_MILLION + row[SPENT + 1] or 0)
             end
-            scores[#scores + 1] = store.integer(spent)
-            scores[#scores + 1] = user
+            scores[count + 1], scores[count + 2], count = store.integer(spent), user, count + 2
         end
-        store.defer("ZADD", "ranking:" .. period, unpack(scores))
+        if count > 0 then
+            store.defer("ZADD", "ranking:" .. period, unpack(scores))
+        end
     end
 end
 

@@ -13,6 +13,7 @@ local queue = {}
 local LANE, BUCKET, PRIORITY, TURN, FIRST_NEED, NEED, CALLS, SINCE, WRITER = 1, 2, 3, 4, 5, 6, 7, 8, 9
 -- Three missed heartbeats. A dead gateway must not keep others waiting for as long as its holds last.
 local HEEDED_FOR = 3 * codes.MICROS_PER_SECOND
+local TICKETS = codes.TICKETS
 local REQUESTS_MARK = string.byte("r")
 
 local woken = {}
@@ -25,7 +26,7 @@ local function wake(ticket)
 end
 
 local function replace(subject, writer, ticket)
-    local name, tickets = writer .. "/" .. store.integer(ticket[LANE]), subjects.tickets(subject) or {}
+    local name, tickets = writer .. "/" .. store.integer(ticket[LANE]), subjects.records[subject][TICKETS] or {}
     local old = tickets[name]
     local moved_up = old and (ticket[CALLS] < old[CALLS] or ticket[TURN] ~= old[TURN])
     for other_name, other in pairs(tickets) do
@@ -53,12 +54,11 @@ end
 
 -- What the calls that go before `ask` need of a bucket, and how many of those its own writer did not count.
 function queue.ahead(state, ask)
-    local id, tickets = state.limit.id, subjects.tickets(state.subject)
-    if not tickets then
-        return 0, 0
+    local id, need, calls = state.limit.id, 0, 0
+    for index = 1, #ask.ahead, 2 do
+        need = ask.ahead[index] == id .. state.subject and ask.ahead[index + 1] or need
     end
-    local need, calls = ask.ahead[id .. state.subject] or 0, 0
-    for _, ticket in pairs(tickets) do
+    for _, ticket in pairs(state.record[TICKETS]) do
         if is_heeded(ticket, id) then
             if ticket[PRIORITY] < ask.priority then
                 need, calls = need + ticket[NEED], calls + ticket[CALLS]
@@ -74,7 +74,7 @@ end
 -- How many calls wait for a bucket, and since when the first of them has.
 function queue.depth(state)
     local calls, since = 0, false
-    for _, ticket in pairs(subjects.tickets(state.subject) or {}) do
+    for _, ticket in pairs(state.record[TICKETS] or {}) do
         if ticket[SINCE] and is_heeded(ticket, state.limit.id) then
             calls, since = calls + ticket[CALLS], math.min(since or ticket[SINCE], ticket[SINCE])
         end
@@ -83,13 +83,10 @@ function queue.depth(state)
 end
 
 -- A hold has ended, which makes room in all but a limit on requests.
-function queue.released(subject)
-    local tickets = subjects.tickets(subject)
-    if tickets then
-        for _, ticket in pairs(tickets) do
-            if string.byte(ticket[BUCKET]) ~= REQUESTS_MARK then
-                wake(ticket)
-            end
+function queue.released(tickets)
+    for _, ticket in pairs(tickets) do
+        if string.byte(ticket[BUCKET]) ~= REQUESTS_MARK then
+            wake(ticket)
         end
     end
 end

@@ -21,11 +21,11 @@ local REQUESTS_MARK = string.byte("r")
 
 -- An event is the end of a call, with its ID and bill, or the time for a lane to ask again.
 local events = store.get("replay", "events") or {}
-local lanes, results = {}, {}
+local lanes, results, has_lanes = {}, {}, false
 
 local function lane_for(bottleneck)
     local subject, id = bottleneck[1], bottleneck[2]
-    lanes[subject] = lanes[subject] or {}
+    lanes[subject], has_lanes = lanes[subject] or {}, true
     lanes[subject][id] = lanes[subject][id] or {subject = subject, id = id, lines = {}, heads = {1, 1, 1}}
     return lanes[subject][id]
 end
@@ -109,7 +109,8 @@ local function finish(id, row)
     if keeps_ledger then
         ledger.book(call, bill, 1)
     end
-    for _, subject in ipairs(call.subjects) do
+    for index = 1, has_lanes and #call.subjects or 0 do
+        local subject = call.subjects[index]
         if lanes[subject] then
             local freed = {}
             for bucket_id, lane in pairs(lanes[subject]) do
@@ -128,7 +129,7 @@ local function pass_time_until(time)
         if not event then
             break
         end
-        clock.now = math.max(clock.now, event[1])
+        clock.now = event[1] > clock.now and event[1] or clock.now
         local lane = not event[2] and lanes[event[3]] and lanes[event[3]][event[4]]
         if event[2] then
             finish(event[2], event[3])
@@ -137,7 +138,7 @@ local function pass_time_until(time)
             serve(lane)
         end
     end
-    clock.now = math.max(clock.now, time)
+    clock.now = time > clock.now and time or clock.now
 end
 
 local function budget_used(scopes)

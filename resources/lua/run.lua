@@ -21,7 +21,7 @@ local read_bill = holds.read_bill
 local receipts_to_expire = 0
 
 local function admit_call(step)
-    return admit(writer, lists, step)
+    return admit(writer, lists, step, true)
 end
 
 -- Without a story the call is to be tried again, and is booked when it has ended.

@@ -43,6 +43,23 @@ function store.remember(hash, field, record)
     return record
 end
 
+-- The fields that flush() will write. Marking one that get() or remember() has given is as good as put().
+function store.unsaved(hash)
+    records_of(hash)
+    return changed[hash]
+end
+
+-- A table that asks `load` for what it lacks, once, so that each later look-up costs no call.
+function store.cache(load)
+    return setmetatable({}, {
+        __index = function(known, name)
+            local value = load(name)
+            known[name] = value
+            return value
+        end,
+    })
+end
+
 -- A record of false removes the field.
 function store.put(hash, field, record)
     records_of(hash)[field] = record

@@ -6,105 +6,105 @@ local store = require("store")
 
 local subjects = {}
 
-local SEEN_AT, GIVEN_PLAN, HELD, BUCKETS, TICKETS, ADAPTATION = 1, 2, 3, 4, 5, 6
+local SEEN_AT, GIVEN_PLAN, HELD, TICKETS, ADAPTATION = 1, 2, 3, codes.TICKETS, 6
 local MODEL, DAY, CALLS, TOKENS, USD, USD_ESTIMATE = 1, 2, 3, 4, 5, 6
 
-local known = {}
+local unsaved = store.unsaved("subjects")
+local records = store.cache(function(subject)
+    return store.get("subjects", subject) or store.remember("subjects", subject, {0, false, {}, {}, false, false})
+end)
 
-local function record_of(subject)
-    local record = known[subject]
-    if not record then
-        record = store.get("subjects", subject) or {0, false, {}, {}, false, false}
-        known[subject] = record
-    end
-    return record
-end
+subjects.records = records
 
-function subjects.buckets(subject)
-    return record_of(subject)[BUCKETS]
+function subjects.retire(subject)
+    records[subject] = nil
+    store.put("subjects", subject, false)
 end
 
 -- The plan that a service key last gave for a user, or false.
 function subjects.given_plan(subject)
-    return record_of(subject)[GIVEN_PLAN]
+    return records[subject][GIVEN_PLAN]
 end
 
 function subjects.set_given_plan(subject, plan)
-    record_of(subject)[GIVEN_PLAN] = plan
+    records[subject][GIVEN_PLAN] = plan
 end
 
 function subjects.save(subject)
-    store.put("subjects", subject, record_of(subject))
+    unsaved[subject] = true
 end
 
 -- Saves it, and keeps the sweep from retiring it.
 function subjects.touch(subject)
-    record_of(subject)[SEEN_AT] = clock.now
+    records[subject][SEEN_AT] = clock.now
     subjects.save(subject)
 end
 
 -- By name; false if no call waits for any of its buckets.
-function subjects.tickets(subject)
-    return record_of(subject)[TICKETS]
-end
-
 function subjects.set_tickets(subject, tickets)
-    record_of(subject)[TICKETS] = tickets
+    records[subject][TICKETS] = tickets
     subjects.touch(subject)
 end
 
 -- What is known of a model's relay, or false.
 function subjects.adaptation(subject)
-    return record_of(subject)[ADAPTATION]
+    return records[subject][ADAPTATION]
 end
 
 function subjects.set_adaptation(subject, adaptation)
-    record_of(subject)[ADAPTATION] = adaptation
+    records[subject][ADAPTATION] = adaptation
     return adaptation
 end
 
 -- When it last had a call in flight.
 function subjects.idle_since(subject)
-    local record = record_of(subject)
+    local record = records[subject]
     return #record[HELD] > 0 and clock.now or record[SEEN_AT]
 end
 
--- Adds what a call holds or, with a sign of -1, takes it away. The record is then saved, with whatever
--- else this run changes in it.
-function subjects.hold(subject, call, sign)
-    local record = record_of(subject)
-    record[SEEN_AT] = clock.now
-    store.put("subjects", subject, record)
+-- Adds what a call holds to each of its subjects or, with a sign of -1, takes it away. Their records are then
+-- saved, with whatever else this run changes in them.
+function subjects.hold(call, sign)
+    local names, model, day, now = call.subjects, call.model, call.day, clock.now
+    local tokens, usd, usd_estimate = sign * (call.input + call.output), sign * call.usd, sign * call.usd_estimate
+    for number = 1, #names do
+        local record = records[names[number]]
+        record[SEEN_AT], unsaved[names[number]] = now, true
 
-    local rows = record[HELD]
-    local index = 1
-    while rows[index] and (rows[index][MODEL] ~= call.model or rows[index][DAY] ~= call.day) do
-        index = index + 1
-    end
-    local row = rows[index] or {call.model, call.day, 0, 0, 0, 0}
-    rows[index] = row
-    row[CALLS] = row[CALLS] + sign
-    row[TOKENS] = row[TOKENS] + sign * (call.input + call.output)
-    row[USD] = row[USD] + sign * call.usd
-    row[USD_ESTIMATE] = row[USD_ESTIMATE] + sign * call.usd_estimate
-    if row[CALLS] <= 0 then
-        table.remove(rows, index)
+        local rows, index = record[HELD], 1
+        local row = rows[1]
+        while row and (row[MODEL] ~= model or row[DAY] ~= day) do
+            index = index + 1
+            row = rows[index]
+        end
+        if not row then
+            rows[index] = sign > 0 and {model, day, 1, tokens, usd, usd_estimate} or nil
+        elseif row[CALLS] + sign > 0 then
+            row[CALLS], row[TOKENS] = row[CALLS] + sign, row[TOKENS] + tokens
+            row[USD], row[USD_ESTIMATE] = row[USD] + usd, row[USD_ESTIMATE] + usd_estimate
+        else
+            local last = #rows
+            rows[index] = rows[last]
+            rows[last] = nil
+        end
     end
 end
 
--- What calls admitted on or after `first_day` hold, in the unit and on the model of `limit`.
-function subjects.held(subject, limit, first_day)
-    local field = CALLS
-    if limit.unit == codes.TOKENS then
-        field = TOKENS
-    elseif limit.unit == codes.USD then
-        field = limit.holds_estimate and USD_ESTIMATE or USD
+-- The part of what is held that counts in a unit.
+function subjects.measure(unit, as_estimated)
+    if unit == codes.USD then
+        return as_estimated and USD_ESTIMATE or USD
     end
-    local sum, rows = 0, record_of(subject)[HELD]
+    return unit == codes.TOKENS and TOKENS or CALLS
+end
+
+-- What calls admitted on or after `first_day` hold, on one model or on all.
+function subjects.held(record, measure, model, first_day)
+    local sum, rows = 0, record[HELD]
     for index = 1, #rows do
         local row = rows[index]
-        if (not limit.model or row[MODEL] == limit.model) and (not first_day or row[DAY] >= first_day) then
-            sum = sum + row[field]
+        if (not model or row[MODEL] == model) and (not first_day or row[DAY] >= first_day) then
+            sum = sum + row[measure]
         end
     end
     return sum

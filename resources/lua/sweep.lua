@@ -39,12 +39,15 @@ local function retire_periods()
     end
 end
 
-local function retire_some(hash, is_due)
+local function retire_some(hash, is_due, retire)
+    retire = retire or function(field)
+        store.put(hash, field, false)
+    end
     local cursor_field = "cursor:" .. hash
     local cursor = redis.call("HGET", KEYS[1], cursor_field) or "0"
     workspace.set(cursor_field, store.scan(hash, cursor, RECORDS_PER_RUN, function(field, record)
         if is_due(field, record) then
-            store.put(hash, field, false)
+            retire(field)
         end
     end))
 end
@@ -53,7 +56,7 @@ function sweep.step()
     retire_periods()
     retire_some("subjects", function(subject)
         return subjects.idle_since(subject) + IDLE_SUBJECTS_KEPT <= clock.now and buckets.all_full(subject)
-    end)
+    end, subjects.retire)
     retire_some("unconfirmed", function(_, hold)
         return holds.admitted_at(hold) + holds.UNCONFIRMED_KEPT <= clock.now
     end)

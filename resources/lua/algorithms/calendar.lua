@@ -7,41 +7,21 @@ local ledger = require("ledger")
 
 local calendar = {}
 
+local UNIT, MODEL, COUNTS_CACHED, SPAN = codes.UNIT, codes.MODEL, codes.COUNTS_CACHED, codes.SPAN
 -- What an operator's reset has set aside of one period's total.
 local FORGIVEN, FORGIVEN_IN = codes.STATE, codes.STATE + 1
 
--- The ledger's periods that make up this one so far, when it ends, and when it began.
-local function period_of(bucket)
-    local days = bucket[codes.SPAN] / codes.MICROS_PER_DAY
-    if days == 1 then
-        return clock.just_today, clock.day_ends, clock.day_began
-    elseif days == 7 then
-        return clock.week, clock.week_ends, clock.week_began
-    end
-    return clock.just_this_month, clock.month_ends, clock.month_began
-end
-
--- A month's name sorts just before that of its first day.
-function calendar.first_day(bucket)
-    return period_of(bucket)[1]
-end
-
-local function total(bucket, subject)
-    local unit, model, counts_cached = bucket[codes.UNIT], bucket[codes.MODEL], bucket[codes.COUNTS_CACHED]
-    local sum, periods = 0, period_of(bucket)
-    for index = 1, #periods do
-        sum = sum + ledger.total(periods[index], subject, unit, model, counts_cached)
-    end
-    return sum
-end
+local total = ledger.total
 
 function calendar.used(bucket, subject)
-    local forgiven = bucket[FORGIVEN_IN] == calendar.first_day(bucket) and bucket[FORGIVEN] or 0
-    return math.max(total(bucket, subject) - forgiven, 0)
+    local periods = clock.periods[bucket[SPAN]]
+    local used = total(periods, subject, bucket[UNIT], bucket[MODEL], bucket[COUNTS_CACHED])
+    return bucket[FORGIVEN_IN] == periods[1] and math.max(used - bucket[FORGIVEN], 0) or used
 end
 
 function calendar.refill(bucket, subject)
-    bucket[FORGIVEN], bucket[FORGIVEN_IN] = total(bucket, subject), calendar.first_day(bucket)
+    bucket[FORGIVEN], bucket[FORGIVEN_IN] = 0, clock.periods[bucket[SPAN]][1]
+    bucket[FORGIVEN] = calendar.used(bucket, subject)
 end
 
 function calendar.forgive(bucket, amount, day)
@@ -51,11 +31,11 @@ function calendar.forgive(bucket, amount, day)
 end
 
 function calendar.ends_at(bucket)
-    return (select(2, period_of(bucket)))
+    return clock.periods[bucket[SPAN]].ends_at
 end
 
 function calendar.began_at(bucket)
-    return (select(3, period_of(bucket)))
+    return clock.periods[bucket[SPAN]].began_at
 end
 
 function calendar.wait(bucket)

@@ -7,6 +7,7 @@ local leaky_bucket = {
     one_at_a_time = true,
     start = token_bucket.start,
     follow = token_bucket.follow,
+    taken = token_bucket.taken,
     used = token_bucket.used,
     wait = token_bucket.wait,
 }

@@ -16,13 +16,14 @@ function sliding_window.start(bucket)
 end
 
 local function interval(limit)
-    return math.ceil(limit.span * (SLICES + 1) / SLICES / limit.amount)
+    return limit.span * (SLICES + 1) / SLICES / limit.amount
 end
 
-function sliding_window.follow(bucket, limit, taking)
-    if taking and limit.unit == codes.REQUESTS and limit.amount > 0 then
-        local due_at = math.max(bucket[DUE_AT], clock.now - CATCH_UP) + interval(limit)
-        bucket[DUE_AT] = math.min(due_at, clock.now + limit.span)
+function sliding_window.taken(bucket, limit)
+    if limit.unit == codes.REQUESTS then
+        local earliest, latest = clock.now - CATCH_UP, clock.now + limit.span
+        local due_at = (bucket[DUE_AT] > earliest and bucket[DUE_AT] or earliest) + interval(limit)
+        bucket[DUE_AT] = due_at < latest and due_at - due_at % 1 or latest
     end
 end
 
@@ -30,7 +31,7 @@ function sliding_window.until_turn(bucket, limit, calls_ahead)
     if limit.unit ~= codes.REQUESTS or limit.amount == 0 then
         return 0
     end
-    return math.max(bucket[DUE_AT], clock.now - CATCH_UP) + calls_ahead * interval(limit) - clock.now
+    return math.max(bucket[DUE_AT] - clock.now, -CATCH_UP) + math.floor(calls_ahead * interval(limit))
 end
 
 function sliding_window.used(bucket)
@@ -43,7 +44,7 @@ end
 
 function sliding_window.charge(bucket, amount, admitted_at)
     local span = bucket[codes.SPAN]
-    local width = math.floor(span / SLICES)
+    local width = (span - span % SLICES) / SLICES
     local expiry = admitted_at - math.fmod(admitted_at, width) + width + span
     if expiry <= clock.now then
         return false

@@ -15,21 +15,37 @@ end
 
 -- What was taken at a higher rate comes back at that rate: lowering a limit must not turn a minute's
 -- honest use into hours of debt.
-function token_bucket.follow(bucket, limit, taking)
-    bucket[RATE] = taking and limit.amount or math.max(bucket[RATE], limit.amount)
+function token_bucket.follow(bucket, limit)
+    if limit.amount > bucket[RATE] then
+        bucket[RATE] = limit.amount
+    end
+end
+
+function token_bucket.taken(bucket, limit)
+    bucket[RATE] = limit.amount
 end
 
 function token_bucket.used(bucket)
-    local parts = math.max(clock.now - bucket[UPDATED_AT], 0) * bucket[RATE] + bucket[CARRY]
-    local missing = bucket[MISSING] - math.floor(parts / bucket[SPAN])
-    bucket[MISSING] = math.max(missing, 0)
-    bucket[CARRY] = missing > 0 and math.fmod(parts, bucket[SPAN]) or 0
-    bucket[UPDATED_AT] = clock.now
+    local now = clock.now
+    if now > bucket[UPDATED_AT] then
+        local parts = (now - bucket[UPDATED_AT]) * bucket[RATE] + bucket[CARRY]
+        if parts < bucket[MISSING] * bucket[SPAN] then
+            bucket[MISSING] = bucket[MISSING] - math.floor(parts / bucket[SPAN])
+            bucket[CARRY] = math.fmod(parts, bucket[SPAN])
+        else
+            bucket[MISSING], bucket[CARRY] = 0, 0
+        end
+    end
+    bucket[UPDATED_AT] = now
     return bucket[MISSING]
 end
 
 function token_bucket.charge(bucket, amount)
-    bucket[MISSING] = math.max(bucket[MISSING] + amount, 0)
+    if bucket[MISSING] + amount > 0 then
+        bucket[MISSING] = bucket[MISSING] + amount
+    else
+        bucket[MISSING], bucket[CARRY] = 0, 0
+    end
     return true
 end
 
