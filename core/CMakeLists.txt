@@ -25,8 +25,8 @@ headgate_library(monitor
     PRIVATE PkgConfig::re2 spdlog::spdlog
     RESOURCES watch-preset.yaml)
 headgate_library(client QOBJECTS
-    PUBLIC headgate_relay
-    PRIVATE Qt6::Network)
+    PUBLIC headgate_gateway
+    PRIVATE Qt6::Network simdjson::simdjson)
 headgate_library(demo
     PUBLIC headgate_gateway
     PRIVATE spdlog::spdlog

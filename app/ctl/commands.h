@@ -54,10 +54,19 @@ struct Arguments {
 
     std::string prompt;
     std::string gateway;
-    std::string priority = "normal";
-    std::optional<std::int64_t> maxTokens;
+    std::string priority;
+    std::string system;
+    std::string maxTokens;
+    std::string temperature;
+    std::string topP;
     std::string maxWait;
     std::string maxCost;
+    std::string times;
+    std::string results;
+    std::string concurrency;
+    std::string rate;
+    bool estimateOnly = false;
+    bool resendUnanswered = false;
 
     bool propose = false;
     std::string keyToRefill;
@@ -89,6 +98,7 @@ void holdsRelease(const Arguments& arguments);
 
 void serve(const Arguments& arguments);
 void send(const Arguments& arguments);
+void batch(const Arguments& arguments);
 void demoRelay(const Arguments& arguments);
 void demoTraffic(const Arguments& arguments);
 

@@ -1,14 +1,9 @@
+#include "app/ctl/gateway_options.h"
 #include "app/ctl/store.h"
-#include "app/ctl/table.h"
-#include "core/client/chat_client.h"
 #include "core/demo/traffic.h"
 #include "core/gateway/gateway.h"
-#include "core/limiter/edits.h"
-#include "core/limiter/journal.h"
 #include "core/monitor/alert_sender.h"
 
-#include <QCoreApplication>
-#include <QJsonDocument>
 #include <QRegularExpression>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -36,7 +31,8 @@ private:
     boost::asio::signal_set signals_{context_, SIGINT, SIGTERM};
 };
 
-// Each stream takes two descriptors, and the usual soft limit is 1,024.
+} // namespace
+
 void allowManyConnections() {
     rlimit files{};
     getrlimit(RLIMIT_NOFILE, &files);
@@ -80,62 +76,6 @@ std::string gatewayUrlOf(const Arguments& arguments) {
     return arguments.gateway.empty() ? fmt::format("http://{}/v1", usualListenAddress) : arguments.gateway;
 }
 
-ChatPrompt promptOf(const Arguments& arguments) {
-    ChatPrompt prompt{.priority = priorityWords.parse(arguments.priority),
-                      .maxTokens = arguments.maxTokens,
-                      .messages = {{true, QString::fromStdString(arguments.prompt)}}};
-    prompt.user = arguments.user.empty() ? prompt.user : arguments.user;
-    prompt.model = arguments.model.empty() ? prompt.model : arguments.model;
-    if (!arguments.maxWait.empty()) {
-        prompt.maxWait = arguments.maxWait == "0" ? 0s : parseDuration(arguments.maxWait);
-    }
-    if (!arguments.maxCost.empty()) {
-        prompt.maxCost = Money::parse(arguments.maxCost);
-    }
-    return prompt;
-}
-
-ChatResult chat(const ApiTarget& gateway, const ChatPrompt& prompt, bool printsText) {
-    ChatClient client;
-    ChatResult result;
-    QObject::connect(&client, &ChatClient::textArrived, &client, [&](const QString& more) {
-        if (printsText) {
-            fmt::print("{}", more.toStdString());
-            std::fflush(stdout);
-        }
-    });
-    QObject::connect(&client, &ChatClient::finished, &client, [&](const ChatResult& finished) {
-        result = finished;
-        QCoreApplication::quit();
-    });
-    client.send(gateway, prompt);
-    QCoreApplication::exec();
-    return result;
-}
-
-void report(const Arguments& arguments, const ChatResult& result, const std::optional<CallRecord>& call) {
-    if (arguments.json) {
-        printJson(QJsonDocument({{"id", cell(result.callId)},
-                                 {"status", result.status},
-                                 {"model", cell(result.model)},
-                                 {"text", result.text},
-                                 {"error", result.error.isEmpty() ? QJsonValue() : result.error},
-                                 {"wait_ms", cell(toMilliseconds(result.waited))},
-                                 {"input_tokens", call ? cell(call->usage.input) : QJsonValue()},
-                                 {"output_tokens", call ? cell(call->usage.output) : QJsonValue()},
-                                 {"usd", call ? cell(call->cost.decimal()) : QJsonValue()}}));
-    } else if (!result.text.isEmpty()) {
-        fmt::print("\n");
-        std::fflush(stdout);
-        fmt::print(stderr, "{} · waited {} · {}\n", result.model, roughDuration(result.waited),
-                   call ? fmt::format("{} in, {} out · {} · as {}", call->usage.input, call->usage.output,
-                                      call->cost.text(), call->user)
-                        : "for its cost, give the gateway's Redis with --redis");
-    }
-}
-
-} // namespace
-
 void serve(const Arguments& arguments) {
     GatewayOptions options{
         .listen = Endpoint::parse(arguments.listen.empty() ? usualListenAddress : arguments.listen),
@@ -173,31 +113,6 @@ void serve(const Arguments& arguments) {
     spdlog::info("Serving {}", gateway.url().text());
     stopSignal.wait();
     spdlog::info("Stopping; calls in flight have {} to finish.", roughDuration(options.grace));
-}
-
-void send(const Arguments& arguments) {
-    const ChatPrompt prompt = promptOf(arguments);
-    const bool ownGateway = !arguments.relays.empty();
-    GatewayOptions options{.relays = relaysOf(arguments), .consoleKey = newSecret()};
-    if (!ownGateway && environment("HEADGATE_KEY").empty()) {
-        throw BadInput("Give a relay with --relay URL, or set HEADGATE_KEY to a key for a running gateway.");
-    }
-    std::optional<Store> store;
-    if (ownGateway || arguments.gateway.empty() || !arguments.redis.empty()) {
-        store.emplace(arguments, ownGateway ? Store::Access::Writes : Store::Access::Reads);
-        options.workspace = store->address();
-    }
-    std::optional<Gateway> gateway;
-    const ApiTarget target = ownGateway
-                                 ? ApiTarget{gateway.emplace(options).url(), options.consoleKey}
-                                 : ApiTarget::parse(gatewayUrlOf(arguments), environment("HEADGATE_KEY"));
-    const ChatResult result = chat(target, prompt, !arguments.json);
-    report(arguments, result,
-           store && !result.callId.empty() ? store->wait(findCall(store->workspace(), result.callId))
-                                           : std::nullopt);
-    if (!result.error.isEmpty()) {
-        throw Error("{}", result.error.toStdString());
-    }
 }
 
 void demoRelay(const Arguments& arguments) {

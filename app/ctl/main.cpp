@@ -23,6 +23,7 @@ public:
             return fmt::format("headgatectl: {}; see --help.\n", error.what());
         });
         addGatewayCommands();
+        addClientCommands();
         addPolicyCommands(group("policy", "Limits, budgets, prices and routes"));
         addKeyCommands(group("keys", "The keys with which callers use a gateway"));
         addReports();
@@ -95,19 +96,49 @@ private:
             .add_option("--webhook", arguments_.webhook,
                         "Post alerts there, as Slack takes them; else HEADGATE_WEBHOOK_URL")
             ->type_name("URL");
+    }
 
-        CLI::App& sending = addReport(app_, "send", "Send one prompt under the limits", send);
-        sending.add_option("PROMPT", arguments_.prompt)->required();
-        sending.add_option("--gateway", arguments_.gateway, "A running gateway; its key is HEADGATE_KEY")
+    CLI::App& addCalling(const std::string& name, const std::string& summary, Command command) {
+        CLI::App& added = addReport(app_, name, summary, command);
+        added.add_option("--gateway", arguments_.gateway, "A running gateway; its key is HEADGATE_KEY")
             ->type_name("URL")
-            ->excludes(addRelayOption(sending)->allow_extra_args(false));
-        sending.add_option("--model", arguments_.model, "A model or a tier; default: auto");
-        sending.add_option("--user", arguments_.user, "Whom the call counts against; default: console");
-        sending.add_option("--priority", arguments_.priority, "critical, normal or batch")
-            ->capture_default_str();
-        sending.add_option("--max-tokens", arguments_.maxTokens, "The output cap");
+            ->excludes(addRelayOption(added)->allow_extra_args(false));
+        added.add_option("--model", arguments_.model, "A model or a tier; default: auto");
+        added.add_option("--user", arguments_.user, "Whom a call counts against; default: console");
+        added.add_option("--priority", arguments_.priority, "critical, normal or batch");
+        added.add_option("--system", arguments_.system, "A system prompt");
+        added.add_option("--max-tokens", arguments_.maxTokens, "The output cap")->type_name("N");
+        added.add_option("--temperature", arguments_.temperature)->type_name("0..2");
+        added.add_option("--top-p", arguments_.topP)->type_name("0..1");
+        added.add_option("--max-cost", arguments_.maxCost, "The most that a call may cost")->type_name("USD");
+        return added;
+    }
+
+    void addClientCommands() {
+        CLI::App& sending = addCalling("send", "Send one prompt under the limits", send);
+        sending.add_option("PROMPT", arguments_.prompt)->required();
         sending.add_option("--max-wait", arguments_.maxWait, "How long it may queue, such as 0s or 5s");
-        sending.add_option("--max-cost", arguments_.maxCost, "The most that it may cost")->type_name("USD");
+
+        CLI::App& many =
+            addCalling("batch", "Send a file of prompts under the limits, or resume that", batch);
+        CLI::Option* file = many.add_option("FILE", arguments_.file, ".csv, .jsonl or .txt");
+        CLI::Option* results =
+            many.add_option("--results", arguments_.results, "Default: NAME.results.jsonl beside FILE")
+                ->type_name("FILE");
+        CLI::Option* prompt = many.add_option("--prompt", arguments_.prompt, "In place of FILE")
+                                  ->excludes(file)
+                                  ->needs(results);
+        many.add_option("--times", arguments_.times, "How often to send --prompt")
+            ->type_name("N")
+            ->needs(prompt);
+        many.add_option("--concurrency", arguments_.concurrency, "Calls at once; default: 4")->type_name("N");
+        many.add_option("--rate", arguments_.rate, "The most calls a minute")->type_name("N");
+        many.add_flag("--estimate", arguments_.estimateOnly, "Say what it would cost, and send nothing");
+        many.add_flag("--yes", arguments_.confirmed, "Do not ask after the estimate, even on a terminal");
+        many.add_flag("--resend-unanswered", arguments_.resendUnanswered,
+                      "Although they may have been billed");
+        many.add_flag("--csv", arguments_.csv, "At the end, print every row's result")
+            ->excludes("--json", "--estimate");
     }
 
     void addPolicyCommands(CLI::App& policy) {

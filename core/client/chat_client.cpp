@@ -1,7 +1,5 @@
 #include "core/client/chat_client.h"
 
-#include "core/policy/decimal.h"
-
 #include <QHostAddress>
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -12,6 +10,8 @@
 
 namespace headgate {
 namespace {
+
+constexpr qsizetype longestRawReply = qsizetype{1} << 20U;
 
 /// A body that can be read only once. Qt sends a POST again when the connection closes before an answer,
 /// which could be billed twice; with this it cannot.
@@ -35,39 +35,33 @@ private:
     QByteArray bytes_;
 };
 
-QByteArray bodyOf(const ChatPrompt& prompt) {
-    QJsonArray messages;
-    for (const ChatMessage& message : prompt.messages) {
-        messages.append(
-            QJsonObject{{"role", message.fromUser ? "user" : "assistant"}, {"content", message.text}});
-    }
-    QJsonObject body{
-        {"model", QString::fromStdString(prompt.model)}, {"messages", messages}, {"stream", true}};
-    if (prompt.maxTokens) {
-        body["max_tokens"] = static_cast<qint64>(*prompt.maxTokens);
-    }
-    return QJsonDocument(body).toJson(QJsonDocument::Compact);
-}
-
 QNetworkRequest requestFor(const ApiTarget& gateway, const ChatPrompt& prompt) {
     QNetworkRequest request(QUrl(QString::fromStdString(gateway.url.text() + "/chat/completions")));
     request.setAttribute(QNetworkRequest::RedirectPolicyAttribute, QNetworkRequest::ManualRedirectPolicy);
     request.setAttribute(QNetworkRequest::DoNotBufferUploadDataAttribute, true);
-    const auto set = [&](const char* name, const std::string& value) {
-        request.setRawHeader(name, QByteArray::fromStdString(value));
-    };
-    set("content-type", "application/json");
-    set("authorization", "Bearer " + gateway.key);
-    set("x-headgate-test", prompt.tag);
-    set("x-headgate-user", QByteArray::fromStdString(prompt.user).toPercentEncoding().toStdString());
-    set("x-priority", priorityWords[prompt.priority]);
-    if (prompt.maxCost) {
-        set("x-headgate-max-cost", prompt.maxCost->decimal());
-    }
-    if (prompt.maxWait) {
-        set("x-headgate-max-wait", decimalText(prompt.maxWait->count(), 6));
+    request.setRawHeader("content-type", "application/json");
+    request.setRawHeader("authorization", QByteArray::fromStdString("Bearer " + gateway.key));
+    for (const auto& [name, value] : prompt.headers()) {
+        request.setRawHeader(QByteArray::fromStdString(name), QByteArray::fromStdString(value));
     }
     return request;
+}
+
+QByteArray headOf(const QNetworkRequest& request) {
+    QByteArray head = "POST " + request.url().toEncoded() + '\n';
+    for (const QByteArray& name : request.rawHeaderList()) {
+        head +=
+            name.toLower() + ": " + (name == "authorization" ? "Bearer …" : request.rawHeader(name)) + '\n';
+    }
+    return head + '\n';
+}
+
+QByteArray headOf(const QNetworkReply& reply, int status) {
+    QByteArray head = "HTTP " + QByteArray::number(status) + '\n';
+    for (const auto& [name, value] : reply.rawHeaderPairs()) {
+        head += name.toLower() + ": " + value + '\n';
+    }
+    return head + '\n';
 }
 
 QString errorIn(const QJsonDocument& document) {
@@ -90,10 +84,12 @@ void ChatClient::send(const ApiTarget& gateway, const ChatPrompt& prompt) {
     network_->clearConnectionCache(); // A call cannot be sent again, so it must not meet a stale connection.
     events_ = {};
     result_ = {};
+    sinceSending_ = {};
 
-    const QByteArray json = bodyOf(prompt);
+    const QByteArray json = QByteArray::fromStdString(prompt.body());
     QNetworkRequest request = requestFor(gateway, prompt);
     request.setHeader(QNetworkRequest::ContentLengthHeader, json.size());
+    result_.rawRequest = headOf(request) + json;
     auto* body = new OneShotBody(json);
     reply_ = network_->post(request, body);
     body->setParent(reply_);
@@ -108,32 +104,49 @@ void ChatClient::stop() {
     }
 }
 
-void ChatClient::readEvents() {
-    if (!isEventStream(*reply_)) {
-        return;
+QByteArray ChatClient::readBody() {
+    QByteArray bytes = reply_->readAll();
+    if (const qsizetype room = longestRawReply - result_.rawReply.size(); room > 0) {
+        result_.rawReply += bytes.left(room) + (bytes.size() >= room ? "\n…" : "");
     }
-    try {
-        events_.feed(reply_->readAll().toStdString());
-    } catch (const Error& error) {
-        result_.error = tr("The reply cannot be read: %1.").arg(error.what());
-        reply_->abort();
-        return;
-    }
-    QString more;
-    while (const auto event = events_.next()) {
-        const QJsonDocument chunk = QJsonDocument::fromJson(QByteArray::fromStdString(event->data));
-        more += chunk["choices"][0]["delta"]["content"].toString();
-        if (const QString error = errorIn(chunk); !error.isEmpty()) {
-            result_.error = error;
-        }
-    }
-    if (!more.isEmpty()) {
+    return bytes;
+}
+
+void ChatClient::readChoice(const QJsonValue& choice, const char* field) {
+    result_.reachedCap = result_.reachedCap || choice["finish_reason"] == "length";
+    if (const QString more = choice[field]["content"].toString(); !more.isEmpty()) {
+        result_.firstToken = result_.firstToken.value_or(sinceSending_.elapsed());
         result_.text += more;
         Q_EMIT textArrived(more);
     }
 }
 
+void ChatClient::readEvents() {
+    if (!isEventStream(*reply_)) {
+        return;
+    }
+    try {
+        events_.feed(readBody().toStdString());
+    } catch (const Error& error) {
+        result_.error = tr("The reply cannot be read: %1.").arg(error.what());
+        reply_->abort();
+        return;
+    }
+    while (const auto event = events_.next()) {
+        const QJsonDocument chunk = QJsonDocument::fromJson(QByteArray::fromStdString(event->data));
+        readChoice(chunk["choices"][0], "delta");
+        if (const QString error = errorIn(chunk); !error.isEmpty()) {
+            result_.error = error;
+        }
+    }
+}
+
 void ChatClient::conclude() {
+    if (!isEventStream(*reply_) && reply_->isOpen()) { // An error, or a relay that does not stream.
+        const QJsonDocument body = QJsonDocument::fromJson(readBody());
+        result_.error = errorIn(body);
+        readChoice(body["choices"][0], "message");
+    }
     QNetworkReply* const reply = std::exchange(reply_, nullptr);
     reply->disconnect(this);
     reply->deleteLater();
@@ -144,13 +157,9 @@ void ChatClient::conclude() {
     result_.callId = header("x-headgate-call-id").toStdString();
     result_.model = header("x-headgate-model").toStdString();
     result_.waited = header("x-headgate-wait-ms").toInt() * 1ms;
-    if (!isEventStream(*reply) && reply->isOpen()) { // An error, or a relay that does not stream.
-        const QJsonDocument body = QJsonDocument::fromJson(reply->readAll());
-        result_.error = errorIn(body);
-        result_.text = body["choices"][0]["message"]["content"].toString();
-        if (!result_.text.isEmpty()) {
-            Q_EMIT textArrived(result_.text);
-        }
+    result_.took = sinceSending_.elapsed();
+    if (result_.status > 0) {
+        result_.rawReply.prepend(headOf(*reply, result_.status));
     }
     if (result_.error.isEmpty() && !result_.wasStopped) {
         if (result_.status >= 300) {

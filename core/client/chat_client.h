@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/policy/route.h"
+#include "core/client/chat_request.h"
 #include "core/relay/event_stream.h"
-#include "core/relay/upstream.h"
 
 #include <QObject>
 #include <QPointer>
@@ -11,25 +10,6 @@ class QNetworkAccessManager;
 class QNetworkReply;
 
 namespace headgate {
-
-/// The user that the test client calls as, unless another is chosen.
-constexpr std::string_view consoleUser = "console";
-
-struct ChatMessage {
-    bool fromUser = true;
-    QString text;
-};
-
-struct ChatPrompt {
-    std::string user{consoleUser};
-    std::string model{autoModel};
-    Priority priority = Priority::Normal;
-    std::optional<TokenCount> maxTokens;
-    std::optional<Money> maxCost;
-    std::optional<Duration> maxWait;
-    std::vector<ChatMessage> messages;
-    std::string tag = "1"; ///< Under which the gateway reports the call's place in the queue.
-};
 
 /// What the caller's side knows of a finished call. Its cost is in the journal, under its id.
 struct ChatResult {
@@ -40,6 +20,13 @@ struct ChatResult {
     std::string callId;
     std::string model;
     Duration waited{};
+    bool reachedCap = false;
+    std::optional<Duration> firstToken;
+    Duration took{};
+
+    // As they went over the wire, but for the key, and for the end of a very long reply.
+    QByteArray rawRequest;
+    QByteArray rawReply;
 };
 
 /// Sends streamed chat completions to a gateway, one at a time.
@@ -59,11 +46,14 @@ Q_SIGNALS:
 
 private:
     void readEvents();
+    void readChoice(const QJsonValue& choice, const char* field);
+    QByteArray readBody();
     void conclude();
 
     QNetworkAccessManager* network_;
     QPointer<QNetworkReply> reply_;
     EventSplitter events_;
+    Stopwatch sinceSending_;
     ChatResult result_;
 };
 

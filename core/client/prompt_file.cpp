@@ -1,0 +1,96 @@
+#include "core/client/prompt_file.h"
+
+#include "core/client/csv_prompts.h"
+#include "core/client/json_prompts.h"
+
+#include <QFile>
+#include <QFileInfo>
+#include <QStringDecoder>
+
+namespace headgate {
+namespace {
+
+constexpr qint64 largestFile = qint64{200} << 20U; // As for OpenAI's batches.
+
+enum class Kind { Table, JsonLines, Text };
+
+Kind kindOf(const QString& path) {
+    static const QMap<QString, Kind> kinds{{"csv", Kind::Table},       {"tsv", Kind::Table},
+                                           {"jsonl", Kind::JsonLines}, {"ndjson", Kind::JsonLines},
+                                           {"json", Kind::JsonLines},  {"txt", Kind::Text}};
+    const QFileInfo file(path.toLower());
+    if (!kinds.contains(file.suffix())) {
+        throw BadInput("Its name must end in .csv, .jsonl or .txt; save a spreadsheet as CSV.");
+    }
+    // Notepad saves "prompts.csv" as "prompts.csv.txt".
+    const Kind kind = kinds[file.suffix()];
+    return kind == Kind::Text ? kinds.value(QFileInfo(file.completeBaseName()).suffix(), kind) : kind;
+}
+
+/// With lines that end in LF.
+QByteArray textOf(const QString& path) {
+    QFile file(path);
+    if (!QFileInfo(path).isFile() || !file.open(QIODevice::ReadOnly)) {
+        throw BadInput("Cannot read it; check the path, and that it is a file that you may read.");
+    }
+    if (file.size() > largestFile) {
+        throw BadInput("It is larger than {} MiB; split it.", largestFile >> 20U);
+    }
+    QStringDecoder decode(QStringDecoder::Utf8, QStringDecoder::Flag::Stateless);
+    QString text = decode(file.readAll());
+    text.replace("\r\n", "\n").replace('\r', '\n');
+    if (const qsizetype bad = text.indexOf(decode.hasError() ? QChar::ReplacementCharacter : QChar::Null);
+        bad >= 0) {
+        throw BadInput("Line {}: It is not UTF-8 text; save the file as UTF-8.",
+                       QStringView(text).first(bad).count(u'\n') + 1);
+    }
+    return text.toUtf8();
+}
+
+void readLines(std::string_view text, Kind kind, PromptCollector& collector) {
+    for (std::int64_t number = 1; !text.empty(); ++number) {
+        const std::string_view whole = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(whole.size() + 1, text.size()));
+        if (const std::string line = QString::fromUtf8(whole).trimmed().toStdString(); !line.empty()) {
+            atLine(number, [&] {
+                collector.add(number, kind == Kind::Text ? GivenRow{.prompt = line}
+                                                         : readJsonPrompt(line, collector));
+            });
+        }
+    }
+}
+
+} // namespace
+
+Prompts readPromptFile(const QString& path, const ChatPrompt& defaults) {
+    try {
+        const Kind kind = kindOf(path);
+        const QByteArray bytes = textOf(path);
+        const std::string_view text(bytes.begin(), bytes.end());
+        PromptCollector collector(defaults);
+        if (kind == Kind::Table || (kind == Kind::Text && isTabbedTable(text))) {
+            readCsvPrompts(text, collector);
+        } else {
+            readLines(text, kind, collector);
+        }
+        return std::move(collector).finish();
+    } catch (const BadInput& error) {
+        throw BadInput("{}: {}", path.toStdString(), error.what());
+    }
+}
+
+Prompts repeatPrompt(const std::string& prompt, std::int64_t times, const ChatPrompt& defaults) {
+    if (QString::fromStdString(prompt).trimmed().isEmpty()) {
+        throw BadInput("The prompt is empty.");
+    }
+    PromptCollector collector(defaults);
+    collector.add(0, {.prompt = prompt});
+    Prompts prompts = std::move(collector).finish();
+    prompts.rows.resize(static_cast<std::size_t>(times), PromptRow(prompts.rows.front()));
+    for (std::int64_t number = 0; PromptRow & row : prompts.rows) {
+        row.id = std::to_string(++number);
+    }
+    return prompts;
+}
+
+} // namespace headgate
