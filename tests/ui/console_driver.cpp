@@ -2,6 +2,7 @@
 
 #include <QListWidget>
 #include <QSettings>
+#include <QTextEdit>
 
 namespace headgate::test {
 namespace {
@@ -137,6 +138,9 @@ QString ConsoleDriver::text() const {
         if (label->isVisible() && !label->text().isEmpty()) {
             lines.append(label->text());
         }
+    }
+    for (const QTextEdit* reply : all<QTextEdit>("Reply")) {
+        lines.append(reply->toPlainText());
     }
     return lines.join('\n');
 }

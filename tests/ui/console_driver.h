@@ -64,7 +64,7 @@ public:
     /// Sends a prompt from the test client.
     void sendPrompt(const QString& prompt) const;
 
-    /// What all visible labels say, a line each.
+    /// What all visible labels and replies say, a line each.
     QString text() const;
     bool shows(const QString& part) const;
 

@@ -218,6 +218,9 @@ void MainWindow::confirmLeaving(const QString& caption, const std::function<void
     if (servesApplications_) {
         losses.append(tr("The gateway stops, so applications that call it will fail."));
     }
+    if (findChild<TestClientPage*>()->isRunningBatch()) {
+        losses.append(tr("The batch stops. It can be resumed, but its calls in flight may go unanswered."));
+    }
     if (losses.isEmpty()) {
         action();
         return;
@@ -232,7 +235,8 @@ void MainWindow::confirmLeaving(const QString& caption, const std::function<void
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    if (closingConfirmed_ || (!draft_.hasEdits() && !servesApplications_)) {
+    if (closingConfirmed_ ||
+        (!draft_.hasEdits() && !servesApplications_ && !findChild<TestClientPage*>()->isRunningBatch())) {
         QSettings().setValue("geometry", saveGeometry());
         return;
     }

@@ -27,10 +27,10 @@ void Transcript::reset() {
     layout_->addStretch(1);
 }
 
-void Transcript::beginTurn(const QString& prompt) {
+void Transcript::addTurn(const QString& prompt, QWidget* reply) {
     invitation_->hide();
     followsEnd_ = true;
-    const auto addRow = [this](QFrame* bubble, bool onRight) {
+    const auto addRow = [this](QWidget* bubble, bool onRight) {
         QHBoxLayout* line = row({});
         line->addWidget(bubble, onRight ? 2 : 8);
         line->insertStretch(onRight ? 0 : 1, 1);
@@ -39,33 +39,7 @@ void Transcript::beginTurn(const QString& prompt) {
     QFrame* asked = frame("bubble");
     column(asked, 13, 0)->addWidget(paragraph("", prompt));
     addRow(asked, true);
-
-    replyFrame_ = frame("well");
-    reply_ = paragraph();
-    reply_->setAccessibleName(tr("Reply"));
-    problem_ = new ProblemLabel;
-    footer_ = paragraph("note");
-    QVBoxLayout* parts = column(replyFrame_, 14, 10);
-    parts->addWidget(reply_);
-    parts->addWidget(problem_);
-    parts->addWidget(footer_);
-    reply_->hide();
-    addRow(replyFrame_, false);
-}
-
-void Transcript::appendReply(const QString& more) {
-    reply_->setText(reply_->text() + more);
-    reply_->show();
-}
-
-void Transcript::showProblem(const QString& problem) {
-    problem_->report(problem);
-    setTone(replyFrame_, problem.isEmpty() ? Tone::Plain : Tone::Over);
-}
-
-void Transcript::showFooter(const QString& footer) {
-    footer_->setText(footer);
-    footer_->setVisible(!footer.isEmpty());
+    addRow(reply, false);
 }
 
 } // namespace headgate::ui

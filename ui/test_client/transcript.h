@@ -4,7 +4,7 @@
 
 namespace headgate::ui {
 
-/// The messages of a chat, all as plain text.
+/// The turns of a chat. It follows its end until the user scrolls away.
 class Transcript : public QScrollArea {
     Q_OBJECT
 
@@ -12,20 +12,11 @@ public:
     Transcript();
 
     void reset();
-
-    /// Adds a prompt, and after it the reply that the other methods fill in.
-    void beginTurn(const QString& prompt);
-    void appendReply(const QString& more);
-    void showProblem(const QString& problem);
-    void showFooter(const QString& footer);
+    void addTurn(const QString& prompt, QWidget* reply);
 
 private:
     QVBoxLayout* layout_;
     QLabel* invitation_ = nullptr;
-    QFrame* replyFrame_ = nullptr;
-    QLabel* reply_ = nullptr;
-    ProblemLabel* problem_ = nullptr;
-    QLabel* footer_ = nullptr;
     bool followsEnd_ = true;
 };
 

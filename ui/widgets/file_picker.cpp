@@ -7,13 +7,14 @@
 namespace headgate::ui {
 
 void pickFile(QWidget* parent, const QString& title, QFileDialog::AcceptMode mode, const QStringList& kinds,
-              const OnPicked& onPicked) {
+              const OnPicked& onPicked, QFileDialog::Options options) {
     auto* dialog = new QFileDialog(parent, title);
     const auto followKind = [dialog](const QString& kind) {
         static const QRegularExpression firstEnding(R"(\*\.(\w+))");
         dialog->setDefaultSuffix(firstEnding.match(kind).captured(1));
     };
     dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setOptions(options);
     dialog->setNameFilters(kinds);
     dialog->setAcceptMode(mode);
     dialog->setFileMode(mode == QFileDialog::AcceptOpen ? QFileDialog::ExistingFile : QFileDialog::AnyFile);

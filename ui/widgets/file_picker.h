@@ -11,7 +11,7 @@ using OnPicked = std::function<void(const QString& path)>;
 /// Asks for a file to open or save, without blocking the window's updates. A name that is typed without an
 /// ending gets that of the chosen kind, such as "CSV (*.csv)".
 void pickFile(QWidget* parent, const QString& title, QFileDialog::AcceptMode mode, const QStringList& kinds,
-              const OnPicked& onPicked);
+              const OnPicked& onPicked, QFileDialog::Options options = {});
 void pickYamlFile(QWidget* parent, const QString& title, QFileDialog::AcceptMode mode,
                   const OnPicked& onPicked);
 

@@ -1,0 +1,87 @@
+#include "ui/test_client/batch_table.h"
+
+#include "core/relay/api_request.h"
+#include "ui/tables/cells.h"
+#include "ui/test_client/raw_dialog.h"
+
+namespace headgate::ui {
+namespace {
+
+enum class Field { Id, Prompt, Status, Model, Reply, Cost, Time };
+
+constexpr qsizetype longestExcerpt = 300;
+
+Cell excerptCell(const std::string& whole) {
+    const QString all = text(whole);
+    return {all.left(longestExcerpt).simplified(), all};
+}
+
+Cell statusCell(RowStatus status) {
+    const std::array<QString, 3> words{BatchTable::tr("answered"), BatchTable::tr("failed"),
+                                       BatchTable::tr("unanswered")};
+    constexpr std::array tones{Tone::Good, Tone::Over, Tone::Near};
+    const auto index = static_cast<std::size_t>(status);
+    return {words.at(index), text(rowStatusWords[status]), tones.at(index)};
+}
+
+const std::string& replyOf(const RowResult& result) {
+    return result.error.empty() ? result.text : result.error;
+}
+
+Cell cellOf(const PromptRow& row, const RowResultPtr& result, Field field) {
+    if (field == Field::Id) {
+        return nameCell(row.id);
+    }
+    if (field == Field::Prompt) {
+        return excerptCell(ApiRequest(row.body.toStdString(), *row.dialect).prompt);
+    }
+    if (!result) {
+        return unknownCell();
+    }
+    switch (field) {
+    case Field::Status:
+        return statusCell(result->status);
+    case Field::Model:
+        return nameCell(result->model);
+    case Field::Reply:
+        return excerptCell(replyOf(*result));
+    case Field::Cost:
+        return result->cost ? moneyCell(*result->cost) : unknownCell();
+    default:
+        return result->took ? durationCell(*result->took) : unknownCell();
+    }
+}
+
+} // namespace
+
+BatchTable::BatchTable()
+    : DataTable("batch", tr("Batch results"),
+                {{tr("Row"), "id", 7},
+                 {tr("Prompt"), "prompt", 20},
+                 {tr("Status"), "status", 14},
+                 {tr("Model"), "model", 17},
+                 {tr("Reply"), "reply", 22},
+                 {tr("Cost"), "usd", 13, true},
+                 {tr("Time"), "ms", 10, true}}) {
+    setEmptyText(
+        tr("Choose a file of prompts, or repeat one prompt. Its cost is estimated before anything is sent."));
+    connect(this, &QTableView::activated, this, [this](const QModelIndex& index) {
+        const auto row = static_cast<std::size_t>(index.row());
+        const RowResultPtr& result = (*results_)[row];
+        showRawCall(this, plan_->prompts.rows[row].body, result ? text(replyOf(*result)) : QString());
+    });
+}
+
+void BatchTable::present(const BatchPlanPtr& plan, const BatchResults& results) {
+    plan_ = plan;
+    results_ = std::make_shared<const BatchResults>(results);
+    rowModel().setRows(
+        {static_cast<int>(results.size()),
+         [plan](int row) -> std::string_view { return plan->prompts.rows[static_cast<std::size_t>(row)].id; },
+         [plan, all = results_](int row, int column) {
+             const auto index = static_cast<std::size_t>(row);
+             return cellOf(plan->prompts.rows[index], (*all)[index], static_cast<Field>(column));
+         }});
+}
+
+} // namespace headgate::ui
