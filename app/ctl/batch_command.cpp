@@ -76,8 +76,18 @@ BatchProgress runToEnd(const BatchPlanPtr& plan, const BatchPace& pace, const Ap
     boost::asio::signal_set signals(context, SIGINT, SIGTERM);
     BatchRun run(plan, pace, gateway);
     const Duration betweenReports = isatty(STDERR_FILENO) != 0 ? 1s : 10s;
-    const auto awaitSignal = [&] { signals.async_wait([](const boost::system::error_code&, int) {}); };
-    awaitSignal();
+    bool isCancelled = false;
+    const std::function<void(const boost::system::error_code&, int)> onSignal = [&](const auto& /*error*/,
+                                                                                    int /*signal*/) {
+        if (std::exchange(isCancelled, true)) {
+            run.abandon();
+        } else {
+            run.cancel();
+            say("Stopping once the calls in flight have ended; interrupt again to give them up.");
+        }
+        signals.async_wait(onSignal);
+    };
+    signals.async_wait(onSignal);
     for (Stopwatch sinceReport;;) {
         const BatchProgress progress = run.poll(results);
         if (progress.state == BatchProgress::State::Ended) {
@@ -88,17 +98,7 @@ BatchProgress runToEnd(const BatchPlanPtr& plan, const BatchPace& pace, const Ap
             say(fmt::format("{} · {} in flight, {} throttled{}", tallyOf(results), progress.inFlight,
                             progress.throttled, progress.throttle.empty() ? "" : " · " + progress.throttle));
         }
-        if (context.run_one_for(10ms) == 0) {
-            continue;
-        }
-        if (progress.state == BatchProgress::State::Running) {
-            run.cancel();
-            say("Stopping once the calls in flight have ended; interrupt again to give them up.");
-        } else {
-            run.abandon();
-        }
-        context.restart();
-        awaitSignal();
+        context.run_for(10ms);
     }
 }
 

@@ -109,8 +109,4 @@ double parseTopP(const std::string& text) {
     return parseSmallNumber(text, 1);
 }
 
-Duration parseMaxWait(const std::string& text) {
-    return text == "0" ? 0s : parseDuration(text);
-}
-
 } // namespace headgate

@@ -49,7 +49,6 @@ std::string messageJson(std::string_view role, std::string_view text);
 TokenCount parseMaxTokens(const std::string& text);
 double parseTemperature(const std::string& text);
 double parseTopP(const std::string& text);
-Duration parseMaxWait(const std::string& text);
 
 /// A whole number from 1 to `most`.
 std::int64_t parseCount(const std::string& text, std::int64_t most);

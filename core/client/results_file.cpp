@@ -109,6 +109,9 @@ private:
     /// Returns whether it is the beginning of a result, whose row is known.
     bool readTornLine(const QByteArray& line, bool wasKilled) {
         static const QRegularExpression start(R"re(^\{"id":("(?:[^"\\]|\\.)*"),"request":"(\w+)",)re");
+        if (line.contains('\r')) { // Many results, which an editor has given other line ends.
+            return false;
+        }
         if (const QRegularExpressionMatch match = start.match(QString::fromUtf8(line)); match.hasMatch()) {
             adoptCutOff(cutOff(std::string(textIn(parseJson(match.captured(1).toStdString()))),
                                match.captured(2).toStdString()));

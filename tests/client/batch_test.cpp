@@ -209,6 +209,8 @@ private Q_SLOTS:
         QCOMPARE(rig.command()->finish().status, 2);
         QCOMPARE(rig.folder.read(resultsName), written);
 
+        rig.folder.write(resultsName, QByteArray(written).replace('\n', '\r'));
+        CHECK_CONTAINS(rig.objection(), "Line 1 is not a batch's result");
         rig.folder.write(resultsName, "{\"my\": \"notes\"}");
         CHECK_CONTAINS(rig.objection(), "Line 1 is not a batch's result");
         rig.order.resultsPath = rig.order.file;

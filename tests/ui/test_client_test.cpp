@@ -97,9 +97,9 @@ private Q_SLOTS:
         Rig rig("limits: [{requests: 1, per: hour}]");
         const std::int64_t writes = rig.redis.writes();
         rig.console.type("Prompt", "Hello");
-        CHECK_SHOWS(rig.console, "At most $0.0083 on m · would go now");
+        CHECK_SHOWS(rig.console, "At most $0.008265 on m · would go now");
         rig.console.type("Max cost a call", "0.001");
-        CHECK_SHOWS(rig.console, "At most $0.0010 on m · would go now");
+        CHECK_SHOWS(rig.console, "At most $0.000999 on m · would go now");
         QCOMPARE(rig.redis.writes(), writes);
         rig.console.click("Send");
         CHECK_SHOWS(rig.console, "Settled at");

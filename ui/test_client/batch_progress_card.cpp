@@ -21,9 +21,11 @@ Duration spanFor(Duration elapsed) {
 
 BatchProgressCard::BatchProgressCard() {
     setProperty("role", "card");
-    setFixedWidth(380);
+    setFixedWidth(320);
     chart_->setAccessibleName(tr("Calls sent and throttled"));
-    QVBoxLayout* layout = column(this, 16, 6);
+    auto* scroller = new QScrollArea; // The form above may need the room.
+    column(this, 16, 0)->addWidget(scroller);
+    QVBoxLayout* layout = scrollingColumn(scroller, 6);
     layout->addWidget(facts_);
     layout->addSpacing(4);
     layout->addWidget(legend_);

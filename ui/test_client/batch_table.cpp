@@ -58,11 +58,11 @@ BatchTable::BatchTable()
     : DataTable("batch", tr("Batch results"),
                 {{tr("Row"), "id", 7},
                  {tr("Prompt"), "prompt", 20},
-                 {tr("Status"), "status", 14},
+                 {tr("Status"), "status", 15},
                  {tr("Model"), "model", 17},
                  {tr("Reply"), "reply", 22},
-                 {tr("Cost"), "usd", 13, true},
-                 {tr("Time"), "ms", 10, true}}) {
+                 {tr("Cost"), "usd", 15, true},
+                 {tr("Time"), "ms", 11, true}}) {
     setEmptyText(
         tr("Choose a file of prompts, or repeat one prompt. Its cost is estimated before anything is sent."));
     connect(this, &QTableView::activated, this, [this](const QModelIndex& index) {

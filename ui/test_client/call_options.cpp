@@ -1,6 +1,7 @@
 #include "ui/test_client/call_options.h"
 
 #include "ui/widgets/format.h"
+#include "ui/widgets/typed.h"
 
 #include <algorithm>
 
@@ -115,11 +116,12 @@ ChatPrompt CallOptions::prompt() const {
                       .model = model(),
                       .priority = static_cast<Priority>(priority_->currentIndex()),
                       .system = system_->toPlainText().trimmed().toStdString()};
-    readField(prompt.maxCost, maxCost_, Money::parse);
+    readField(prompt.maxCost, maxCost_, Money::parse, Fractions::Possible);
     readField(prompt.maxTokens, maxTokens_, parseMaxTokens);
-    readField(prompt.temperature, temperature_, parseTemperature);
-    readField(prompt.topP, topP_, parseTopP);
-    readField(prompt.maxWait, maxWait_, parseMaxWait);
+    readField(prompt.temperature, temperature_, parseTemperature, Fractions::Possible);
+    readField(prompt.topP, topP_, parseTopP, Fractions::Possible);
+    readIfGiven(prompt.maxWait, maxWait_->accessibleName().toStdString(), typedIn(maxWait_),
+                [](const std::string& typed) { return typed == "0" ? 0s : typedDuration(text(typed)); });
     return prompt;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/client/chat_request.h"
+#include "core/policy/typed_number.h"
 #include "core/session/session.h"
 #include "ui/widgets/form_dialog.h"
 
@@ -57,10 +58,14 @@ QStringList modelChoices(const Policy& policy);
 /// Whose limits and money a call from this connection uses.
 QString whoPays(const Profile& profile, const std::string& user);
 
-/// Leaves `value` as it is if the field is empty. Throws BadInput, which names the field.
+/// Reads a number in the user's locale, and leaves `value` as it is if the field is empty. Throws BadInput,
+/// which names the field.
 template <typename Value, typename Parser>
-void readField(Value& value, const QLineEdit* field, Parser parser) {
-    readIfGiven(value, field->accessibleName().toStdString(), typedIn(field), parser);
+void readField(Value& value, const QLineEdit* field, Parser parser,
+               Fractions fractions = Fractions::Impossible) {
+    readIfGiven(value, field->accessibleName().toStdString(), typedIn(field), [&](const std::string& typed) {
+        return parser(plainNumber(QString::fromStdString(typed), fractions));
+    });
 }
 
 } // namespace headgate::ui

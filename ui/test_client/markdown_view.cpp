@@ -15,6 +15,8 @@ namespace {
 constexpr qsizetype longestMarkdown = 100'000; // Beyond this, laying it out would stall the window.
 constexpr std::chrono::milliseconds shortestRest = 50ms;
 constexpr int restPerWork = 5;
+constexpr int betweenParagraphs = 9;
+constexpr int codeSize = 12;
 constexpr QColor shade(128, 140, 160, 36); // Suits either theme.
 
 struct Reference {
@@ -55,27 +57,69 @@ void spellOutReferences(QTextDocument& document) {
     }
 }
 
-void dress(QTextDocument& document) {
-    for (QTextBlock block = document.begin(); block.isValid(); block = block.next()) {
-        QTextBlockFormat format = block.blockFormat();
-        if (format.hasProperty(QTextFormat::BlockCodeLanguage)) {
-            format.setNonBreakableLines(false);
-            format.setBackground(shade);
-        } else if (format.headingLevel() > 0 && block != document.begin()) {
-            format.setTopMargin(12);
-        }
-        QTextCursor(block).setBlockFormat(format);
+void dressCode(const QTextBlock& block) {
+    QTextCharFormat code;
+    code.setFontFamilies({QFontDatabase::systemFont(QFontDatabase::FixedFont).family()});
+    code.setProperty(QTextFormat::FontPixelSize, codeSize);
+    QTextCursor cursor(block);
+    cursor.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
+    cursor.setCharFormat(code);
+}
+
+void dressBlock(const QTextBlock& block) {
+    const auto isCode = [](const QTextBlock& each) {
+        return each.blockFormat().hasProperty(QTextFormat::BlockCodeLanguage);
+    };
+    const QTextBlock above = block.previous();
+    QTextCursor cursor(block);
+    const bool runsOn = !above.isValid() || cursor.currentTable() != nullptr ||
+                        (isCode(block) && isCode(above)) ||
+                        (block.textList() != nullptr && above.textList() != nullptr);
+    QTextBlockFormat format = block.blockFormat();
+    format.setTopMargin(runsOn ? 0 : betweenParagraphs);
+    format.setBottomMargin(0);
+    if (isCode(block)) {
+        format.setNonBreakableLines(false);
+        format.setBackground(shade);
+        dressCode(block);
     }
+    cursor.setBlockFormat(format);
+    if (format.headingLevel() > 0) { // Qt's own would be larger than the page's title.
+        QTextCharFormat heading;
+        heading.setProperty(QTextFormat::FontSizeAdjustment, format.headingLevel() <= 2 ? 1 : 0);
+        cursor.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
+        cursor.mergeCharFormat(heading);
+    }
+}
+
+void dressTable(QTextTable& table) {
+    QTextTableFormat format = table.format();
+    format.setBorderCollapse(true);
+    format.setBorderBrush(shade.darker());
+    format.setCellPadding(5);
+    format.setTopMargin(betweenParagraphs);
+    table.setFormat(format);
+    // After a list or code, Qt 6.4 begins the first cell with an empty paragraph.
+    QTextCursor first = table.cellAt(0, 0).firstCursorPosition();
+    const int end = table.cellAt(0, 0).lastCursorPosition().position();
+    if (first.atBlockEnd() && first.position() < end) {
+        first.deleteChar();
+        first.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
+        QTextCharFormat title;
+        title.setFontWeight(QFont::Bold);
+        first.mergeCharFormat(title);
+    }
+}
+
+void dress(QTextDocument& document) {
+    document.setIndentWidth(22);
     for (QTextFrame* frame : document.rootFrame()->childFrames()) {
         if (auto* table = qobject_cast<QTextTable*>(frame)) {
-            QTextTableFormat format = table->format();
-            format.setBorderCollapse(true);
-            format.setBorderBrush(shade.darker());
-            format.setCellPadding(5);
-            format.setTopMargin(6);
-            format.setBottomMargin(6);
-            table->setFormat(format);
+            dressTable(*table);
         }
+    }
+    for (QTextBlock block = document.begin(); block.isValid(); block = block.next()) {
+        dressBlock(block);
     }
 }
 

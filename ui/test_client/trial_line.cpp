@@ -22,7 +22,11 @@ Task<std::vector<Trial>> tryAll(Workspace& workspace, std::vector<ChatPrompt> ca
 
 } // namespace
 
-TrialLine::TrialLine(Session& session) : Line("note"), session_(session) {
+TrialLine::TrialLine(Session& session) : session_(session) {
+    setProperty("role", "note");
+    setTextFormat(Qt::PlainText);
+    setWordWrap(true);
+    setMinimumWidth(1);
     hide();
     due_.setSingleShot(true);
     connect(&due_, &QTimer::timeout, this, &TrialLine::tryCalls);
@@ -53,7 +57,8 @@ void TrialLine::tryCalls() {
         return;
     }
     session_.work(
-        Session::Access::Reads, this, [calls = calls_](Workspace& workspace) { return tryAll(workspace, calls); },
+        Session::Access::Reads, this,
+        [calls = calls_](Workspace& workspace) { return tryAll(workspace, calls); },
         [this, question = question_](const std::vector<Trial>& trials) {
             if (question != question_) {
                 return;
@@ -64,11 +69,15 @@ void TrialLine::tryCalls() {
             }
             const auto kept = std::ranges::find(trials, false, &Trial::goesNow);
             if (kept == trials.end()) {
-                say(Tone::Plain, (trials.size() == 1 ? tr("At most %1 on %2 · would go now").arg(Format::money(most), ui::text(trials.front().model))
-                                     : tr("At most %1 in all · each would go now").arg(Format::money(most))));
+                say(Tone::Plain,
+                    (trials.size() == 1
+                         ? tr("At most %1 on %2 · would go now")
+                               .arg(Format::exactMoney(most), ui::text(trials.front().model))
+                         : tr("At most %1 in all · each would go now").arg(Format::exactMoney(most))));
                 return;
             }
-            const QString cost = most > Money() ? tr("At most %1 · ").arg(Format::money(most)) : QString();
+            const QString cost =
+                most > Money() ? tr("At most %1 · ").arg(Format::exactMoney(most)) : QString();
             const std::string& model = calls_[static_cast<std::size_t>(kept - trials.begin())].model;
             say(Tone::Near, cost + tr("%1 would not go now: %2").arg(ui::text(model), kept->obstacle));
         },

@@ -9,7 +9,7 @@
 namespace headgate::ui {
 
 /// The most that calls can cost, and whether they would go now. It asks again while it is on screen.
-class TrialLine : public Line {
+class TrialLine : public QLabel {
     Q_OBJECT
 
 public:
