@@ -47,6 +47,20 @@ QByteArray textOf(const QString& path) {
     return text.toUtf8();
 }
 
+/// A quick count that errs low, so that a file which is far too long is refused before it is worked through.
+std::int64_t rowsAtLeast(std::string_view text, Kind kind) {
+    constexpr std::int64_t headerAndTitles = 100;
+    std::int64_t rows = 0;
+    bool isQuoted = false;
+    bool hasContent = false;
+    for (const char c : text) {
+        isQuoted = isQuoted != (c == '"' && kind != Kind::JsonLines);
+        hasContent = hasContent || QChar::isLetterOrNumber(static_cast<unsigned char>(c));
+        rows += c == '\n' && !isQuoted && std::exchange(hasContent, false) ? 1 : 0;
+    }
+    return rows - headerAndTitles;
+}
+
 void readLines(std::string_view text, Kind kind, PromptCollector& collector) {
     for (std::int64_t number = 1; !text.empty(); ++number) {
         const std::string_view whole = text.substr(0, text.find('\n'));
@@ -67,6 +81,7 @@ Prompts readPromptFile(const QString& path, const ChatPrompt& defaults) {
         const Kind kind = kindOf(path);
         const QByteArray bytes = textOf(path);
         const std::string_view text(bytes.begin(), bytes.end());
+        Prompts::checkCount(rowsAtLeast(text, kind));
         PromptCollector collector(defaults);
         if (kind == Kind::Table || (kind == Kind::Text && isTabbedTable(text))) {
             readCsvPrompts(text, collector);

@@ -20,6 +20,13 @@ std::string fingerprintOf(const PromptRow& row) {
 
 } // namespace
 
+void Prompts::checkCount(std::int64_t count) {
+    if (count > mostRows) {
+        throw BadInput("A batch has at most {} rows; split the file.",
+                       groupThousands(std::to_string(mostRows)));
+    }
+}
+
 std::string PromptCollector::bodyOf(const GivenRow& given) const {
     const bool isChat = given.dialect == &chatDialect;
     std::map<std::string, std::string> fields(given.fields.begin(), given.fields.end());
@@ -52,10 +59,7 @@ void PromptCollector::add(std::int64_t line, const GivenRow& given) {
         QByteArray::fromStdString(given.prompt).trimmed().isEmpty()) {
         throw BadInput("It has no prompt; write one, or remove the row.");
     }
-    if (std::ssize(prompts_.rows) == Prompts::mostRows) {
-        throw BadInput("A batch has at most {} rows; split the file.",
-                       groupThousands(std::to_string(Prompts::mostRows)));
-    }
+    Prompts::checkCount(std::ssize(prompts_.rows) + 1);
     const ApiRequest request(bodyOf(given), *given.dialect);
     if (bytes_ += request.body.size(); bytes_ > mostBytes) {
         throw BadInput("With the system prompt, the requests come to more than {} MiB; split the file.",

@@ -21,6 +21,9 @@ struct PromptRow {
 struct Prompts {
     static constexpr std::int64_t mostRows = 1'000'000;
 
+    /// Throws BadInput for more than those.
+    static void checkCount(std::int64_t count);
+
     std::vector<PromptRow> rows;
     bool namesUsers = false;
     std::set<std::string> ignored; ///< The columns or fields that are not sent.

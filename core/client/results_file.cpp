@@ -174,6 +174,9 @@ QString unusedResultsPath(const QString& path) {
 }
 
 BatchResults readResults(const QString& path, const std::vector<PromptRow>& rows) {
+    if (!QFileInfo(path).dir().exists()) {
+        throw BadInput("{}: There is no such folder; choose another results file.", path.toStdString());
+    }
     if (QFile file(path); file.exists()) {
         openLocked(file, QIODevice::ReadOnly, LOCK_SH);
     }
@@ -207,8 +210,9 @@ ResultsFile::~ResultsFile() {
 
 void ResultsFile::append(QFile& file, const std::string& text) {
     if (failure_.empty() && file.write(text.data(), std::ssize(text)) != std::ssize(text)) {
-        failure_ = fmt::format("Cannot write {} ({}); make room, and resume.", file.fileName().toStdString(),
-                               file.errorString().toStdString());
+        failure_ = fmt::format("Cannot write {} ({}); make room for it.", file.fileName().toStdString(),
+                               file.error() == QFile::NoError ? "only part of a line fitted"
+                                                              : file.errorString().toStdString());
     }
     if (!failure_.empty()) {
         throw Error("{}", failure_);

@@ -138,6 +138,8 @@ private Q_SLOTS:
     }
 
     void aFilePastTheLimitIsRefusedUnread() {
+        const QByteArray neverParsed = QByteArray("no JSON\n").repeated(1'100'000);
+        CHECK_CONTAINS(failureOf<BadInput>([&] { read("p.jsonl", neverParsed); }), "at most 1,000,000 rows");
         const ScratchFolder folder;
         QVERIFY(QFile::resize(folder.write("p.txt", ""), qint64{1} << 32U));
         CHECK_CONTAINS(failureOf<BadInput>([&] { readPromptFile(folder.path("p.txt"), {}); }),
