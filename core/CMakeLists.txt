@@ -27,8 +27,8 @@ headgate_library(monitor
 headgate_library(replay
     PUBLIC headgate_gateway)
 headgate_library(client QOBJECTS
-    PUBLIC headgate_relay
-    PRIVATE Qt6::Network)
+    PUBLIC headgate_gateway
+    PRIVATE Qt6::Network simdjson::simdjson)
 headgate_library(demo
     PUBLIC headgate_gateway
     PRIVATE spdlog::spdlog
