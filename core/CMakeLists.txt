@@ -12,17 +12,17 @@ headgate_library(redis
     RESOURCES lua/*.lua redis-keeper.sh)
 headgate_library(limiter
     PUBLIC headgate_redis
-    PRIVATE ${MSGPUCK_LIBRARY} OpenSSL::Crypto PkgConfig::re2 spdlog::spdlog)
+    PRIVATE ${MSGPUCK_LIBRARY} OpenSSL::Crypto PkgConfig::re2)
 target_compile_definitions(headgate_limiter PRIVATE HEADGATE_VERSION="${PROJECT_VERSION}")
 headgate_library(relay
     PUBLIC headgate_net
     PRIVATE simdjson::simdjson)
 headgate_library(gateway
     PUBLIC headgate_limiter headgate_relay
-    PRIVATE PkgConfig::prometheus spdlog::spdlog)
+    PRIVATE PkgConfig::prometheus)
 headgate_library(monitor
     PUBLIC headgate_gateway
-    PRIVATE PkgConfig::re2 spdlog::spdlog
+    PRIVATE PkgConfig::re2
     RESOURCES watch-preset.yaml)
 headgate_library(replay
     PUBLIC headgate_gateway)
@@ -31,7 +31,6 @@ headgate_library(client QOBJECTS
     PRIVATE Qt6::Network simdjson::simdjson)
 headgate_library(demo
     PUBLIC headgate_gateway
-    PRIVATE spdlog::spdlog
     RESOURCES demo-policy.yaml)
 headgate_library(session QOBJECTS
     PUBLIC headgate_monitor headgate_replay headgate_client headgate_demo)

@@ -1,3 +1,4 @@
+#include "core/net/log.h"
 #include "core/redis/address.h"
 #include "ui/shell/main_window.h"
 
@@ -5,8 +6,6 @@
 #include <QCommandLineParser>
 #include <QSettings>
 #include <QTimer>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
 
 namespace headgate {
 namespace {
@@ -125,7 +124,7 @@ int run(int argc, char** argv) {
     if (QLocale().language() == QLocale::C) {
         QLocale::setDefault(QLocale(QLocale::English)); // Which, unlike C, groups thousands.
     }
-    spdlog::set_default_logger(spdlog::stderr_logger_mt("headgate"));
+    startLog(LogFormat::Text);
     ui::applyTheme(options.has("theme") ? options.value("theme") == "dark"
                                         : QSettings().value("dark", true).toBool());
 

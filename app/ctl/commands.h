@@ -52,6 +52,14 @@ struct Arguments {
     std::vector<std::string> relays;
     std::size_t threads = 1;
     std::string relayTimeout = "10m";
+    std::string redisTimeout = "800ms"; // So that a caller has its 503 within a second.
+    std::string grace = "25s";          // Within the 30 s that orchestrators commonly allow.
+    std::string onOutage = "refuse";
+    std::string certificate;
+    std::string certificateKey;
+    std::optional<std::size_t> mostConnections;
+    std::optional<std::size_t> mostBodyMebibytes;
+    std::string logFormat = "text";
     bool instant = false;
 
     std::string prompt;
@@ -101,6 +109,10 @@ void block(const Arguments& arguments);
 void unblock(const Arguments& arguments);
 void holdsList(const Arguments& arguments);
 void holdsRelease(const Arguments& arguments);
+
+void doctor(const Arguments& arguments);
+void backup(const Arguments& arguments);
+void restore(const Arguments& arguments);
 
 void serve(const Arguments& arguments);
 void send(const Arguments& arguments);

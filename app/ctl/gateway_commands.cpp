@@ -3,19 +3,17 @@
 #include "core/demo/traffic.h"
 #include "core/gateway/gateway.h"
 #include "core/monitor/alert_sender.h"
+#include "core/net/log.h"
 
 #include <QRegularExpression>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
-#include <spdlog/spdlog.h>
 
 #include <csignal>
 #include <sys/resource.h>
 
 namespace headgate::ctl {
 namespace {
-
-constexpr Duration graceForCallsInFlight = 25s; // Within the 30 s that orchestrators commonly allow.
 
 /// Ends wait() on SIGINT or SIGTERM, in whichever thread the signal arrives.
 class StopSignal {
@@ -30,6 +28,34 @@ private:
     boost::asio::io_context context_;
     boost::asio::signal_set signals_{context_, SIGINT, SIGTERM};
 };
+
+GatewayOptions optionsToServe(const Arguments& arguments) {
+    GatewayOptions options{
+        .listen = Endpoint::parse(arguments.listen.empty() ? usualListenAddress : arguments.listen),
+        .relays = relaysOf(arguments),
+        .threads = arguments.threads,
+        .relayTimeout = parseDuration(arguments.relayTimeout),
+        .grace = parseDuration(arguments.grace),
+        .redisTimeout = parseDuration(arguments.redisTimeout),
+        .onOutage = outageWords.parse(arguments.onOutage)};
+    if (options.relayTimeout <= 0s || options.redisTimeout <= 0s) {
+        throw BadInput("--relay-timeout and --redis-timeout must be longer than zero.");
+    }
+    options.listen.tls = !arguments.certificate.empty();
+    options.listen.tlsFiles = {.certificate = arguments.certificate, .key = arguments.certificateKey};
+    if (!arguments.metrics.empty()) {
+        options.metrics = Endpoint::parse(arguments.metrics);
+    }
+    options.capacity.connections = arguments.mostConnections.value_or(options.capacity.connections);
+    if (arguments.mostBodyMebibytes) {
+        options.capacity.bodyBytes = *arguments.mostBodyMebibytes << 20U;
+    }
+    return options;
+}
+
+void logServing(const BaseUrl& url) {
+    logEvent(Severity::Info, "serving", "Serving " + url.text(), {{"url", url.text()}});
+}
 
 } // namespace
 
@@ -77,28 +103,21 @@ std::string gatewayUrlOf(const Arguments& arguments) {
 }
 
 void serve(const Arguments& arguments) {
-    GatewayOptions options{
-        .listen = Endpoint::parse(arguments.listen.empty() ? usualListenAddress : arguments.listen),
-        .relays = relaysOf(arguments),
-        .threads = arguments.threads,
-        .relayTimeout = parseDuration(arguments.relayTimeout),
-        .grace = graceForCallsInFlight};
-    if (!arguments.metrics.empty()) {
-        options.metrics = Endpoint::parse(arguments.metrics);
-    }
-    if (options.relayTimeout <= 0s) {
-        throw BadInput("--relay-timeout must be longer than zero.");
-    }
+    GatewayOptions options = optionsToServe(arguments);
     const std::string webhookUrl =
         arguments.webhook.empty() ? environment("HEADGATE_WEBHOOK_URL") : arguments.webhook;
     const auto webhook = webhookUrl.empty() ? std::nullopt : std::optional(Webhook::parse(webhookUrl));
     allowManyConnections();
-    Store store(arguments, Store::Access::Writes);
+    Store store(arguments, Store::Access::Reads);
+    logEvent(Severity::Info, "starting", store.description(),
+             {{"workspace", arguments.workspace}, {"version", HEADGATE_VERSION}});
     options.workspace = store.address();
     const RulesPtr rules = store.wait(store.workspace().loadRules());
     for (const auto& [name, model] : rules->policy->models) {
         if (!options.relays.contains(model.relay)) {
-            spdlog::warn("Calls to {} will fail: add --relay {}=URL.", name, model.relay);
+            logEvent(Severity::Warning, "relay_not_configured",
+                     fmt::format("Calls to {} will fail: add --relay {}=URL.", name, model.relay),
+                     {{"model", name}, {"relay", model.relay}});
         }
     }
     StopSignal stopSignal;
@@ -108,11 +127,13 @@ void serve(const Arguments& arguments) {
         alerts.emplace(options.workspace, *webhook);
     }
     if (options.metrics) {
-        spdlog::info("Metrics are at http://{}/metrics", gateway.metricsEndpoint().text());
+        const std::string url = fmt::format("http://{}/metrics", gateway.metricsEndpoint().text());
+        logEvent(Severity::Info, "metrics", "Metrics are at " + url, {{"url", url}});
     }
-    spdlog::info("Serving {}", gateway.url().text());
+    logServing(gateway.url());
     stopSignal.wait();
-    spdlog::info("Stopping; calls in flight have {} to finish.", roughDuration(options.grace));
+    logEvent(Severity::Info, "stopping",
+             fmt::format("Stopping; calls in flight have {} to finish.", roughDuration(options.grace)));
 }
 
 void demoRelay(const Arguments& arguments) {
@@ -120,7 +141,7 @@ void demoRelay(const Arguments& arguments) {
     StopSignal stopSignal;
     const SimulatedRelay relay(Endpoint::parse(arguments.listen), environment("HEADGATE_RELAY_KEY"),
                                arguments.instant ? instantBehaviour() : storyBehaviour());
-    spdlog::info("Serving {}", relay.target().url.text());
+    logServing(relay.target().url);
     stopSignal.wait();
 }
 
@@ -131,8 +152,9 @@ void demoTraffic(const Arguments& arguments) {
     DemoTraffic traffic(gateway, store.address());
     traffic.requireSimulatedRelay();
     traffic.start();
-    spdlog::info("Sending the calls of {} simulated users to {} until interrupted.", demoCast().size(),
-                 gateway.text());
+    logEvent(Severity::Info, "sending",
+             fmt::format("Sending the calls of {} simulated users to {} until interrupted.",
+                         demoCast().size(), gateway.text()));
     stopSignal.wait();
 }
 

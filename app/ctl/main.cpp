@@ -1,10 +1,9 @@
 #include "app/ctl/commands.h"
+#include "core/net/log.h"
 #include "core/policy/error.h"
 
 #include <CLI/CLI.hpp>
 #include <QCoreApplication>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
 
 #include <thread>
 
@@ -29,18 +28,24 @@ public:
         addReports();
         addBucketCommands();
         addHoldCommands(group("holds", "Spend that is booked at its hold, because no usage was reported"));
+        addUpkeepCommands();
         addDemoCommands(group("demo", "A simulated relay, and simulated users"));
     }
 
     int run(int argc, char** argv) {
         try {
             app_.parse(argc, argv);
+            startLog(arguments_.logFormat == "json" ? LogFormat::Json : LogFormat::Text);
             chosen_(arguments_);
             return Done;
         } catch (const CLI::ParseError& error) {
             return app_.exit(error) == 0 ? Done : BadUsage;
         } catch (const std::exception& error) {
-            fmt::print(stderr, "headgatectl: {}\n", error.what());
+            if (arguments_.logFormat == "json") {
+                logEvent(Severity::Error, "failed", error.what());
+            } else {
+                fmt::print(stderr, "headgatectl: {}\n", error.what());
+            }
             return dynamic_cast<const BadInput*>(&error) != nullptr ? BadUsage : Failed;
         }
     }
@@ -96,6 +101,43 @@ private:
             .add_option("--webhook", arguments_.webhook,
                         "Post alerts there, as Slack takes them; else HEADGATE_WEBHOOK_URL")
             ->type_name("URL");
+        serving
+            .add_option("--on-outage", arguments_.onOutage,
+                        "While Redis is away: refuse calls, or allow them unchecked")
+            ->capture_default_str();
+        serving.add_option("--redis-timeout", arguments_.redisTimeout, "How long Redis may stay silent")
+            ->capture_default_str();
+        serving.add_option("--grace", arguments_.grace, "How long calls may go on after SIGTERM")
+            ->capture_default_str();
+        CLI::Option* certificate =
+            serving.add_option("--tls-cert", arguments_.certificate, "Serve HTTPS with this PEM chain")
+                ->type_name("FILE");
+        serving
+            .add_option("--tls-key", arguments_.certificateKey, "Its key, unless that is in the same file")
+            ->type_name("FILE")
+            ->needs(certificate);
+        serving.add_option("--max-connections", arguments_.mostConnections, "Default: 20000")
+            ->check(CLI::Range(1, 10'000'000));
+        serving
+            .add_option("--max-bodies", arguments_.mostBodyMebibytes,
+                        "For all requests under way; default: 1024")
+            ->type_name("MIB")
+            ->check(CLI::Range(32, 1'000'000));
+        serving.add_option("--log-format", arguments_.logFormat)
+            ->check(CLI::IsMember({"text", "json"}))
+            ->capture_default_str();
+    }
+
+    void addUpkeepCommands() {
+        addRelayOption(
+            addReport(app_, "doctor", "Check Redis, the policy, the gateways and the relays", doctor));
+        CLI::App& saving = add(app_, "backup", "Write the whole workspace to a file", backup);
+        saving.add_option("FILE", arguments_.file)->required();
+        saving.add_flag("--force", arguments_.force, "Replace the file if it exists");
+        CLI::App& restoring = add(app_, "restore", "Make a workspace from a backup", restore);
+        restoring.add_option("FILE", arguments_.file)->required();
+        restoring.add_flag("--force", arguments_.force, "Replace the workspace if it exists");
+        restoring.add_option("--message", arguments_.message, "Why, for the history");
     }
 
     CLI::App& addCalling(const std::string& name, const std::string& summary, Command command) {
@@ -292,7 +334,5 @@ private:
 int main(int argc, char** argv) {
     int onlyTheProgramName = 1; // Qt would take options such as --platform for its own.
     const QCoreApplication application(onlyTheProgramName, argv);
-    spdlog::set_default_logger(spdlog::stderr_logger_mt("headgatectl"));
-    spdlog::set_pattern("%Y-%m-%dT%T.%eZ %l: %v", spdlog::pattern_time_type::utc);
     return headgate::ctl::CommandLine().run(argc, argv);
 }

@@ -8,10 +8,14 @@ Store::Store(const Arguments& arguments, Access access)
       address_{local_ ? local_->address() : RedisAddress::parse(arguments.redis), arguments.workspace},
       workspace_(address_) {
     if (access == Access::Writes) {
-        fmt::print(stderr, "Using workspace '{}' in {}.\n", address_.name,
-                   local_ ? "the Local store, " + EmbeddedRedis::localFolder().toStdString()
-                          : address_.redis.text());
+        fmt::print(stderr, "{}\n", description());
     }
+}
+
+std::string Store::description() const {
+    return fmt::format("Using workspace '{}' in {}.", address_.name,
+                       local_ ? "the Local store, " + EmbeddedRedis::localFolder().toStdString()
+                              : address_.redis.text());
 }
 
 } // namespace headgate::ctl

@@ -16,6 +16,7 @@ public:
     Store(const Arguments& arguments, Access access);
 
     const WorkspaceAddress& address() const { return address_; }
+    std::string description() const;
     Workspace& workspace() { return workspace_; }
     const EventLoop& loop() const { return loop_; }
 

@@ -98,7 +98,7 @@ private:
         account.status = answer.status;
         account.took = answer.firstToken + answer.betweenTokens * answer.usage.output;
         const Bill bill{answer.status == 200 ? Outcome::Reported : Outcome::Failed, answer.usage,
-                        policy.models.find(model)->price.cost(answer.usage)};
+                        policy.models.find(model)->price.cost(answer.usage), model};
         co_await limiter_.settle(admission, bill, account);
     }
 

@@ -19,6 +19,7 @@ struct RelayAnswer {
     Headers headers;
     std::string_view errorCode; ///< Of a status other than 200, if it is to be an unusual one.
     bool reportsUsage = true;
+    bool talksNonsense = false; ///< Its answer is a page of HTML, as from a broken proxy.
     /// Waits for SimulatedRelay::release after this many chunks, or before answering at all if it is 0.
     std::optional<TokenCount> pausesAfter;
     /// Drops the connection after this many chunks.

@@ -2,10 +2,10 @@
 
 #include "core/demo/simulated_reply.h"
 #include "core/limiter/edits.h"
+#include "core/net/log.h"
 #include "core/relay/json.h"
 
 #include <QScopeGuard>
-#include <spdlog/spdlog.h>
 
 namespace headgate {
 namespace {
@@ -93,8 +93,8 @@ Task<std::string> DemoTraffic::send(Player& player, std::string body) {
 Task<> DemoTraffic::call(Player& player) {
     try {
         co_await send(player, player.actor.requestBody(story_.variation()));
-    } catch (const NetError& error) {
-        spdlog::debug("A simulated call failed: {}.", error.what());
+    } catch (const NetError&) {
+        // The gateway is away, and the next call tries again.
     }
 }
 
@@ -110,7 +110,9 @@ Task<> DemoTraffic::stop() {
             co_await revokeKey(workspace_, player.keyId);
         }
     } catch (const Error& error) {
-        spdlog::warn("The simulated users' keys were not revoked, and will expire instead. {}", error.what());
+        logEvent(Severity::Warning, "keys_not_revoked",
+                 fmt::format("The simulated users' keys were not revoked, and will expire instead. {}",
+                             error.what()));
     }
 }
 

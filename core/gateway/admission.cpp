@@ -53,7 +53,10 @@ Task<> Admission::route() {
         } catch (const BadInput&) {
             objection = std::current_exception();
         }
-        if (const RulesPtr latest = co_await limiter_.workspace().loadRules(); latest == request_.rules) {
+        if (!limiter_.letsCallsThrough()) {
+            co_await limiter_.workspace().loadRules();
+        }
+        if (limiter_.workspace().rules() == request_.rules) {
             std::rethrow_exception(objection);
         }
     }
@@ -79,7 +82,7 @@ Task<> Admission::plan() {
     story_.maxWait = terms.maxWait;
     refuseIfBlocked(*request_.rules, limiter_.workspace().now(), request_.caller);
     double used = 0;
-    if (dependsOnBudget(policy, demand_)) {
+    if (dependsOnBudget(policy, demand_) && !limiter_.letsCallsThrough()) {
         used = co_await budgetUsedBy(limiter_.workspace(), request_.rules->policy, request_.caller);
     }
     plan_ = planCall(policy, request_.caller, terms, demand_, context_.estimator, used);
@@ -110,6 +113,25 @@ std::optional<ApiError> Admission::cutUnder(const Rules& rules) const {
     return std::nullopt;
 }
 
+// A hold of the admit API is a record in Redis, so there is none to be had without that.
+Task<Verdict> Admission::admitUnlessRedisIsAway() {
+    const auto goesUnchecked = [this] { return !request_.receipt && limiter_.letsCallsThrough(); };
+    request_.isUnchecked = false;
+    try {
+        if (!goesUnchecked()) {
+            co_return co_await limiter_.admit(request_, &*place_);
+        }
+    } catch (const RedisError&) {
+        if (!goesUnchecked()) {
+            throw;
+        }
+    }
+    request_.isUnchecked = true;
+    const Verdict unchecked{.kind = Verdict::Kind::Admitted,
+                            .held = request_.offers.empty() ? Money() : mostCostOf(request_.offers.front())};
+    co_return unchecked;
+}
+
 // Returns whether it was admitted. If it is no longer offered anywhere, that is thrown.
 Task<bool> Admission::ask(const Arrange& arrange) {
     while (true) {
@@ -120,7 +142,7 @@ Task<bool> Admission::ask(const Arrange& arrange) {
         if (demand_.isFree) {
             offer_ = std::exchange(request_.offers, {}).front();
         }
-        verdict_ = co_await limiter_.admit(request_, &*place_);
+        verdict_ = co_await admitUnlessRedisIsAway();
         if (verdict_.kind != Verdict::Kind::StaleRules) {
             break;
         }

@@ -46,6 +46,7 @@ private:
     Task<> plan();
     void obeyBlocksOnModels();
     Task<> waitForHold(Duration patience, const Arrange& arrange);
+    Task<Verdict> admitUnlessRedisIsAway();
     Task<bool> ask(const Arrange& arrange);
     Task<bool> tryAgain(Duration patience, Arrange arrange);
     Task<> refuse(const ApiError& error);

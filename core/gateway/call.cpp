@@ -2,9 +2,9 @@
 
 #include "core/gateway/admission.h"
 #include "core/gateway/forwarding.h"
+#include "core/net/log.h"
 
 #include <QScopeGuard>
-#include <spdlog/spdlog.h>
 
 namespace headgate {
 namespace {
@@ -102,12 +102,23 @@ Task<> Call::settle(const Forwarding& forwarding, const Bill& bill) {
         context_.estimator.learn(model, request_, bill.usage);
     }
     if (bill.cost > held && admission_.bindingCap()) {
-        spdlog::warn(
-            "Call {} cost {}, above its hold of {}; check the cap_field and attachment_tokens of {}.",
-            admission_.request().id, bill.cost.text(), held.text(), model);
+        logEvent(
+            Severity::Warning, "over_hold",
+            fmt::format(
+                "Call {} cost {}, above its hold of {}; check the cap_field and attachment_tokens of {}.",
+                admission_.request().id, bill.cost.text(), held.text(), model),
+            {{"call", admission_.request().id},
+             {"model", model},
+             {"usd", bill.cost.decimal()},
+             {"held_usd", held.decimal()}});
     }
     context_.metrics.count(model, bill, held, admission_.story());
-    co_await limiter_.settle(admission_.request(), bill, admission_.story(), forwarding.signs());
+    const Offer& offer = admission_.offer();
+    Bill booked = bill.outcome == Outcome::Unconfirmed
+                      ? Bill{bill.outcome, {offer.input, offer.expectedOutput}, held}
+                      : bill;
+    booked.model = model;
+    co_await limiter_.settle(admission_.request(), booked, admission_.story(), forwarding.signs());
 }
 
 } // namespace

@@ -24,7 +24,9 @@ Task<Credential> CallContext::authenticate(const Exchange& exchange) {
 }
 
 Task<Credential> CallContext::authenticateAfresh(const Exchange& exchange) {
-    co_await limiter.workspace().loadRules();
+    if (!limiter.letsCallsThrough()) {
+        co_await limiter.workspace().loadRules();
+    }
     co_return co_await authenticate(exchange);
 }
 

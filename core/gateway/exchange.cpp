@@ -15,7 +15,12 @@ Response jsonResponse(int status, std::string json) {
     return response;
 }
 
+ServerCapacity ServerCapacity::shareOf(std::size_t servers) const {
+    return {(connections + servers - 1) / servers, std::max(bodyBytes / servers, Exchange::largestBody)};
+}
+
 Exchange::~Exchange() {
+    roomForBodies_ += roomTaken_;
     stream_.watchForHangUp(nullptr);
 }
 
@@ -32,20 +37,31 @@ std::string_view Exchange::apiKey() const {
                : request().headers["x-api-key"];
 }
 
+void Exchange::takeRoom(std::size_t bytes) {
+    if (bytes > roomForBodies_ + roomTaken_) {
+        throw BadHttp(503, "the gateway holds as many requests' bodies as it may");
+    }
+    roomForBodies_ = roomForBodies_ + std::exchange(roomTaken_, bytes) - bytes;
+}
+
 Task<std::string> Exchange::readBody() {
     reader_.checkLength(largestBody);
+    takeRoom(reader_.announcedLength());
     stream_.expireAfter(timeouts_.upload);
     if (const std::string_view expect = request().headers["expect"]; !expect.empty() && request().isHttp11) {
         co_await stream_.write("HTTP/1.1 100 Continue\r\n\r\n");
     }
-    std::string body = co_await reader_.readAll(largestBody);
+    const std::function<void(std::size_t)> onGrowth = [this](std::size_t size) {
+        takeRoom(std::max(size, roomTaken_));
+    };
+    std::string body = co_await reader_.readAll(largestBody, onGrowth);
     stream_.expireAfter(whileAnswering);
     stream_.watchForHangUp([this] { noteCallerLeft(); });
     co_return body;
 }
 
 std::string Exchange::headOf(const Response& response, std::string_view framing) {
-    keepsAlive_ = reader_.isDone() && reader_.keepsAlive() && request().isHttp11;
+    keepsAlive_ = mayKeepAlive_ && reader_.isDone() && reader_.keepsAlive() && request().isHttp11;
     std::string head = fmt::format("HTTP/1.1 {} {}\r\n{}{}", response.status, reasonPhrase(response.status),
                                    framing, keepsAlive_ ? "" : "connection: close\r\n");
     response.headers.appendTo(head);

@@ -20,13 +20,22 @@ struct CallerTimeouts {
     Duration stalledWrite = 60s;
 };
 
+/// What a server takes on at once. Past either, a caller gets 503.
+struct ServerCapacity {
+    std::size_t connections = 20'000;
+    std::size_t bodyBytes = std::size_t{1} << 30U; ///< Of the requests that are under way.
+
+    /// Each of so many servers gets its part, and room for one body at least.
+    ServerCapacity shareOf(std::size_t servers) const;
+};
+
 /// One request and its response. Sending never throws: a caller who cannot be written to has left.
 class Exchange {
 public:
     static constexpr std::size_t largestBody = std::size_t{32} << 20U;
 
-    Exchange(Stream& stream, HttpReader& reader, const CallerTimeouts& timeouts)
-        : stream_(stream), reader_(reader), timeouts_(timeouts) {}
+    Exchange(Stream& stream, HttpReader& reader, const CallerTimeouts& timeouts, std::size_t& roomForBodies)
+        : stream_(stream), reader_(reader), timeouts_(timeouts), roomForBodies_(roomForBodies) {}
     ~Exchange();
     Exchange(const Exchange&) = delete;
     Exchange& operator=(const Exchange&) = delete;
@@ -37,7 +46,8 @@ public:
     /// The token of an Authorization header, or else the x-api-key.
     std::string_view apiKey() const;
 
-    /// Throws NetError, and BadHttp for a body that is too large. From then on, a hang-up is noticed.
+    /// Throws NetError, and BadHttp for a body that is too large or finds no room. From then on, a hang-up is
+    /// noticed.
     Task<std::string> readBody();
 
     Task<> respond(const Response& response);
@@ -47,6 +57,7 @@ public:
     Task<> sendPiece(std::string_view bytes);
     Task<> endStream(std::string_view lastBytes);
 
+    void closeAfterwards() { mayKeepAlive_ = false; }
     bool callerLeft() const { return callerLeft_; }
 
     /// Whether the server is stopping and can wait for this exchange no longer.
@@ -62,12 +73,16 @@ private:
     std::string headOf(const Response& response, std::string_view framing);
     void appendChunk(std::string_view bytes);
     Task<> send(std::string_view body);
+    void takeRoom(std::size_t bytes);
     void noteCallerLeft();
 
     Stream& stream_;
     HttpReader& reader_;
     const CallerTimeouts& timeouts_;
+    std::size_t& roomForBodies_;
+    std::size_t roomTaken_ = 0;
     std::string unsent_;
+    bool mayKeepAlive_ = true;
     bool keepsAlive_ = false;
     bool answered_ = false;
     bool callerLeft_ = false;

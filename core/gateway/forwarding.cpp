@@ -1,9 +1,9 @@
 #include "core/gateway/forwarding.h"
 
+#include "core/net/log.h"
 #include "core/relay/event_stream.h"
 
 #include <QScopeGuard>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
@@ -130,8 +130,10 @@ void Forwarding::judgeRejection(const HttpHead& head, const Upstream& relay) {
     const Complaint complaint = complaintIn(head.status, response_.body);
     signs_.retryAfter = retryAfterIn(head.headers, systemNow());
     if (complaint == Complaint::QuotaSpent) {
-        spdlog::error("The relay at {} says that its quota is spent; top up that account.",
-                      relay.url().authority());
+        logEvent(Severity::Error, "relay_quota_spent",
+                 fmt::format("The relay at {} says that its quota is spent; top up that account.",
+                             relay.url().authority()),
+                 {{"relay", relay.url().authority()}});
         signs_.quotaIsSpent = true;
         setback_ = {Setback::Kind::RelayWont};
         if (head.headers["x-should-retry"].empty()) {
@@ -208,7 +210,8 @@ void Forwarding::fail(const Upstream& relay, const Error& error) {
             ApiError(502, "relay_failed", "The relay at {} broke off its answer ({}).", where, error.what());
     }
     if (!exchange_.isCut()) {
-        spdlog::warn("{}", failure_->what());
+        logEvent(Severity::Warning, failure_->code, failure_->what(),
+                 {{"relay", where}, {"call", response_.headers["x-headgate-call-id"]}});
     }
 }
 

@@ -5,8 +5,6 @@
 #include "core/gateway/own_api.h"
 #include "core/net/event_loop.h"
 
-#include <spdlog/spdlog.h>
-
 #include <thread>
 
 namespace headgate {
@@ -18,7 +16,15 @@ Task<> serveHealth(CallContext& /*context*/, Exchange& exchange) {
 }
 
 Task<> serveReadiness(CallContext& context, Exchange& exchange) {
-    co_await context.limiter.heartbeat();
+    try {
+        if (!context.limiter.letsCallsThrough()) {
+            co_await context.limiter.heartbeat();
+        }
+    } catch (const RedisError&) {
+        if (!context.limiter.letsCallsThrough()) {
+            throw;
+        }
+    }
     co_await serveHealth(context, exchange);
 }
 
@@ -63,9 +69,8 @@ Task<> handle(CallContext& context, Exchange& exchange) {
         response = error.response(vendorOf(exchange));
     } catch (const BadInput& error) {
         response = ApiError(400, "invalid_request", "{}", error.what()).response(vendorOf(exchange));
-    } catch (const Error& error) {
+    } catch (const Error&) {
         // The cause names addresses that are not every caller's business, and is in the log.
-        spdlog::debug("{}", error.what());
         response = ApiError(503, "limiter_unavailable",
                             "The gateway cannot use its Redis, so it cannot check limits; try again shortly.")
                        .response(vendorOf(exchange));
@@ -73,11 +78,19 @@ Task<> handle(CallContext& context, Exchange& exchange) {
     co_await exchange.respond(response);
 }
 
+LimiterOptions limiterOptionsOf(const GatewayOptions& options) {
+    LimiterOptions limiter{options.redisTimeout, options.onOutage};
+    for (const auto& entry : options.relays) {
+        limiter.relays.push_back(entry.first);
+    }
+    return limiter;
+}
+
 } // namespace
 
 struct Gateway::Worker {
     Worker(const GatewayOptions& options, const std::string& writer, Metrics* metrics)
-        : limiter(loop.executor(), options.workspace, writer),
+        : limiter(loop.executor(), options.workspace, writer, limiterOptionsOf(options)),
           context{limiter,
                   {options.relays.begin(), options.relays.end()},
                   options.relayTimeout,
@@ -86,7 +99,7 @@ struct Gateway::Worker {
                   Metrics::Recorder(metrics)},
           server(
               loop.executor(), [this](Exchange& exchange) { return handle(context, exchange); },
-              options.callerTimeouts),
+              options.callerTimeouts, options.capacity.shareOf(options.threads)),
           grace(options.grace) {
         limiter.onNewRules = [this](const Rules& rules) {
             for (auto watch = context.onNewRules.begin();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/gateway/exchange.h"
-#include "core/limiter/workspace.h"
+#include "core/limiter/limiter.h"
 #include "core/relay/upstream.h"
 
 namespace headgate {
@@ -25,6 +25,9 @@ struct GatewayOptions {
     std::optional<Endpoint> metrics;
     Duration firstBackoff = 500ms;
     CallerTimeouts callerTimeouts;
+    ServerCapacity capacity; ///< Of all its threads together.
+    Duration redisTimeout = LimiterOptions().redisTimeout;
+    OnOutage onOutage = OnOutage::Refuse;
 };
 
 /// The gateway, on threads of its own. Each thread has its own connections to Redis and

@@ -8,6 +8,7 @@ namespace headgate {
 namespace {
 
 constexpr Duration longestFarewell = 2s;
+constexpr std::size_t mostTurnedAway = 200;
 
 // Closing with input unread would reset the connection, and the caller might lose the response.
 Task<> closeGently(Stream& stream) {
@@ -38,13 +39,21 @@ Task<> HttpServer::adopt(Stream stream) {
 }
 
 Task<> HttpServer::serve(Stream stream) {
+    const bool isWelcome = connections_.size() - turnedAway_ < mostConnections_;
+    if (!isWelcome && turnedAway_ >= mostTurnedAway) {
+        co_return;
+    }
+    turnedAway_ += isWelcome ? 0 : 1;
     connections_[&stream] = nullptr;
     const auto forget = qScopeGuard([&] {
+        turnedAway_ -= isWelcome ? 0 : 1;
         connections_.erase(&stream);
         progress_.ring();
     });
     try {
-        co_await converse(stream);
+        stream.expireAfter(isWelcome ? timeouts_.idle : longestFarewell);
+        co_await stream.acceptTls();
+        co_await converse(stream, isWelcome);
         if (!stopping_) {
             co_await closeGently(stream);
         }
@@ -53,28 +62,33 @@ Task<> HttpServer::serve(Stream stream) {
     }
 }
 
-Task<> HttpServer::converse(Stream& stream) {
+Task<> HttpServer::converse(Stream& stream, bool isWelcome) {
     HttpReader reader(stream, HttpReader::Reads::Requests);
     Exchange*& current = connections_[&stream];
     for (bool usable = true; usable && !stopping_;) {
-        Exchange exchange(stream, reader, timeouts_);
+        Exchange exchange(stream, reader, timeouts_, roomForBodies_);
         const auto idleAgain = qScopeGuard([&] { current = nullptr; });
         std::optional<Response> objection;
         try {
-            stream.expireAfter(timeouts_.idle);
+            stream.expireAfter(isWelcome ? timeouts_.idle : longestFarewell);
             if (const bool asked = co_await reader.readHead(); !asked) {
                 co_return;
+            }
+            if (!isWelcome) {
+                throw BadHttp(503, "the gateway has as many connections as it may");
             }
             current = &exchange;
             co_await handler_(exchange);
         } catch (const BadHttp& error) {
-            objection = ApiError(error.status, "bad_request", "The request was refused: {}.", error.what())
+            objection = ApiError(error.status, error.status == 503 ? "gateway_full" : "bad_request",
+                                 "The request was refused: {}.", error.what())
                             .response(vendorOf(exchange));
+            exchange.closeAfterwards();
         }
         if (objection) {
             co_await exchange.respond(*objection);
         }
-        usable = exchange.leavesConnectionUsable() && !objection;
+        usable = exchange.leavesConnectionUsable();
     }
 }
 

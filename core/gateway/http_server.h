@@ -12,8 +12,10 @@ class HttpServer {
 public:
     using Handler = std::function<Task<>(Exchange&)>;
 
-    HttpServer(const Executor& executor, Handler handler, CallerTimeouts timeouts = {})
-        : executor_(executor), handler_(std::move(handler)), timeouts_(timeouts), progress_(executor),
+    HttpServer(const Executor& executor, Handler handler, CallerTimeouts timeouts = {},
+               ServerCapacity capacity = {})
+        : executor_(executor), handler_(std::move(handler)), timeouts_(timeouts),
+          mostConnections_(capacity.connections), roomForBodies_(capacity.bodyBytes), progress_(executor),
           serving_(executor) {}
 
     /// Deals a listener's connections out to the servers in turn, until it is closed.
@@ -25,11 +27,14 @@ public:
 private:
     Task<> adopt(Stream stream);
     Task<> serve(Stream stream);
-    Task<> converse(Stream& stream);
+    Task<> converse(Stream& stream, bool isWelcome);
 
     Executor executor_;
     Handler handler_;
     CallerTimeouts timeouts_;
+    std::size_t mostConnections_;
+    std::size_t roomForBodies_;
+    std::size_t turnedAway_ = 0;               ///< Connections that are only being told so.
     std::map<Stream*, Exchange*> connections_; ///< The exchange is null between requests.
     bool stopping_ = false;
     Alarm progress_;

@@ -33,6 +33,14 @@ ClientKey unpackKey(const std::string& id, const std::string& record) {
     return key;
 }
 
+Task<> enrol(Workspace& workspace) {
+    try {
+        co_await workspace.redis().call(Command("SADD", workspacesKey, workspace.name()));
+    } catch (const RedisError&) {
+        // The workspace is there. An operator whose rights end at its own only goes without the list.
+    }
+}
+
 Task<std::string> summaryOf(Workspace& workspace, const Policy& policy) {
     try {
         const RulesPtr current = co_await workspace.loadRules();
@@ -68,14 +76,13 @@ Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
             "was applied.",
             edit.base.value_or(0), version);
     }
-    std::vector<Command> enrol(1, Command("SADD", workspacesKey, workspace.name()));
-    try {
-        co_await workspace.redis().pipeline(std::move(enrol));
-    } catch (const RedisError&) {
-        // The policy is applied. An operator whose rights end at its own workspace only goes without the
-        // list.
-    }
+    co_await enrol(workspace);
     co_return version;
+}
+
+Task<> reopen(Workspace& workspace, std::vector<std::string> facts, Instant restoredFrom, std::string note) {
+    co_await workspace.run(editScript(), action("reopen", note, facts, restoredFrom));
+    co_await enrol(workspace);
 }
 
 Task<std::vector<std::string>> listWorkspaces(RedisConnection& redis) {

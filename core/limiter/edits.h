@@ -31,6 +31,10 @@ public:
 /// Stores the policy as the next version, creating the workspace if need be. It binds the next call.
 Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit);
 
+/// Gives restored keys their workspace's own facts, which alternate names and values. `note` is a packed
+/// signature.
+Task<> reopen(Workspace& workspace, std::vector<std::string> facts, Instant restoredFrom, std::string note);
+
 /// The names of those that have had a policy applied.
 Task<std::vector<std::string>> listWorkspaces(RedisConnection& redis);
 

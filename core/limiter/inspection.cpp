@@ -56,6 +56,7 @@ void add(WriterReport& sum, const WriterReport& part) {
     sum.places.insert(sum.places.end(), part.places.begin(), part.places.end());
     sum.version = part.version;
     sum.host = part.host;
+    sum.relays = part.relays;
 }
 
 void unpackWriters(Unpacker writers, Inspection& inspection) {
@@ -105,6 +106,10 @@ Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, cons
     Unpacker readings = results.array();
     for (std::size_t index = 0; index < page.size(); ++index) {
         unpackReading(readings.array(), scopes[index], page[index]);
+    }
+    Unpacker loss = results.array();
+    if (const auto at = loss.next<std::optional<Instant>>()) {
+        inspection.loss = Loss{*at, loss.next<std::string>()};
     }
     co_return reply.stamp;
 }

@@ -79,6 +79,12 @@ struct GatewayReading {
     WriterReport report;
 };
 
+/// The last time that Redis was found to have lost something.
+struct Loss {
+    Instant at;
+    std::string what;
+};
+
 struct Inspection {
     Instant now;
     RulesPtr rules;
@@ -87,6 +93,7 @@ struct Inspection {
     /// Holds that the next gateway to run will book as unconfirmed. The readings already count them so.
     std::vector<CallRecord> lapsed;
     std::vector<SubjectReading> subjects; ///< In the order asked for.
+    std::optional<Loss> loss;
 
     double mostUsedBudget() const;
 

@@ -1,31 +1,41 @@
 #include "core/limiter/limiter.h"
 
 #include "core/limiter/history.h"
+#include "core/limiter/rights.h"
+#include "core/net/log.h"
 
 #include <QRandomGenerator>
 #include <QSysInfo>
-#include <spdlog/spdlog.h>
 
 namespace headgate {
 namespace {
 
-constexpr Duration redisTimeout = 2s;
 constexpr Duration longSilence = 10s; // Other gateways drop the tickets of one that has let its lease lapse.
 constexpr std::size_t mostCachedKeys = 100'000;
+constexpr Duration allKeysKeptFor = 1min;
+constexpr std::size_t mostBookingsKept = 200'000;
 
 } // namespace
 
-Limiter::Limiter(const Executor& executor, WorkspaceAddress address, const std::string& writer)
-    : workspace_(std::move(address), redisTimeout), waitingRoom_([this] { return workspace_.now(); },
-                                                                 [this] {
-                                                                     runs_.sendPreamble();
-                                                                     wakeups_.listenIfNeeded();
-                                                                 }),
+Limiter::Limiter(const Executor& executor, WorkspaceAddress address, const std::string& writer,
+                 const LimiterOptions& options)
+    : workspace_(std::move(address), options.redisTimeout), waitingRoom_([this] { return workspace_.now(); },
+                                                                         [this] {
+                                                                             runs_.sendPreamble();
+                                                                             wakeups_.listenIfNeeded();
+                                                                         }),
       runs_(executor, workspace_, writer,
-            {[this](Packer& out) { packPreamble(out); }, [this] { waitingRoom_.confirmTickets(); }}),
-      wakeups_(executor, workspace_, writer, waitingRoom_), callIdPrefix_(writer + "-"),
-      report_{.version = HEADGATE_VERSION, .host = QSysInfo::machineHostName().toStdString()},
+            {[this](Packer& out) { packPreamble(out); }, [this] { waitingRoom_.confirmTickets(); },
+             [this] { waitingRoom_.resendTickets(); }}),
+      wakeups_(executor, workspace_, writer, waitingRoom_), onOutage_(options.onOutage),
+      callIdPrefix_(writer + "-"), report_{.version = HEADGATE_VERSION,
+                                           .host = QSysInfo::machineHostName().toStdString(),
+                                           .relays = options.relays},
       nextBeat_(executor), beating_(executor) {}
+
+bool Limiter::letsCallsThrough() const {
+    return allowsOutage() && runs_.redisIsAway() && runs_.backlog() < mostBookingsKept;
+}
 
 void Limiter::packPreamble(Packer& out) {
     waitingRoom_.addTo(report_);
@@ -42,6 +52,11 @@ std::string Limiter::newCallId() {
 
 Task<> Limiter::start() {
     co_await workspace_.loadRules();
+    if (const std::vector<std::string> lacking = co_await missingRights(workspace_, Role::Gateway);
+        !lacking.empty()) {
+        throw RedisDenied("This Redis user lacks rights that a gateway needs; give it {}.",
+                          joined(lacking, " "));
+    }
     co_await heartbeat();
     beating_.spawn(keepBeating());
 }
@@ -55,9 +70,11 @@ Task<> Limiter::stop() {
         co_await runs_.tell(step::leave());
     }
     if (const std::size_t unsent = co_await runs_.close(); unsent > 1) {
-        spdlog::error(
-            "Redis was away, so up to {} calls were not booked; their holds will be booked as unconfirmed.",
-            unsent - 1);
+        logEvent(Severity::Error, "bookings_dropped",
+                 fmt::format("Redis was away, so up to {} calls were not booked. Those that have holds will "
+                             "be booked as unconfirmed.",
+                             unsent - 1),
+                 {{"calls", std::to_string(unsent - 1)}});
     }
 }
 
@@ -72,8 +89,8 @@ Task<> Limiter::keepBeating() {
             busiestUsers_ = activity_.tick();
             report_.callsPerMinute = activity_.callsPerMinute();
             co_await heartbeat();
-        } catch (const Error& error) {
-            spdlog::debug("A heartbeat was missed. {}", error.what());
+        } catch (const Error&) {
+            // The run queue has logged why, and the next beat tries again.
         }
     }
 }
@@ -84,12 +101,21 @@ Task<> Limiter::heartbeat() {
     if (const auto previous = Unpacker(result).next<std::optional<Instant>>()) {
         const Survey survey = co_await takeSurvey(workspace_, busiestUsers_);
         co_await storeSample(workspace_, survey.sample, *previous);
+        if (const std::optional<Loss>& loss = survey.inspection.loss;
+            loss && std::exchange(lossTold_, loss->at) != loss->at) {
+            logEvent(Severity::Error, "state_lost",
+                     fmt::format("{}, at {}.", loss->what, instantText(loss->at)));
+        }
     }
 }
 
 Task<> Limiter::followRules() {
     if (workspace_.rulesAreStale()) {
         co_await workspace_.loadRules();
+    }
+    if (allowsOutage() && (keysStamp_ != workspace_.rules()->stamp || !sinceAllKeys_ ||
+                           sinceAllKeys_->elapsed() > allKeysKeptFor)) {
+        co_await loadAllKeys();
     }
     const Instant previous = std::exchange(lastBeatAt_, workspace_.now());
     if (lastBeatAt_ - previous > longSilence) {
@@ -109,6 +135,29 @@ Task<> Limiter::followRules() {
     wakeups_.listenIfNeeded();
 }
 
+// In an outage there is no looking one up.
+Task<> Limiter::loadAllKeys() {
+    const std::int64_t stamp = workspace_.rules()->stamp;
+    const std::vector<ClientKey> all = co_await listKeys(workspace_);
+    keys_.clear();
+    keysStamp_ = stamp;
+    sinceAllKeys_.emplace();
+    for (const ClientKey& key : all) {
+        if (!key.revokedAt) {
+            keys_.emplace(key.hash, key);
+        }
+    }
+}
+
+// While Redis is away, waiting for it would only hold the caller's answer up.
+Task<> Limiter::tell(std::string packedStep) {
+    if (letsCallsThrough()) {
+        runs_.keep(std::move(packedStep));
+    } else {
+        co_await runs_.tell(std::move(packedStep));
+    }
+}
+
 Task<std::string> Limiter::ask(std::string packedStep) {
     return runs_.ask([packedStep = std::move(packedStep)](Packer& out, LimitLists&) { out.raw(packedStep); });
 }
@@ -116,8 +165,9 @@ Task<std::string> Limiter::ask(std::string packedStep) {
 Task<std::optional<ClientKey>> Limiter::authenticate(const std::string& hash) {
     // Revoking a key changes the stamp, and no call is admitted under an old one.
     const std::int64_t stamp = workspace_.rules()->stamp;
-    if (std::exchange(keysStamp_, stamp) != stamp || keys_.size() >= mostCachedKeys) {
+    if (std::exchange(keysStamp_, stamp) != stamp || (keys_.size() >= mostCachedKeys && !allowsOutage())) {
         keys_.clear();
+        sinceAllKeys_.reset();
     }
     if (const auto known = keys_.find(hash); known != keys_.end()) {
         co_return known->second;
@@ -145,25 +195,27 @@ Task<Verdict> Limiter::admit(const AdmitRequest& request, const WaitingRoom::Pla
 
 Task<> Limiter::settle(const AdmitRequest& request, const Bill& bill, const CallStory& story,
                        const RelaySigns& signs) {
-    --report_.inFlight;
+    report_.inFlight -= request.isUnchecked ? 0 : 1;
     activity_.note(request.caller.user);
-    return runs_.tell(step::settle(request, bill, &story, signs));
+    const Instant admittedAt = workspace_.now() - story.took;
+    const step::Booking booking{admittedAt, workspace_.dayAt(admittedAt), story};
+    return tell(step::settle(request, bill, &booking, signs));
 }
 
 Task<> Limiter::giveBack(const AdmitRequest& request, const RelaySigns& signs) {
-    --report_.inFlight;
-    return runs_.tell(step::settle(request, {Outcome::Failed}, nullptr, signs));
+    report_.inFlight -= request.isUnchecked ? 0 : 1;
+    return tell(step::settle(request, {Outcome::Failed}, nullptr, signs));
 }
 
 Task<> Limiter::cancel(const AdmitRequest& request) {
-    report_.inFlight -= request.receipt ? 0 : 1;
-    return runs_.tell(step::cancel(request));
+    report_.inFlight -= request.receipt || request.isUnchecked ? 0 : 1;
+    return tell(step::cancel(request));
 }
 
 Task<> Limiter::book(const AdmitRequest& request, Outcome outcome, const std::string& model,
                      const CallStory& story) {
     activity_.note(request.caller.user);
-    return runs_.tell(step::book(request, outcome, model, story));
+    return tell(step::book(request, outcome, model, story));
 }
 
 Task<std::optional<Money>> Limiter::settleReceipt(const std::string& name, const Bill& bill,

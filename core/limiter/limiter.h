@@ -10,17 +10,32 @@
 
 namespace headgate {
 
+/// What a gateway does with calls while Redis is away.
+enum class OnOutage { Refuse, Allow };
+constexpr Words<OnOutage, 2> outageWords{"a thing to do in an outage", {"refuse", "allow"}};
+
+struct LimiterOptions {
+    Duration redisTimeout = 5s;
+    OnOutage onOutage = OnOutage::Refuse;
+    std::vector<std::string> relays; ///< Their names, for consoles.
+};
+
 /// Admits and settles calls for one gateway thread. Its methods throw Error when Redis fails them, except
 /// where they say otherwise.
 class Limiter {
 public:
     /// `writer` is unique to this limiter: a gateway's id, a dot, and the number of its thread.
-    Limiter(const Executor& executor, WorkspaceAddress address, const std::string& writer);
+    Limiter(const Executor& executor, WorkspaceAddress address, const std::string& writer,
+            const LimiterOptions& options = {});
 
     static std::string newGatewayId();
 
     Workspace& workspace() { return workspace_; }
     WaitingRoom& waitingRoom() { return waitingRoom_; }
+
+    /// Whether calls are now to go without being checked, and be booked later.
+    bool letsCallsThrough() const;
+    bool allowsOutage() const { return onOutage_ == OnOutage::Allow; }
 
     /// Is called within a second of a change to the policy, the keys or the blocks.
     std::function<void(const Rules&)> onNewRules;
@@ -68,18 +83,23 @@ public:
 private:
     Task<> keepBeating();
     Task<> followRules();
+    Task<> loadAllKeys();
     Task<std::string> ask(std::string packedStep);
+    Task<> tell(std::string packedStep);
     void packPreamble(Packer& out);
 
     Workspace workspace_;
     WaitingRoom waitingRoom_;
     RunQueue runs_;
     Wakeups wakeups_;
+    OnOutage onOutage_;
     std::string callIdPrefix_;
     std::uint64_t calls_ = 0;
 
     std::unordered_map<std::string, ClientKey> keys_;
     std::int64_t keysStamp_ = 0;
+    std::optional<Stopwatch> sinceAllKeys_;
+    Instant lossTold_;
     Activity activity_;
     std::vector<std::string> busiestUsers_;
     WriterReport report_;

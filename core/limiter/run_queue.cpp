@@ -1,12 +1,14 @@
 #include "core/limiter/run_queue.h"
 
-#include <spdlog/spdlog.h>
+#include "core/net/log.h"
 
 namespace headgate {
 namespace {
 
 constexpr std::size_t mostStepsPerRun = 128; // Keeps Redis from being held for more than a few milliseconds.
 constexpr Duration retryInterval = 200ms;
+constexpr Duration stepsRememberedFor = 60s;
+constexpr std::size_t mostStepsRemembered = 50'000;
 
 } // namespace
 
@@ -62,7 +64,7 @@ Task<> RunQueue::sendBatch() {
     }
     const Workspace::PackArguments pack = [this](Packer& out, LimitLists& lists) {
         preambleIsDue_ = false;
-        preamble_.pack(out << writer_ << sequence_);
+        preamble_.pack(out << writer_ << sequence_ << lastRanAt_ << mends_);
         out.array(batch_.size());
         for (const Step& step : batch_) {
             if (step.pack) {
@@ -73,20 +75,60 @@ Task<> RunQueue::sendBatch() {
         }
     };
     const ScriptReply reply = co_await workspace_.runWithLimits(script, pack);
-    if (reply.status == ScriptReply::Status::Duplicate) {
+    if (reply.status == ScriptReply::Status::RunsLost) {
+        mendLoss(reply);
+    } else {
+        takeResults(reply);
+    }
+    batch_.clear();
+}
+
+void RunQueue::takeResults(const ScriptReply& reply) {
+    const bool isDuplicate = reply.status == ScriptReply::Status::Duplicate;
+    if (isDuplicate) {
         preambleIsDue_ = true;
     } else {
         preamble_.onTaken();
     }
+    lastRanAt_ = reply.now;
+    mends_ = false;
     Unpacker results(reply.results);
     for (Step& step : batch_) {
-        const std::string_view result = reply.status == ScriptReply::Status::Duplicate ? "" : results.raw();
+        const std::string_view result = isDuplicate ? "" : results.raw();
         if (step.waiter != nullptr) {
             step.waiter->result = result;
             std::exchange(step.waiter, nullptr)->done.ring();
         }
+        if (!step.pack) {
+            done_.push_back({sequence_, reply.now, std::move(step.packed)});
+        }
     }
-    batch_.clear();
+    while (!done_.empty() &&
+           (done_.size() > mostStepsRemembered || reply.now - done_.front().at > stepsRememberedFor)) {
+        done_.pop_front();
+    }
+}
+
+// Nothing of the batch has run. It goes again, after the steps that Redis has lost.
+void RunQueue::mendLoss(const ScriptReply& reply) {
+    Unpacker results(reply.results);
+    const auto lastKnown = results.next<std::int64_t>();
+    const auto restoredFrom = results.next<Instant>();
+    pending_.insert(pending_.begin(), std::move_iterator(batch_.begin()), std::move_iterator(batch_.end()));
+    std::size_t resent = 0;
+    for (; !done_.empty() && done_.back().sequence > lastKnown; done_.pop_back()) {
+        if (done_.back().at > restoredFrom) {
+            pending_.push_front({nullptr, std::move(done_.back().packed)});
+            ++resent;
+        }
+    }
+    logEvent(
+        Severity::Error, "writes_lost",
+        fmt::format("Redis has lost writes. The {} that ended calls lately are being sent again.", resent),
+        {{"runs_lost", std::to_string(sequence_ - 1 - lastKnown)}, {"sent_again", std::to_string(resent)}});
+    --sequence_;
+    mends_ = preambleIsDue_ = true;
+    preamble_.onLost();
 }
 
 void RunQueue::failWaiters(const std::exception_ptr& failure) {
@@ -116,13 +158,16 @@ Task<> RunQueue::pump() {
         }
         try {
             co_await sendBatch();
+            redisIsAway_ = false;
             if (std::exchange(inDoubt_, false)) {
-                spdlog::info("Redis answers again.");
+                logEvent(Severity::Info, "redis_back", "Redis answers again.");
             }
             continue;
         } catch (const std::exception& error) {
+            redisIsAway_ = dynamic_cast<const RedisError*>(&error) != nullptr;
             if (!std::exchange(inDoubt_, true)) {
-                spdlog::error("Calls are refused for now. {}", error.what());
+                logEvent(Severity::Error, "redis_away",
+                         fmt::format("Limits cannot be checked for now. {}", error.what()));
             }
             failWaiters(std::current_exception());
         }

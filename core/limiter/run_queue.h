@@ -14,6 +14,7 @@ public:
     struct Preamble {
         std::function<void(Packer&)> pack;
         std::function<void()> onTaken;
+        std::function<void()> onLost; ///< Redis has lost some that it had taken.
     };
 
     RunQueue(const Executor& executor, Workspace& workspace, std::string writer, Preamble preamble);
@@ -25,8 +26,15 @@ public:
     /// A step that must run exactly once. Returns when it has, or when Redis has failed and it is being kept.
     Task<> tell(std::string packed);
 
+    /// The same, without waiting.
+    void keep(std::string packed) { push({nullptr, std::move(packed)}); }
+
     /// A step that nobody waits for, and that is dropped if Redis is away.
     void mention(std::string packed);
+
+    /// Whether the last run failed for want of a Redis that works, and the next has not succeeded yet.
+    bool redisIsAway() const { return redisIsAway_; }
+    std::size_t backlog() const { return pending_.size(); }
 
     /// Makes a run even if no step is pending.
     void sendPreamble();
@@ -49,7 +57,16 @@ private:
         Waiter* waiter = nullptr;
     };
 
+    /// A step that has run, and that Redis may yet lose.
+    struct Done {
+        std::int64_t sequence = 0;
+        Instant at;
+        std::string packed;
+    };
+
     void push(Step step);
+    void takeResults(const ScriptReply& reply);
+    void mendLoss(const ScriptReply& reply);
     void wakePump();
     Task<> pump();
     Task<> sendBatch();
@@ -63,6 +80,10 @@ private:
     std::vector<Step> batch_;
     std::int64_t sequence_ = 0;
     bool inDoubt_ = false; ///< Whether run number `sequence_` may or may not have happened.
+    bool redisIsAway_ = false;
+    std::deque<Done> done_;
+    Instant lastRanAt_;
+    bool mends_ = false;
     bool closing_ = false;
     bool preambleIsDue_ = false;
     Alarm work_;

@@ -128,12 +128,21 @@ Verdict Admit::verdictIn(const std::string& result) const {
     return verdict;
 }
 
-std::string settle(const AdmitRequest& request, const Bill& bill, const CallStory* story,
+std::string settle(const AdmitRequest& request, const Bill& bill, const Booking* booking,
                    const RelaySigns& signs) {
     Packer out;
-    (out.array(8) << Action::Settle << request.id) << bill;
-    out << (story == nullptr ? std::nullopt : std::optional(story->packed())) << signs.pushedBackWith
-        << signs.retryAfter << signs.quotaIsSpent << signs.firstToken;
+    (out.array(booking == nullptr ? 8 : 10) << Action::Settle << request.id) << bill;
+    out << (booking == nullptr ? std::nullopt : std::optional(booking->story.packed()))
+        << signs.pushedBackWith << signs.retryAfter << signs.quotaIsSpent << signs.firstToken;
+    if (booking != nullptr) {
+        std::vector<std::string> subjects;
+        appendKeys(subjects, scopesOf(*request.rules->policy, request.caller));
+        subjects.push_back(Subject{Subject::Kind::Model, bill.model}.key());
+        Packer terms; // Packed apart, because the script hardly ever needs them.
+        terms << booking->admittedAt << booking->day << subjects << request.caller.plan << request.caller.team
+              << bill.model << request.route;
+        out << terms.bytes() << request.isUnchecked;
+    }
     return out.bytes();
 }
 

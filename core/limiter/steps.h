@@ -25,13 +25,16 @@ struct AdmitRequest {
     std::optional<std::string> route;      ///< As Route::text has it.
     std::optional<std::string> firstTried; ///< On a later try, the model that the first went to.
     std::optional<WithReceipt> receipt;
+    /// It was let through while Redis was away, and so has no hold.
+    bool isUnchecked = false;
 };
 
-/// What a call is charged. An unconfirmed call is charged its hold, whatever this says.
+/// What a call is charged. An unconfirmed call is charged its hold, if Redis has that.
 struct Bill {
     Outcome outcome = Outcome::Reported;
     Usage usage;
     Money cost;
+    std::string model; ///< The one that answered.
 };
 
 Packer& operator<<(Packer& out, const Bill& bill);
@@ -64,8 +67,15 @@ private:
     std::vector<Scope> modelScopes_;
 };
 
-/// Without a story, the call is to be tried again.
-std::string settle(const AdmitRequest& request, const Bill& bill, const CallStory* story,
+/// What booking a call takes if Redis has no hold for it.
+struct Booking {
+    Instant admittedAt;
+    std::string_view day;
+    const CallStory& story;
+};
+
+/// Without a booking, the call is to be tried again.
+std::string settle(const AdmitRequest& request, const Bill& bill, const Booking* booking,
                    const RelaySigns& signs);
 std::string cancel(const AdmitRequest& request);
 std::string book(const AdmitRequest& request, Outcome outcome, const std::string& model,

@@ -10,7 +10,6 @@
 namespace headgate {
 namespace {
 
-constexpr std::int64_t formatVersion = 1;
 constexpr int mostFrameAttempts = 4;
 
 std::int64_t numberIn(const Reply& reply) {
@@ -72,6 +71,15 @@ Instant Workspace::now() const {
     return givenTime().value_or(systemNow() + redisAhead_);
 }
 
+const std::string& Workspace::dayAt(Instant time) {
+    auto& [minute, policyStamp, name] = lastDay_;
+    if (time < minute || time >= minute + 1min || policyStamp != rules_->policyStamp) {
+        lastDay_ = {std::chrono::floor<std::chrono::minutes>(time), rules_->policyStamp,
+                    dayName(rules_->calendar.dateAt(time))};
+    }
+    return name;
+}
+
 Task<Instant> Workspace::askTime() {
     const Reply time = co_await redis_.call(Command("TIME"));
     redisAhead_ = Instant(numberIn(time.items.at(0)) * 1s + numberIn(time.items.at(1)) * 1us) - systemNow();
@@ -82,7 +90,7 @@ void Workspace::throwIfUnusable(ScriptReply::Status status) const {
     if (status == ScriptReply::Status::NoWorkspace) {
         throw NoWorkspace(
             "There is no workspace '{}' in Redis at {}; create it with 'headgatectl policy apply FILE'.",
-            name(), address_.redis.endpoint.text());
+            name(), address_.redis.where());
     }
     if (status == ScriptReply::Status::NewerFormat) {
         throw Error("The workspace '{}' was written by a newer Headgate; upgrade this one.", name());
@@ -113,7 +121,7 @@ Task<RulesPtr> Workspace::loadRules() {
     if (meta.items.at(0).isNil()) {
         throwIfUnusable(ScriptReply::Status::NoWorkspace);
     }
-    if (numberIn(meta.items.at(0)) > formatVersion) {
+    if (numberIn(meta.items.at(0)) > workspaceFormat) {
         throwIfUnusable(ScriptReply::Status::NewerFormat);
     }
     const PolicyVersion version = numberIn(meta.items.at(1));

@@ -32,6 +32,9 @@ struct Block {
     std::string reason;
 };
 
+/// The version of the layout in Redis that this program writes.
+constexpr std::int64_t workspaceFormat = 1;
+
 /// A workspace's policy and blocks as of one moment.
 struct Rules {
     PolicyPtr policy;
@@ -51,7 +54,7 @@ using RulesPtr = std::shared_ptr<const Rules>;
 
 /// What a script answered. The statuses are those of resources/lua/codes.lua.
 struct ScriptReply {
-    enum class Status { Done, NoWorkspace, NewerFormat, WrongFrame, Duplicate, Conflict };
+    enum class Status { Done, NoWorkspace, NewerFormat, WrongFrame, Duplicate, Conflict, RunsLost };
 
     Status status = Status::Done;
     Instant now;
@@ -98,6 +101,9 @@ public:
     Instant now() const;
     Task<Instant> askTime();
 
+    /// The ledger's name for the day of that time, under the rules as last loaded.
+    const std::string& dayAt(Instant time);
+
     /// The rules as last loaded; null before that.
     const RulesPtr& rules() const { return rules_; }
 
@@ -142,6 +148,8 @@ private:
     RulesPtr rules_;
     std::int64_t stampSeen_ = 0;
     Frame frame_;
+    std::tuple<Instant, std::int64_t, std::string>
+        lastDay_; ///< By minute and policy; time zones are slow to ask.
     Duration redisAhead_{};
 };
 

@@ -20,6 +20,7 @@ struct WriterReport {
     std::int64_t callsPerMinute = 0;
     std::string version;
     std::string host;
+    std::vector<std::string> relays; ///< Their names.
 
     std::string packed() const;
     static WriterReport unpack(std::string_view packed);

@@ -1,10 +1,10 @@
 #include "core/monitor/alert_sender.h"
 
 #include "core/limiter/limiter.h"
+#include "core/net/log.h"
 #include "core/relay/json.h"
 
 #include <QUrl>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
@@ -61,8 +61,7 @@ Task<> AlertSender::keepWatching(Duration interval) {
         try {
             co_await watchOnce();
             failuresInARow_ = 0;
-        } catch (const Error& error) {
-            spdlog::debug("Alerts cannot be judged. {}", error.what());
+        } catch (const Error&) {
             ++failuresInARow_;
         }
         co_await tellOfRedis(failuresInARow_ == 0);
@@ -74,7 +73,7 @@ Task<> AlertSender::keepWatching(Duration interval) {
 Task<> AlertSender::tellOfRedis(bool isReachable) {
     if (isSpeaker_ && !saidRedisIsAway_ && failuresInARow_ >= failuresBeforeAlert) {
         saidRedisIsAway_ =
-            co_await post("Redis is unreachable, or the workspace is gone, so calls are being refused.");
+            co_await post("Redis is unreachable, or the workspace is gone, so limits cannot be checked.");
     } else if (saidRedisIsAway_ && isReachable) {
         const bool told = co_await post("Cleared: Redis answers again.");
         saidRedisIsAway_ = !told;
@@ -140,8 +139,9 @@ Task<bool> AlertSender::post(std::string text) {
         }
         co_return true;
     } catch (const NetError& error) {
-        spdlog::warn("The webhook at {} did not take an alert ({}); it will be sent again.",
-                     webhook_.url().authority(), error.what());
+        logEvent(Severity::Warning, "webhook_failed",
+                 fmt::format("The webhook at {} did not take an alert ({}); it will be sent again.",
+                             webhook_.url().authority(), error.what()));
         co_return false;
     }
 }

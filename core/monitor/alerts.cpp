@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t mostUsersWatched = 200;
 constexpr Duration shareWindow = 1min;
+constexpr Duration lossShownFor = 24h;
 
 bool isWatchedBudget(const BucketReading& bucket) {
     // A plan's budget for each of its users is there to run out.
@@ -104,6 +105,17 @@ Task<std::vector<ActiveAlert>> AlertMonitor::read(Workspace& workspace, const Su
     const std::vector<Alert>& alerts = rules->policy->alerts;
     active_.clear();
     wasTrueSince_ = std::exchange(trueSince_, {});
+    if (const std::optional<Loss>& loss = live.inspection.loss;
+        loss && live.inspection.now - loss->at < lossShownFor) {
+        active_.push_back(
+            {"loss " + instantText(loss->at),
+             fmt::format("{}, at {}. Budgets may have room that was spent.", loss->what,
+                         rules->calendar.dateTimeAt(loss->at).toString("HH:mm t").toStdString()),
+             {},
+             true,
+             {},
+             true});
+    }
     for (const SubjectReading& model : live.inspection.subjects) {
         if (model.adaptation.quotaSpentAt) {
             active_.push_back(

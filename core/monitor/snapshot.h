@@ -110,6 +110,7 @@ struct ActiveAlert {
     Subject subject;
     bool isGrave = false;
     std::optional<Outcome> seenInCalls; ///< If it is the calls, and not a limit, that tell more.
+    bool isAboutRedis = false;
 };
 
 struct Snapshot {

@@ -31,13 +31,17 @@ std::optional<double> Watcher::progress() const {
     for (std::uint64_t bits = std::stoull(cursor_); bits != 0; bits >>= 1U) {
         share += std::ldexp(static_cast<double>(bits & 1U), --place);
     }
+    share = (static_cast<double>(primary_) + share) /
+            static_cast<double>(std::max(redis_.primaries(), primary_ + 1));
     return isFirstPass_ ? std::optional(share) : std::nullopt;
 }
 
 Task<bool> Watcher::discover(Instant now) {
     bool complete = false;
     for (int pages = isFirstPass_ ? pagesPerFirstTurn : pagesPerLaterTurn; pages > 0 && !complete; --pages) {
-        const Reply found = co_await redis_.call(Command("SCAN", cursor_, "COUNT", "500"));
+        Command scan("SCAN", cursor_, "COUNT", "500");
+        scan.primary = primary_;
+        const Reply found = co_await redis_.call(std::move(scan));
         std::vector<std::string> strangers;
         for (const Reply& key : found.items.at(1).items) {
             if (shapes_.contains(key.text)) {
@@ -49,7 +53,10 @@ Task<bool> Watcher::discover(Instant now) {
         }
         co_await lookAt(std::move(strangers), now);
         cursor_ = found.items.at(0).text;
-        complete = cursor_ == "0";
+        if (cursor_ == "0") {
+            primary_ = primary_ + 1 < redis_.primaries() ? primary_ + 1 : 0;
+            complete = primary_ == 0;
+        }
     }
     if (complete) {
         finishPass();

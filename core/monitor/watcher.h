@@ -43,6 +43,7 @@ private:
     bool followsProposals_;
     std::map<std::string, WatchReader> keys_;
 
+    std::size_t primary_ = 0;
     std::string cursor_ = "0";
     bool isFirstPass_ = true;
     /// How many more keys of each family get a look in this pass. Finding a limiter's key renews it.

@@ -5,12 +5,22 @@
 
 namespace headgate {
 
+/// The paths of PEM files.
+struct TlsFiles {
+    std::string authority;   ///< Trusted in place of the system's authorities.
+    std::string certificate; ///< One's own, with its chain.
+    std::string key;         ///< Unless it is in the certificate's file.
+
+    auto operator<=>(const TlsFiles&) const = default;
+};
+
 /// Where a server listens: a host and port or, if `socketPath` is set, a Unix socket.
 struct Endpoint {
     std::string host;
     std::uint16_t port = 0;
     bool tls = false;
     std::string socketPath;
+    TlsFiles tlsFiles;
 
     /// Reads "HOST:PORT", or a lone port on loopback. Throws BadInput.
     static Endpoint parse(const std::string& text);

@@ -181,7 +181,7 @@ void HttpReader::checkLength(std::size_t largest) const {
     }
 }
 
-Task<std::string> HttpReader::readAll(std::size_t largest) {
+Task<std::string> HttpReader::readAll(std::size_t largest, std::function<void(std::size_t)> onGrowth) {
     constexpr std::size_t parserPadding = 64; // Lets simdjson read the body where it is.
     checkLength(largest);
     std::string body;
@@ -191,8 +191,15 @@ Task<std::string> HttpReader::readAll(std::size_t largest) {
         if (body.size() > largest) {
             throw tooLong(largest);
         }
+        if (onGrowth) {
+            onGrowth(body.size());
+        }
     }
     co_return body;
+}
+
+std::size_t HttpReader::announcedLength() const {
+    return parser_->announcedLength;
 }
 
 bool HttpReader::isDone() const {

@@ -65,7 +65,11 @@ public:
     Task<std::string_view> readSome();
 
     /// The whole body. Throws BadHttp as soon as it is known to be longer than `largest`.
-    Task<std::string> readAll(std::size_t largest);
+    /// `onGrowth` is told its size so far, and may throw too.
+    Task<std::string> readAll(std::size_t largest, std::function<void(std::size_t)> onGrowth = {});
+
+    /// Zero if the head gives none.
+    std::size_t announcedLength() const;
 
     /// Throws BadHttp if the head announced a body longer than `largest`.
     void checkLength(std::size_t largest) const;

@@ -1,6 +1,8 @@
 #include "core/net/stream.h"
 
+#include "core/net/log.h"
 #include "core/net/sync.h"
+#include "core/net/tls.h"
 
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/generic/stream_protocol.hpp>
@@ -11,7 +13,6 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
-#include <spdlog/spdlog.h>
 
 #include <poll.h>
 
@@ -33,17 +34,6 @@ std::string clause(const error_code& error) {
     std::string text = error.message();
     text.front() = static_cast<char>(std::tolower(static_cast<unsigned char>(text.front())));
     return text;
-}
-
-asio::ssl::context& tlsContext() {
-    static asio::ssl::context context = [] {
-        asio::ssl::context made(asio::ssl::context::tls_client);
-        made.set_default_verify_paths();
-        made.set_verify_mode(asio::ssl::verify_peer);
-        SSL_CTX_set_min_proto_version(made.native_handle(), TLS1_2_VERSION);
-        return made;
-    }();
-    return context;
 }
 
 std::optional<asio::ip::address> literalAddress(const std::string& host) {
@@ -146,7 +136,8 @@ struct Stream::State : std::enable_shared_from_this<State> {
                 return;
             }
             self->watchingPeer = false;
-            if (self->onHangUp && self->has(POLLRDHUP)) {
+            // A TLS peer says that it is closing before it does, and has no other cause to speak now.
+            if (self->onHangUp && self->has(self->tls ? POLLIN | POLLRDHUP : POLLRDHUP)) {
                 std::exchange(self->onHangUp, nullptr)();
             } else if (self->onHangUp && !self->has(POLLIN)) {
                 self->watchPeer();
@@ -163,8 +154,8 @@ struct Stream::State : std::enable_shared_from_this<State> {
         }
     }
 
-    Task<> startTls(const std::string& host) {
-        auto& secure = tls.emplace(socket, tlsContext());
+    Task<> startTls(const std::string& host, asio::ssl::context& context) {
+        auto& secure = tls.emplace(socket, context);
         SSL* const ssl = secure.native_handle();
         if (literalAddress(host)) {
             X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host.c_str());
@@ -199,7 +190,7 @@ Task<Stream> Stream::connect(Endpoint endpoint, Duration timeout) {
         state->check(error);
         state->socket.set_option(Tcp::no_delay(true), error);
         if (endpoint.tls) {
-            co_await state->startTls(endpoint.host);
+            co_await state->startTls(endpoint.host, tlsContext(TlsSide::Client, endpoint.tlsFiles));
         }
         co_return Stream(state);
     }
@@ -214,7 +205,15 @@ Stream::~Stream() {
 }
 
 Task<> Stream::startTls(const std::string& host) {
-    return state_->startTls(host);
+    return state_->startTls(host, tlsContext(TlsSide::Client, {}));
+}
+
+Task<> Stream::acceptTls() {
+    error_code error;
+    if (std::optional<asio::ssl::stream<Socket&>>& tls = state_->tls; tls) {
+        co_await tls->async_handshake(asio::ssl::stream_base::server, into(error));
+    }
+    state_->check(error);
 }
 
 void Stream::expireAfter(Duration timeout) {
@@ -275,6 +274,8 @@ Executor Stream::executor() const {
 
 struct Listener::Acceptor : Tcp::acceptor {
     using Tcp::acceptor::acceptor;
+
+    asio::ssl::context* tls = nullptr;
 };
 
 Listener::Listener(const Executor& executor, const Endpoint& endpoint) : endpoint_(endpoint) {
@@ -282,6 +283,7 @@ Listener::Listener(const Executor& executor, const Endpoint& endpoint) : endpoin
         const auto found = Tcp::resolver(executor).resolve(endpoint.host, std::to_string(endpoint.port),
                                                            Tcp::resolver::passive);
         acceptor_ = std::make_unique<Acceptor>(executor, found.begin()->endpoint());
+        acceptor_->tls = endpoint.tls ? &tlsContext(TlsSide::Server, endpoint.tlsFiles) : nullptr;
         endpoint_.port = acceptor_->local_endpoint().port();
     } catch (const boost::system::system_error& failure) {
         if (failure.code() == asio::error::address_in_use) {
@@ -302,10 +304,15 @@ Task<std::optional<Stream>> Listener::accept(Executor executor) {
         co_await acceptor_->async_accept(socket, into(error));
         if (!error) {
             socket.set_option(Tcp::no_delay(true), error);
-            co_return Stream(std::make_shared<Stream::State>(Socket(std::move(socket))));
+            const auto state = std::make_shared<Stream::State>(Socket(std::move(socket)));
+            if (acceptor_->tls != nullptr) {
+                state->tls.emplace(state->socket, *acceptor_->tls);
+            }
+            co_return Stream(state);
         }
         if (error != asio::error::operation_aborted) {
-            spdlog::warn("Cannot accept a connection: {}.", clause(error));
+            logEvent(Severity::Warning, "accept_failed",
+                     fmt::format("Cannot accept a connection: {}.", clause(error)));
             Alarm pause(acceptor_->get_executor());
             co_await pause.sleep(100ms);
         }

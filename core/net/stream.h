@@ -26,7 +26,7 @@ public:
 /// A connection over TCP, TLS or a Unix socket. Its operations throw NetError.
 class Stream {
 public:
-    /// TLS checks the certificate's chain against the system's authorities, and its name against the host.
+    /// TLS checks the certificate's chain and its name.
     static Task<Stream> connect(Endpoint endpoint, Duration timeout);
 
     Stream(Stream&&) noexcept = default;
@@ -35,6 +35,9 @@ public:
 
     /// Secures a connection that has been plain so far, with the checks of connect.
     Task<> startTls(const std::string& host);
+
+    /// For a connection that a listener has accepted: makes the handshake, if that listens with TLS.
+    Task<> acceptTls();
 
     /// Whatever is under way when this much time has passed throws NetTimeout.
     void expireAfter(Duration timeout);

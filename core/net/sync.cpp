@@ -1,10 +1,11 @@
 #include "core/net/sync.h"
 
+#include "core/net/log.h"
+
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <spdlog/spdlog.h>
 
 namespace headgate {
 
@@ -57,7 +58,7 @@ void TaskGroup::spawn(Task<> task) {
                 std::rethrow_exception(failure);
             }
         } catch (const std::exception& error) {
-            spdlog::error("A task failed: {}", error.what());
+            logEvent(Severity::Error, "task_failed", std::string("A task failed: ") + error.what());
         }
         if (--running_ == 0) {
             finished_.ring();

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t mostLimitsPerList = 64;
 constexpr std::size_t mostModelsPerTier = 16;
+constexpr std::size_t mostRoutes = 100;
+constexpr std::size_t mostAliasesPerModel = 100;
 constexpr Duration longestQueueWait = 1h;
 
 std::string parseName(const std::string& text) {
@@ -160,6 +162,10 @@ Model readModel(const std::string& name, const YamlNode& node, const Policy& pol
                       "max_output", "attachment_tokens", "limits", "adaptive"});
     Model model{.price = readPrice(node.require("price", fmt::format("The model '{}'", name)))};
     model.aliases = node.list("aliases", each(parseName));
+    if (model.aliases.size() > mostAliasesPerModel) {
+        node.fail(
+            fmt::format("A model may have at most {} aliases; use * to cover many.", mostAliasesPerModel));
+    }
     node.read("relay", model.relay, parseName);
     node.read("upstream_name", model.upstreamName, parseName);
     node.read("cap_field", model.capField, capFieldWords);
@@ -305,7 +311,12 @@ PolicyFile readPolicy(const std::string& document) {
     for (const auto& [name, node] : entriesOf(root, "tiers")) {
         policy.tiers[name] = readTier(name, node, policy);
     }
-    policy.routes = root.list("routes", [&](const YamlNode& node) { return readRoute(node, policy); });
+    policy.routes = root.list("routes", [&, count = std::size_t{0}](const YamlNode& node) mutable {
+        if (++count > mostRoutes) {
+            node.fail(fmt::format("A policy may have at most {} routes.", mostRoutes));
+        }
+        return readRoute(node, policy);
+    });
     if (const auto queue = root.find("queue")) {
         readQueue(*queue, policy);
     }

@@ -9,6 +9,10 @@
 namespace headgate {
 namespace {
 
+constexpr std::int64_t mostBytesPerPattern = 1 << 20;
+// Of a longer prompt, a pattern sees half of this from each end, which is where instructions stand.
+constexpr std::size_t mostBytesSearched = std::size_t{64} << 10U;
+
 bool hasFeature(const CallTraits& call, Feature feature) {
     switch (feature) {
     case Feature::Tools:
@@ -31,6 +35,7 @@ bool unsetOrAny(const std::vector<Item>& items, Test test) {
 Pattern::Pattern(const std::string& source) {
     RE2::Options options(RE2::Quiet);
     options.set_case_sensitive(false);
+    options.set_max_mem(mostBytesPerPattern);
     compiled_ = std::make_shared<const RE2>(source, options);
     if (!compiled_->ok()) {
         throw BadInput("The pattern is not a valid RE2 expression: {}.", compiled_->error());
@@ -42,7 +47,12 @@ const std::string& Pattern::source() const {
 }
 
 bool Pattern::foundIn(std::string_view text) const {
-    return RE2::PartialMatch(text, *compiled_);
+    const auto isIn = [&](std::size_t from, std::size_t to) {
+        return compiled_->Match(text, from, to, RE2::UNANCHORED, nullptr, 0);
+    };
+    constexpr std::size_t half = mostBytesSearched / 2;
+    return text.size() <= mostBytesSearched ? isIn(0, text.size())
+                                            : isIn(0, half) || isIn(text.size() - half, text.size());
 }
 
 bool Route::accepts(const CallTraits& call) const {

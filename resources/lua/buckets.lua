@@ -229,6 +229,18 @@ function buckets.count_objection(state)
     keep(state)
 end
 
+-- Takes from a subject's buckets for a call that they never saw, whether or not they have room.
+function buckets.take_late(subject, call)
+    for _, bucket in pairs(records[subject][BUCKETS]) do
+        local algorithm = algorithms[bucket[ALGORITHM]]
+        if algorithm.charge and not algorithm.one_at_a_time and (not bucket[MODEL] or bucket[MODEL] == call.model) then
+            bucket[TAKEN_AT] = math.max(bucket[TAKEN_AT], call.at)
+            algorithm.used(bucket, subject)
+            algorithm.charge(bucket, bucket[UNIT] == REQUESTS and 1 or 0, call.at)
+        end
+    end
+end
+
 -- A bill in the unit of a bucket, where no bill counts for nothing.
 local function billed(bucket, bill)
     if not bill then

@@ -22,6 +22,7 @@ return {
     WRONG_FRAME = 3,
     DUPLICATE = 4,
     CONFLICT = 5,
+    RUNS_LOST = 6,
 
     -- Verdicts on a call.
     STALE_RULES = 0,

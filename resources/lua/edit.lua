@@ -12,10 +12,27 @@ local BLOCK_ENDS_AT = 1
 local given_time, action, note, arguments = cmsgpack.unpack(ARGV[1])
 local actions = {}
 
+-- Redis may have evicted the workspace's own facts and left the rest, whose numbering must then go on.
+local function take_up_remains()
+    local last = redis.call("XREVRANGE", store.key("journal"), "+", "-", "COUNT", "1")[1]
+    if last then
+        workspace.set("calls", string.match(last[1], "%d+"))
+    end
+    for _, version in ipairs(redis.call("HKEYS", store.key("changes"))) do
+        workspace.version = math.max(workspace.version, tonumber(version))
+    end
+    if last or workspace.version > 0 then
+        workspace.note_loss("Redis had dropped a part of the workspace")
+    end
+end
+
 -- A base of false overwrites whatever is there.
 function actions.apply(base)
     if base and base ~= workspace.version then
         return codes.CONFLICT, {workspace.version}
+    end
+    if workspace.version == 0 then
+        take_up_remains()
     end
     local version = workspace.version + 1
     store.defer("HSET", "policies", store.integer(version), ARGV[2])
@@ -27,6 +44,15 @@ function actions.apply(base)
     workspace.restamp()
     workspace.set("applied", workspace.stamp)
     return codes.DONE, {version}
+end
+
+-- Ends a restore: the other keys are in place, and these facts make them a workspace again.
+function actions.reopen(facts, restored_from)
+    store.defer("HSET", "meta", unpack(facts))
+    workspace.set("restored_from", restored_from)
+    workspace.restamp()
+    workspace.set("applied", workspace.stamp)
+    return codes.DONE
 end
 
 function actions.add_key(id, hash, user, is_service, lifetime)
@@ -68,7 +94,7 @@ end
 
 clock.start(given_time)
 local status = workspace.open()
-if status == codes.NEWER_FORMAT or (status == codes.NO_WORKSPACE and action ~= "apply") then
+if status == codes.NEWER_FORMAT or (status == codes.NO_WORKSPACE and action ~= "apply" and action ~= "reopen") then
     return workspace.reply(status)
 end
 local outcome, results = actions[action](unpack(arguments))

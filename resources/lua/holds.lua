@@ -40,6 +40,19 @@ function holds.open(writer, id, call)
     store.put("holds:" .. writer, id, pack(call))
 end
 
+-- Opens a hold, of the size of its bill, for a call that has none: Redis was away at its admission, or has lost that.
+function holds.open_late(writer, id, packed_terms, bill)
+    if store.get("holds:" .. writer, id) or store.get("unconfirmed", id) then
+        return
+    end
+    local call = {input = bill.input, output = bill.output, usd = bill.usd, usd_estimate = bill.usd}
+    call.at, call.day, call.subjects, call.plan, call.team, call.model, call.route = cmsgpack.unpack(packed_terms)
+    for _, subject in ipairs(call.subjects) do
+        buckets.take_late(subject, call)
+    end
+    holds.open(writer, id, call)
+end
+
 -- Puts a bill in place of an earlier one, or else of the call's hold.
 local function charge(call, bill, earlier_bill)
     subjects.hold(call, earlier_bill and 0 or -1)

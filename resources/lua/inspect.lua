@@ -62,4 +62,4 @@ receipts.expire(holds.MOST_PER_RUN)
 for index, row in ipairs(wanted) do
     readings[index] = read_subject(unpack(row))
 end
-return workspace.reply(codes.DONE, {living, journal.unsaved(), readings})
+return workspace.reply(codes.DONE, {living, journal.unsaved(), readings, {workspace.last_loss()}})

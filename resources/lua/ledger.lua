@@ -133,6 +133,10 @@ function ledger.book(call, bill, sign)
     end
 end
 
+function ledger.has_booked(period)
+    return rawget(books, period) and next(books[period].booked) ~= nil
+end
+
 -- Moves the users who were booked in this run to their new places in the rankings by spend.
 function ledger.rank()
     for period, book in pairs(books) do

@@ -6,6 +6,7 @@ local clock = require("clock")
 local codes = require("codes")
 local commit = require("commit")
 local holds = require("holds")
+local integrity = require("integrity")
 local receipts = require("receipts")
 local subjects = require("subjects")
 local workspace = require("workspace")
@@ -47,6 +48,7 @@ local status = workspace.open_in(frame)
 if status ~= codes.DONE then
     return workspace.reply(status)
 end
+integrity.check_current()
 buckets.read_limits(lists)
 local results = actions[action](unpack(arguments))
 if action ~= "release" or #results > 0 then

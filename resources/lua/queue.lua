@@ -102,7 +102,7 @@ end
 
 function queue.forget(writer)
     woken[writer] = nil
-    store.defer("DEL", "wake:" .. writer)
+    store.defer("UNLINK", "wake:" .. writer)
 end
 
 return queue

@@ -7,6 +7,7 @@ local clock = require("clock")
 local codes = require("codes")
 local commit = require("commit")
 local holds = require("holds")
+local integrity = require("integrity")
 local journal = require("journal")
 local ledger = require("ledger")
 local queue = require("queue")
@@ -15,10 +16,13 @@ local sweep = require("sweep")
 local workspace = require("workspace")
 local writers = require("writers")
 
-local given_time, frame, lists, writer, sequence, status_report, tickets, steps = cmsgpack.unpack(ARGV[1])
+local given_time, frame, lists, writer, sequence, last_ran_at, mends, status_report, tickets, steps =
+    cmsgpack.unpack(ARGV[1])
+
+local MINUTE = 60 * codes.MICROS_PER_SECOND
 
 local read_bill = holds.read_bill
-local receipts_to_expire = 0
+local receipts_to_expire, has_lost_runs = 0, false
 
 local function admit_call(step)
     return admit(writer, lists, step, true)
@@ -26,8 +30,12 @@ end
 
 -- Without a story the call is to be tried again, and is booked when it has ended.
 local function settle(step)
-    local id, bill, story, pushed_back_with, retry_after, quota_spent, first_token = unpack(step, 2)
+    local id, bill, story, pushed_back_with, retry_after, quota_spent, first_token, terms, was_unchecked =
+        unpack(step, 2)
     bill = read_bill(bill)
+    if terms and (was_unchecked or has_lost_runs) then
+        holds.open_late(writer, id, terms, bill)
+    end
     local call = holds.close(writer, id, bill, story)
     local model = call and call.subjects[#call.subjects]
     if not call then
@@ -72,6 +80,9 @@ local function heartbeat()
     writers.roll_call()
     receipts_to_expire = holds.MOST_PER_RUN
     sweep.step()
+    if math.floor(last / MINUTE) ~= math.floor(clock.now / MINUTE) then
+        integrity.check_past()
+    end
     return {last}
 end
 
@@ -93,10 +104,14 @@ clock.start(given_time)
 local status = workspace.open_in(frame)
 if status ~= codes.DONE then
     return workspace.reply(status)
-elseif not writers.begin_run(writer, sequence, status_report) then
-    return workspace.reply(codes.DUPLICATE)
 end
+local standing, detail = writers.begin_run(writer, sequence, last_ran_at, mends, status_report)
+if standing ~= codes.DONE then
+    return workspace.reply(standing, detail)
+end
+has_lost_runs = detail
 
+integrity.check_current()
 buckets.read_limits(lists)
 queue.update(writer, tickets)
 local results = {}

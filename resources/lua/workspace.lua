@@ -9,12 +9,12 @@ local ACTIONS_KEPT = "2000"
 
 -- Returns DONE if this code may work on the workspace, and otherwise why not.
 function workspace.open()
-    local meta = redis.call("HMGET", KEYS[1], "format", "version", "stamp", "calls", "day")
+    local meta = redis.call("HMGET", KEYS[1], "format", "version", "stamp", "calls", "day", "booked_on")
     local format = tonumber(meta[1])
     workspace.version = tonumber(meta[2]) or 0
     workspace.stamp = tonumber(meta[3]) or 0
     workspace.calls = tonumber(meta[4]) or 0
-    workspace.day = meta[5]
+    workspace.day, workspace.booked_on = meta[5], meta[6]
     if not format then
         return codes.NO_WORKSPACE
     end
@@ -44,6 +44,22 @@ end
 -- Keeps what an operator did, for the history. `note` has the author, the deed and the reason.
 function workspace.note_action(note)
     store.defer("XADD", "actions", "MAXLEN", "~", ACTIONS_KEPT, "*", "action", cmsgpack.pack({clock.now, unpack(note)}))
+end
+
+-- Raises an alert, and keeps it in the history. Gateways that notice the same at once tell it once.
+function workspace.note_loss(what)
+    local lost_at, lost = workspace.last_loss()
+    if lost ~= what or clock.now - lost_at > 60 * codes.MICROS_PER_SECOND then
+        workspace.set("lost_at", clock.now)
+        workspace.set("lost", what)
+        workspace.note_action({"Headgate", what, ""})
+    end
+end
+
+-- When and what, or false twice.
+function workspace.last_loss()
+    local meta = redis.call("HMGET", KEYS[1], "lost_at", "lost")
+    return tonumber(meta[1]) or false, meta[2]
 end
 
 function workspace.reply(status, results)

@@ -28,7 +28,8 @@ Ticket TestLimiter::admit(const Ask& ask) {
 void TestLimiter::settle(const Ticket& ticket, const Usage& usage, Outcome outcome) {
     const Price& price =
         ticket.request.rules->policy->models.find(ticket.request.offers.front().model)->price;
-    redis_.wait(limiter_.settle(ticket.request, {outcome, usage, price.cost(usage)}, {}));
+    redis_.wait(limiter_.settle(
+        ticket.request, {outcome, usage, price.cost(usage), ticket.request.offers.front().model}, {}));
 }
 
 Ticket TestLimiter::call(const Ask& ask) {

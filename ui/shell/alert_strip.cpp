@@ -44,7 +44,10 @@ std::optional<AlertStrip::Notice> AlertStrip::budgetNotice(const Snapshot& snaps
 AlertStrip::Notice AlertStrip::noticeOf(const ActiveAlert& alert) {
     Notice notice{alert.isGrave ? Tone::Over : Tone::Near, text(alert.message), tr("Open the budget"),
                   [this, alert] { Q_EMIT limitsRequested({alert.subject}); }};
-    if (alert.seenInCalls) {
+    if (alert.isAboutRedis) {
+        notice.actionCaption = tr("Check the setup");
+        notice.action = [this] { Q_EMIT checkupRequested(); };
+    } else if (alert.seenInCalls) {
         notice.actionCaption = tr("See the calls");
         notice.action = [this, alert] {
             Q_EMIT callsRequested({.subject = alert.subject, .outcome = alert.seenInCalls});

@@ -18,6 +18,7 @@ public:
 Q_SIGNALS:
     void subjectRequested(const headgate::Subject& subject);
     void limitsRequested(const headgate::Owner& owner);
+    void checkupRequested();
     void callsRequested(const headgate::CallQuery& query);
 
 private:

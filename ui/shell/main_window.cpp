@@ -7,6 +7,7 @@
 #include "ui/models/models_page.h"
 #include "ui/overview/overview_page.h"
 #include "ui/routing/routing_page.h"
+#include "ui/shell/checkup_dialog.h"
 #include "ui/shell/command_palette.h"
 #include "ui/shell/connection_dialog.h"
 #include "ui/shell/sidebar.h"
@@ -98,6 +99,7 @@ void MainWindow::addPage(Page* page) {
         showPage(limits->objectName());
         limits->select(owner.subject);
     });
+    connect(page, &Page::checkupRequested, this, &MainWindow::showCheckup);
     connect(page, &Page::subjectRequested, this, &MainWindow::showSubject);
     connect(page, &Page::callsRequested, this, [this](const CallQuery& query) {
         auto* calls = findChild<CallsPage*>();
@@ -165,6 +167,7 @@ void MainWindow::addCommands() {
     connect(workspaces, &QMenu::aboutToShow, this, [this, workspaces] { offerWorkspaces(workspaces); });
     menu_->addAction(tr("Connection…"), QKeySequence::Open, this,
                      [this] { askForConnection(session_.profile().way); });
+    menu_->addAction(tr("Check the setup…"), this, [this] { showCheckup(); });
     menu_->addAction(tr("Switch between dark and light"), QKeySequence(tr("Ctrl+Shift+T")), this, [this] {
         applyTheme(!theme().isDark);
         QSettings().setValue("dark", theme().isDark);
@@ -205,6 +208,10 @@ void MainWindow::refresh() {
         sidebar_->present(session_.profile(), *session_.snapshot());
         currentPage()->refresh();
     }
+}
+
+void MainWindow::showCheckup() {
+    (new CheckupDialog(this, session_))->open();
 }
 
 void MainWindow::askForConnection(Profile::Way way) {

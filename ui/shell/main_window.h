@@ -46,6 +46,7 @@ private:
     void offerWorkspaces(QMenu* menu);
     void reconnect(const Profile& profile);
     void askForConnection(Profile::Way way);
+    void showCheckup();
     void updateView();
     void refresh();
 

@@ -42,6 +42,7 @@ Page::Page(Session& session, const QString& name, const QString& title)
     connect(&session, &Session::opened, this, [this] { report({}); });
     connect(alerts_, &AlertStrip::subjectRequested, this, &Page::subjectRequested);
     connect(alerts_, &AlertStrip::limitsRequested, this, &Page::limitsRequested);
+    connect(alerts_, &AlertStrip::checkupRequested, this, &Page::checkupRequested);
     connect(alerts_, &AlertStrip::callsRequested, this, &Page::callsRequested);
     connect(&session, &Session::snapshotChanged, this, [this] {
         for (QAction* command : writingCommands_) {

@@ -35,6 +35,7 @@ Q_SIGNALS:
     void subjectRequested(const headgate::Subject& subject);
     void callsRequested(const headgate::CallQuery& query);
     void connectionRequested();
+    void checkupRequested();
 
 protected:
     void actionEvent(QActionEvent* event) override;

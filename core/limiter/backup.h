@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/limiter/backup_file.h"
+#include "core/limiter/edits.h"
+
+namespace headgate {
+
+/// Writes all of a workspace but what belongs to running gateways and their calls in flight. It only reads, a
+/// page at a time, so calls that end meanwhile may be in some totals and not yet in others.
+Task<> backUp(Workspace& workspace, QIODevice& file);
+
+enum class Existing { Refuse, Replace };
+
+/// Makes the workspace what the backup holds, and returns when that was taken. The whole file is checked
+/// before anything is written, so it must be one that can be read twice.
+Task<Instant> restore(Workspace& workspace, QIODevice& file, Existing existing, Signature signature);
+
+} // namespace headgate

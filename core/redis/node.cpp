@@ -1,0 +1,115 @@
+#include "core/redis/node.h"
+
+#include <hiredis/hiredis.h>
+
+namespace headgate {
+namespace {
+
+constexpr Duration trustedWhileIdle = 100ms;
+constexpr std::size_t bufferSize = std::size_t{64} << 10U;
+
+void appendEncoded(std::string& bytes, const Command& command) {
+    std::vector<const char*> words;
+    std::vector<std::size_t> sizes;
+    for (const std::string& word : command.words) {
+        words.push_back(word.data());
+        sizes.push_back(word.size());
+    }
+    char* encoded = nullptr;
+    const auto size =
+        redisFormatCommandArgv(&encoded, static_cast<int>(words.size()), words.data(), sizes.data());
+    if (size < 0) {
+        throw std::bad_alloc();
+    }
+    bytes.append(encoded, static_cast<std::size_t>(size));
+    redisFreeCommand(encoded);
+}
+
+Reply convert(const redisReply& raw) {
+    switch (raw.type) {
+    case REDIS_REPLY_INTEGER:
+        return {.type = Reply::Type::Integer, .integer = raw.integer};
+    case REDIS_REPLY_STRING:
+    case REDIS_REPLY_STATUS:
+        return {.type = Reply::Type::Text, .text = {raw.str, raw.len}};
+    case REDIS_REPLY_ERROR:
+        return {.type = Reply::Type::Error, .text = {raw.str, raw.len}};
+    case REDIS_REPLY_ARRAY: {
+        Reply reply{.type = Reply::Type::Array};
+        reply.items.reserve(raw.elements);
+        for (const redisReply* item : std::span(raw.element, raw.elements)) {
+            reply.items.push_back(convert(*item));
+        }
+        return reply;
+    }
+    default:
+        return {};
+    }
+}
+
+} // namespace
+
+RedisNode::RedisNode(Stream stream, Duration timeout)
+    : stream_(std::move(stream)), timeout_(timeout), reader_(redisReaderCreate(), redisReaderFree),
+      buffer_(bufferSize, '\0') {}
+
+Task<std::unique_ptr<RedisNode>> RedisNode::open(Endpoint endpoint, const RedisAddress& address,
+                                                 Duration timeout) {
+    auto node = std::make_unique<RedisNode>(co_await Stream::connect(endpoint, timeout), timeout);
+    std::vector<Command> greeting;
+    if (!address.user.empty()) {
+        greeting.emplace_back("AUTH", address.user, address.password);
+    } else if (!address.password.empty()) {
+        greeting.emplace_back("AUTH", address.password);
+    }
+    if (address.database != 0) {
+        greeting.emplace_back("SELECT", std::to_string(address.database));
+    }
+    // Before it has a password, Redis answers a long command by hanging up, which would hide the cause.
+    greeting.emplace_back("PING");
+    greeting.emplace_back("HELLO", "2");
+    std::vector<Reply> replies = co_await node->exchange(greeting);
+    node->hello_ = std::move(replies.back()); // A server too old for it may still have keys to watch.
+    replies.pop_back();
+    for (const Reply& reply : replies) {
+        throwIfError(reply, endpoint.text());
+    }
+    co_return node;
+}
+
+Task<std::vector<Reply>> RedisNode::exchange(std::span<const Command> commands) {
+    std::string bytes;
+    for (const Command& command : commands) {
+        appendEncoded(bytes, command);
+    }
+    stream_.expireAfter(timeout_);
+    co_await stream_.write(bytes);
+
+    std::vector<Reply> replies;
+    while (replies.size() < commands.size()) {
+        void* raw = nullptr;
+        if (redisReaderGetReply(reader_.get(), &raw) != REDIS_OK) {
+            throw NetError("what answers there is not Redis");
+        }
+        if (raw != nullptr) {
+            const std::unique_ptr<void, decltype(&freeReplyObject)> owner(raw, freeReplyObject);
+            replies.push_back(convert(*static_cast<redisReply*>(raw)));
+            continue;
+        }
+        const std::size_t count = co_await stream_.readSome(buffer_);
+        if (count == 0) {
+            throw NetError("it closed the connection");
+        }
+        redisReaderFeed(reader_.get(), buffer_.data(), count);
+        stream_.expireAfter(timeout_);
+    }
+    stream_.expireAfter(24h);
+    idle_ = {};
+    co_return replies;
+}
+
+bool RedisNode::hasLapsed() const {
+    return idle_.elapsed() > trustedWhileIdle && !stream_.isReusable();
+}
+
+} // namespace headgate
