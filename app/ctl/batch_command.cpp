@@ -89,7 +89,7 @@ BatchProgress runToEnd(const BatchPlanPtr& plan, const BatchPace& pace, const Ap
     };
     signals.async_wait(onSignal);
     for (Stopwatch sinceReport;;) {
-        const BatchProgress progress = run.poll(results);
+        BatchProgress progress = run.poll(results);
         if (progress.state == BatchProgress::State::Ended) {
             return progress;
         }

@@ -211,7 +211,7 @@ private Q_SLOTS:
 
         rig.folder.write(resultsName, QByteArray(written).replace('\n', '\r'));
         CHECK_CONTAINS(rig.objection(), "Line 1 is not a batch's result");
-        rig.folder.write(resultsName, "{\"my\": \"notes\"}");
+        rig.folder.write(resultsName, "{my notes}");
         CHECK_CONTAINS(rig.objection(), "Line 1 is not a batch's result");
         rig.order.resultsPath = rig.order.file;
         CHECK_CONTAINS(rig.objection(), "cannot go into the file of prompts");
@@ -229,7 +229,7 @@ private Q_SLOTS:
         QTRY_COMPARE(rig.relay.count(), 1);
         ::kill(static_cast<pid_t>(interrupted->process().processId()), SIGINT);
         QByteArray said;
-        QTRY_VERIFY((said += interrupted->process().readAllStandardError()).contains("Stopping once"));
+        QTRY_VERIFY(said.append(interrupted->process().readAllStandardError()).contains("Stopping once"));
         rig.relay.release();
         CHECK_CONTAINS(said + interrupted->finish().err, "Cancelled. The same command resumes");
         QCOMPARE(rig.statuses(), "answered");

@@ -246,6 +246,7 @@ private Q_SLOTS:
         console.click("Start afresh");
         CHECK_SHOWS(console, "2 to send");
         QCOMPARE(console.find<QLineEdit>("Results file")->text(), rig.folder.path("r-2.jsonl"));
+        QVERIFY(console.chart("Calls sent and throttled").isEmpty());
     }
 };
 

@@ -66,6 +66,7 @@ void BatchForm::noteChange() {
     fileFields_->setVisible(!repeats());
     promptFields_->setVisible(repeats());
     const bool isKnown = repeats() || !typedIn(file_).empty();
+    afresh_->setEnabled(isKnown);
     results_->setPlaceholderText(isKnown ? resultsPath() : tr("beside the file of prompts"));
     Q_EMIT changed();
 }

@@ -89,6 +89,9 @@ void BatchPane::makePlan() {
 }
 
 void BatchPane::adopt(BatchPlanPtr plan, const QString& problem) {
+    if (!plan || !plan_ || plan->order.resultsPath != plan_->order.resultsPath) {
+        progress_->forgetRun();
+    }
     plan_ = std::move(plan);
     planIsCurrent_ = true;
     results_ = plan_ ? plan_->earlier : BatchResults();

@@ -62,6 +62,11 @@ void BatchProgressCard::begin() {
                         {ChartLine::Kind::Everyone, tr("throttled").toStdString(), {}, {{charts_.from, 0}}}};
 }
 
+void BatchProgressCard::forgetRun() {
+    charts_.requests.clear();
+    draw();
+}
+
 void BatchProgressCard::record(const BatchProgress& progress) {
     charts_.to = charts_.from + progress.elapsed;
     const std::array counts{progress.sent, progress.throttled};

@@ -18,6 +18,7 @@ public:
 
     /// Empties the chart for a run that begins now.
     void begin();
+    void forgetRun();
     void record(const BatchProgress& progress);
 
 private:
