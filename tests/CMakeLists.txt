@@ -1,3 +1,8 @@
+add_subdirectory(fuzz)
+if(HEADGATE_SANITIZERS MATCHES fuzzer)
+    return()
+endif()
+
 find_package(rapidcheck REQUIRED)
 
 headgate_library(support PUBLIC headgate_session Qt6::Test)
@@ -9,13 +14,26 @@ target_compile_definitions(headgate_support PUBLIC
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_AUTOMOC ON)
 
+add_custom_target(headgate_tests)
+if(NOT HEADGATE_SANITIZERS MATCHES thread)
+    add_dependencies(headgate_tests headgate headgatectl)
+endif()
+
 add_library(headgate_ui_support STATIC ui/console_driver.cpp)
 target_link_libraries(headgate_ui_support PUBLIC headgate_support headgate_ui)
+
+# ThreadSanitizer cannot follow QProcess or Qt's event queue through a Qt that was built without it, so it gets the
+# programs that use neither.
+set(threaded_tests "^(gateway|gateway_limits|queue|retry|storm|operations|ledger|limiter|replay|monitor|alerts)_test$")
 
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 foreach(source ${tests})
     get_filename_component(name ${source} NAME_WE)
+    if(HEADGATE_SANITIZERS MATCHES thread AND NOT name MATCHES ${threaded_tests})
+        continue()
+    endif()
     add_executable(${name} ${source})
+    add_dependencies(headgate_tests ${name})
     target_link_libraries(${name} PRIVATE headgate_support rapidcheck Qt6::Network)
     if(source MATCHES ^ui/)
         target_link_libraries(${name} PRIVATE headgate_ui_support)

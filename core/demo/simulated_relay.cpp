@@ -87,6 +87,11 @@ Task<> SimulatedRelay::answer(Exchange& exchange, const ApiRequest& request) {
         paused_.erase(&alarm);
     });
     const SimulatedReply reply(request, plan.usage, plan.reportsUsage);
+    if (plan.talksNonsense) {
+        const Response page{.body = "<html>\xff Welcome to the proxy"};
+        co_await exchange.respond(page);
+        co_return;
+    }
     std::string opening = request.streams ? reply.opening() : "";
     const bool streams = request.streams && plan.status == 200;
     if (streams) {

@@ -1,5 +1,6 @@
 #include "core/policy/yaml_node.h"
 
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -9,6 +10,13 @@ namespace headgate {
 namespace {
 
 constexpr std::size_t bytesChargedPerNode = 8;
+
+// The parser takes some 600 bytes for each value, and has no limit of its own.
+constexpr std::ptrdiff_t mostValues = 1'000'000;
+
+bool leadsToValue(char mark) {
+    return std::string_view(":,-?[{").find(mark) != std::string_view::npos;
+}
 
 std::string unknownFieldCause(const std::string& field, std::span<const std::string_view> known) {
     if (!field.empty() && field.find_first_not_of("0123456789.") == std::string::npos) {
@@ -26,6 +34,10 @@ YamlNode YamlNode::parse(const std::string& document) {
     if (document.size() > largestDocument) {
         throw BadInput("The file is larger than the {} MiB that is allowed.", largestDocument >> 20U);
     }
+    if (std::ranges::count_if(document, leadsToValue) > mostValues) {
+        throw BadInput(
+            "The file has more than 1,000,000 values, counted by its colons, commas, dashes and brackets.");
+    }
     try {
         std::vector<YAML::Node> documents = YAML::LoadAll(document);
         const auto hasContent = [](const YAML::Node& node) { return !node.IsNull(); };
@@ -38,6 +50,9 @@ YamlNode YamlNode::parse(const std::string& document) {
             throw YamlError(second->Mark().line + 1, "A second YAML document starts here; keep just one.");
         }
         return {*first, first->Mark().line + 1, std::make_shared<std::size_t>(4 * largestDocument)};
+    } catch (const YAML::DeepRecursion& error) {
+        throw YamlError(error.mark.line + 1,
+                        "Lists and fields are nested too deeply here; check the brackets.");
     } catch (const YAML::Exception& error) {
         throw YamlError(
             error.mark.line + 1,

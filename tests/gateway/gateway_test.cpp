@@ -300,7 +300,7 @@ private Q_SLOTS:
         QCOMPARE(get(rig.endpoint(), "/healthz").status, 200);
         QCOMPARE(rig.relay.count(), 1);
 
-        rig.redis.apply(withModels("limits: [{requests: 1, per: day}]"));
+        rig.redis.apply(withModels("limits: [{requests: 2, per: day}]")); // The first call is booked again.
         QCOMPARE(rig.send().status, 401);
         const Chat chat{rig.redis.key("alice")};
         QCOMPARE(rig.send(chat).status, 200);

@@ -1,10 +1,10 @@
+#include "tests/support/certificates.h"
 #include "tests/support/check.h"
 #include "tests/support/program.h"
 #include "tests/support/test_gateway.h"
 
 #include <QSslKey>
 #include <QSslServer>
-#include <QTemporaryDir>
 
 #include <future>
 
@@ -13,33 +13,7 @@ namespace headgate::test {
 class TlsTest : public QObject {
     Q_OBJECT
 
-    QTemporaryDir folder_;
-
-    /// Makes NAME.key and NAME.pem, signed by "authority" or else by itself.
-    int certify(const QString& name, const QString& alternativeName = {}, bool selfSigned = false) {
-        QStringList arguments{"req",
-                              "-x509",
-                              "-newkey",
-                              "rsa:2048",
-                              "-nodes",
-                              "-days",
-                              "2",
-                              "-subj",
-                              "/CN=" + name,
-                              "-keyout",
-                              folder_.filePath(name + ".key"),
-                              "-out",
-                              folder_.filePath(name + ".pem")};
-        if (!alternativeName.isEmpty()) {
-            arguments << "-addext"
-                      << "subjectAltName=" + alternativeName;
-        }
-        if (!selfSigned) {
-            arguments << "-CA" << folder_.filePath("authority.pem") << "-CAkey"
-                      << folder_.filePath("authority.key");
-        }
-        return Program("openssl", arguments).finish().status;
-    }
+    Certificates folder_;
 
     QSslConfiguration configurationFor(const QString& name) {
         QFile key(folder_.filePath(name + ".key"));
@@ -81,10 +55,9 @@ class TlsTest : public QObject {
 private Q_SLOTS:
     void initTestCase() {
         cleanup();
-        QCOMPARE(certify("authority", {}, true), 0);
-        QCOMPARE(certify("by-name", "DNS:localhost"), 0);
-        QCOMPARE(certify("by-address", "IP:127.0.0.1"), 0);
-        QCOMPARE(certify("stranger", "DNS:localhost", true), 0);
+        folder_.certify("by-name", "DNS:localhost");
+        folder_.certify("by-address", "IP:127.0.0.1");
+        folder_.certify("stranger", "DNS:localhost", true);
         qputenv("SSL_CERT_FILE", folder_.filePath("authority.pem").toUtf8());
     }
 

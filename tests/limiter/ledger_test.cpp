@@ -1,76 +1,11 @@
 #include "core/limiter/history.h"
-#include "core/net/stream.h"
 #include "tests/support/check.h"
+#include "tests/support/flaky_link.h"
 #include "tests/support/test_limiter.h"
 
 // Every call is booked once, whatever happens on the way, and nothing grows without bound.
 namespace headgate::test {
 namespace {
-
-/// Stands between a limiter and Redis, and can drop the connection at either side of a command's run.
-class FlakyLink {
-public:
-    enum class Fault { None, LoseCommand, LoseReply };
-
-    explicit FlakyLink(Endpoint redis) : redis_(std::move(redis)) {
-        loop_.post([this] { tasks_.spawn(serve()); });
-    }
-    ~FlakyLink() { loop_.wait(stop()); }
-    FlakyLink(const FlakyLink&) = delete;
-    FlakyLink& operator=(const FlakyLink&) = delete;
-
-    const Endpoint& endpoint() const { return listener_.endpoint(); }
-    void failOnce(Fault fault) { fault_ = fault; }
-
-private:
-    Task<> pass(Stream& from, Stream& to, Fault dropsOn) {
-        std::string buffer(1U << 16U, '\0');
-        try {
-            while (true) {
-                const std::size_t count = co_await from.readSome(buffer);
-                if (Fault due = dropsOn; count == 0 || fault_.compare_exchange_strong(due, Fault::None)) {
-                    break;
-                }
-                co_await to.write({buffer.data(), count});
-            }
-        } catch (const NetError&) {
-            // The other direction closed both ends.
-        }
-        from.close();
-        to.close();
-    }
-
-    Task<> serve() {
-        while (true) {
-            std::optional<Stream> client = co_await listener_.accept(loop_.executor());
-            if (!client) {
-                co_return;
-            }
-            Stream server = co_await Stream::connect(redis_, 5s);
-            client_ = &*client;
-            TaskGroup directions(loop_.executor());
-            directions.spawn(pass(*client, server, Fault::LoseCommand));
-            directions.spawn(pass(server, *client, Fault::LoseReply));
-            co_await directions.join();
-            client_ = nullptr;
-        }
-    }
-
-    Task<> stop() {
-        listener_.close();
-        if (client_ != nullptr) {
-            client_->close();
-        }
-        co_await tasks_.join();
-    }
-
-    Endpoint redis_;
-    EventLoop loop_;
-    Listener listener_{loop_.executor(), {.host = "127.0.0.1"}};
-    TaskGroup tasks_{loop_.executor()};
-    Stream* client_ = nullptr;
-    std::atomic<Fault> fault_ = Fault::None;
-};
 
 std::string summary(const std::vector<UsageRow>& rows) {
     std::vector<std::string> parts;

@@ -48,7 +48,7 @@ HttpCall::HttpCall(const Endpoint& server, const std::string& bytes)
 void HttpCall::readHead() {
     while (result_.status < 200) {
         if (!loop().wait(reader_.readHead())) {
-            throw Error("The server closed the connection without a response.");
+            throw NetError("The server closed the connection without a response.");
         }
         result_ = {reader_.head().status, reader_.head().headers};
     }

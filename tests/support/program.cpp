@@ -2,6 +2,7 @@
 
 #include "core/policy/error.h"
 
+#include <QFile>
 #include <QJsonDocument>
 #include <QRegularExpression>
 #include <QTemporaryDir>
@@ -44,7 +45,7 @@ Program::~Program() {
 }
 
 BaseUrl Program::url() {
-    static const QRegularExpression serving(R"(Serving (\S+)\n)");
+    static const QRegularExpression serving(R"(Serving ([^\s"]+)["\n])");
     process_.setReadChannel(QProcess::StandardError);
     while (!serving.match(err_ += process_.readAllStandardError()).hasMatch()) {
         if (!process_.waitForReadyRead(patienceMs)) {
@@ -52,6 +53,12 @@ BaseUrl Program::url() {
         }
     }
     return BaseUrl::parse(serving.match(err_).captured(1).toStdString());
+}
+
+std::int64_t Program::residentKibibytes() const {
+    QFile status(QString("/proc/%1/status").arg(process_.processId()));
+    status.open(QIODevice::ReadOnly);
+    return QRegularExpression(R"(VmRSS:\s*(\d+))").match(status.readAll()).captured(1).toLongLong();
 }
 
 Finished Program::finish(const QByteArray& input) {

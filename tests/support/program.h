@@ -31,6 +31,7 @@ public:
     BaseUrl url();
 
     Finished finish(const QByteArray& input = {});
+    std::int64_t residentKibibytes() const;
     QProcess& process() { return process_; }
 
 private:

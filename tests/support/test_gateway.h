@@ -10,7 +10,14 @@ namespace headgate::test {
 
 /// A policy in a Redis, a relay, a gateway between them, and a key for the user "alice".
 struct TestGateway {
-    explicit TestGateway(const std::string& policy, const std::function<void(GatewayOptions&)>& adjust = {}) {
+    using Adjust = std::function<void(GatewayOptions&)>;
+
+    explicit TestGateway(const std::string& policy, const Adjust& adjust = {})
+        : TestGateway(policy, std::nullopt, adjust) {}
+
+    TestGateway(const std::string& policy, const std::optional<RedisAddress>& given,
+                const Adjust& adjust = {})
+        : redis(given) {
         redis.apply(policy);
         key = redis.key("alice");
         options = {

@@ -19,9 +19,9 @@ Endpoint unusedEndpoint() {
     return Listener(loop.executor(), {.host = "127.0.0.1"}).endpoint();
 }
 
-TestRedis::TestRedis()
-    : server_(EmbeddedRedis::throwaway()),
-      address_{.redis = server_.address(),
+TestRedis::TestRedis(const std::optional<RedisAddress>& given)
+    : server_(given ? std::nullopt : std::optional(EmbeddedRedis::throwaway())),
+      address_{.redis = server_ ? server_->address() : given.value_or(RedisAddress()),
                .givenTime = [this] { return time() == Instant() ? std::nullopt : std::optional(time()); }},
       workspace_(address_, 30s) {}
 

@@ -19,7 +19,8 @@ std::string withModels(const std::string& restOfPolicy);
 /// A workspace in a real redis-server of its own. It runs on Redis's clock until a time is set.
 class TestRedis {
 public:
-    TestRedis();
+    /// Or in the one that is given.
+    explicit TestRedis(const std::optional<RedisAddress>& given = {});
 
     const WorkspaceAddress& address() const { return address_; }
     std::string url() const { return address_.redis.text(); }
@@ -58,7 +59,7 @@ public:
     RedisAddress addViewer();
 
 private:
-    EmbeddedRedis server_;
+    std::optional<EmbeddedRedis> server_;
     std::atomic<Instant> time_{};
     WorkspaceAddress address_;
     EventLoop loop_;

@@ -83,6 +83,38 @@ private Q_SLOTS:
         CHECK_SHOWS(console, "$0.000014\nof $7.00");
     }
 
+    void twoConsolesShareOneLocalStoreAndEitherMayLeave() {
+        const Profile local{.way = Profile::Way::Local};
+        ConsoleDriver first;
+        first.open(local);
+        auto second = std::make_unique<ui::MainWindow>();
+        second->session().open(local);
+        first.click("Limits & budgets");
+        first.type("Amount", "7");
+        first.click("Apply");
+        const auto budget = [&] {
+            const RulesPtr& rules = second->session().snapshot()->rules;
+            return rules ? rules->policy->limits.front().text() : "";
+        };
+        QTRY_COMPARE(budget(), "$7 per day");
+        first.restart();
+        const Instant left = systemNow();
+        QTRY_VERIFY(second->session().snapshot()->at > left + 300ms);
+        QCOMPARE(second->session().snapshot()->state, Snapshot::State::Live);
+    }
+
+    void aLossIsABannerThatLeadsToTheDoctorsFindings() {
+        TestGateway rig(withModels(""));
+        rig.send();
+        rig.redis.call("DEL", rig.redis.workspace().key("totals"));
+        ConsoleDriver console;
+        console.open(ConsoleDriver::profileFor(rig.redis));
+        CHECK_SHOWS(console, "Redis has dropped usage records (totals)");
+        console.click("Check the setup");
+        CHECK_SHOWS(console, "restore a backup if spend is missing");
+        CHECK_SHOWS(console, "Set appendonly to yes");
+    }
+
     void connectExplainsAWrongUrlAndAWrongPassword() {
         TestRedis redis;
         redis.apply(withModels(""));

@@ -1,0 +1,16 @@
+# Outside the fuzz preset they are only compiled, so that they stay in step with the code and are linted.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_target(headgate_fuzz)
+
+file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cpp)
+foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    if(HEADGATE_SANITIZERS MATCHES fuzzer)
+        add_executable(${name} ${source})
+        target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(${name} OBJECT ${source})
+    endif()
+    target_link_libraries(${name} PRIVATE headgate_monitor headgate_client)
+    add_dependencies(headgate_fuzz ${name})
+endforeach()

@@ -1,0 +1,40 @@
+#include "core/monitor/watch_rules.h"
+#include "core/policy/decimal.h"
+#include "core/policy/diff.h"
+#include "core/policy/policy_file.h"
+#include "core/policy/typed_number.h"
+#include "core/redis/address.h"
+#include "tests/fuzz/fuzz.h"
+
+// What operators write: policies, watch rules, amounts and addresses.
+namespace headgate::test {
+namespace {
+
+/// What `read` takes, `write` must write so that it reads back the same.
+template <typename Read, typename Write>
+void roundTrip(const std::string& input, Read read, Write write, const char* promise) {
+    std::optional<std::string> written;
+    attempt([&] { written = std::invoke(write, read(input)); });
+    require(!written || std::invoke(write, read(*written)) == *written, promise);
+}
+
+} // namespace
+
+void feed(const std::string& input) {
+    std::optional<Policy> policy;
+    attempt([&] { policy = readPolicy(input).policy; });
+    if (policy) {
+        require(readPolicy(writePolicy(*policy)).policy == *policy, "a policy is exported exactly");
+        require(!diffPolicies({}, *policy).empty(), "a policy differs from none");
+    }
+    roundTrip(input, readWatchRules, writeWatchRules, "watch rules are exported exactly");
+    roundTrip(input, Money::parse, &Money::decimal, "money reads back");
+    roundTrip(input, parseDuration, durationText, "a duration reads back");
+    roundTrip(input, RedisAddress::parse, &RedisAddress::text, "a Redis URL reads back");
+    roundTrip(input, BaseUrl::parse, &BaseUrl::text, "a relay's URL reads back");
+    attempt([&] {
+        parseDecimal(plainNumber(QString::fromStdString(input), Fractions::Possible, QLocale::German), 9);
+    });
+}
+
+} // namespace headgate::test
