@@ -56,21 +56,30 @@ Admit::Admit(const AdmitRequest& request, const WaitingRoom::Place* place)
     }
 }
 
+void Admit::leaveOutUnlimited() {
+    const auto isUnlimited = [](const Scope& scope) { return scope.limits.empty(); };
+    scopes_.erase(std::remove_if(scopes_.begin() + 1, scopes_.end() - 1, isUnlimited), scopes_.end() - 1);
+}
+
 void Admit::pack(Packer& out, LimitLists& lists) const {
+    out.arrayOf(Action::Admit, fields(lists));
+}
+
+// Lua unpacks a row of values several times faster than an array, which it builds by growing a table.
+std::string Admit::fields(LimitLists& lists) const {
     const Caller& caller = request_.caller;
     const auto service = caller.service.empty()
                              ? std::nullopt
                              : std::optional(Subject{Subject::Kind::User, caller.service}.key());
-    out.array(17) << Action::Admit << request_.id << request_.rules->stamp << request_.keyExpiresAt << service
-                  << caller.givenPlan << caller.plan << caller.team;
-    lists.pack(out, scopes_);
+    Packer out;
+    out << request_.id << request_.priority << request_.rules->stamp << request_.keyExpiresAt << service
+        << caller.givenPlan << caller.plan << caller.team << lists.row(scopes_);
     out.array(request_.offers.size());
     for (std::size_t index = 0; index < request_.offers.size(); ++index) {
-        packOffer(out, lists, index);
+        out << packedOffer(lists, index);
     }
-    out << request_.priority;
     if (place_ == nullptr) {
-        (out << false).array(0);
+        out << false << false;
     } else {
         std::vector<std::string> subjects;
         appendKeys(subjects, scopes_);
@@ -79,18 +88,21 @@ void Admit::pack(Packer& out, LimitLists& lists) const {
     }
     out << request_.route << request_.firstTried << receiptName(request_)
         << (request_.receipt ? request_.receipt->lifetime : 0s);
+    return out.bytes();
 }
 
-void Admit::packOffer(Packer& out, LimitLists& lists, std::size_t index) const {
+std::string Admit::packedOffer(LimitLists& lists, std::size_t index) const {
     const Offer& offer = request_.offers[index];
     const Model& model = *request_.rules->policy->models.find(offer.model);
     const auto& receipt = request_.receipt;
-    out.arrayOf(offer.model, lists.add(modelScopes_[index]), offer.input,
-                offer.inputAtLeast.value_or(offer.input), offer.expectedOutput, offer.cap, offer.capIsOpen,
-                offer.atWorst.input, offer.asEstimated.input, offer.atWorst.perCapToken,
-                offer.asEstimated.perCapToken, toMillionths(model.adaptive.min),
-                toMillionths(model.adaptive.max),
-                receipt ? Receipt::Terms{receipt->owner, model.price, *receipt->story}.packed() : "");
+    Packer out;
+    out << offer.model << lists.add(modelScopes_[index]) << offer.input
+        << offer.inputAtLeast.value_or(offer.input) << offer.expectedOutput << offer.cap << offer.capIsOpen
+        << offer.atWorst.input << offer.asEstimated.input << offer.atWorst.perCapToken
+        << offer.asEstimated.perCapToken << toMillionths(model.adaptive.min)
+        << toMillionths(model.adaptive.max)
+        << (receipt ? Receipt::Terms{receipt->owner, model.price, *receipt->story}.packed() : "");
+    return out.bytes();
 }
 
 Obstacle Admit::unpackObstacle(Unpacker& fields, std::size_t offer) const {

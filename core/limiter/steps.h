@@ -54,11 +54,17 @@ class Admit {
 public:
     Admit(const AdmitRequest& request, const WaitingRoom::Place* place);
 
+    /// Leaves out the groups that have no limits, which only the ledger and later policies would miss.
+    void leaveOutUnlimited();
+
+    /// The step, and its fields alone as resources/lua/admit.lua takes them.
     void pack(Packer& out, LimitLists& lists) const;
+    std::string fields(LimitLists& lists) const;
+    const std::vector<Scope>& scopes() const { return scopes_; }
     Verdict verdictIn(const std::string& result) const;
 
 private:
-    void packOffer(Packer& out, LimitLists& lists, std::size_t index) const;
+    std::string packedOffer(LimitLists& lists, std::size_t index) const;
     Obstacle unpackObstacle(Unpacker& fields, std::size_t offer) const;
 
     const AdmitRequest& request_;

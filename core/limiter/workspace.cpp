@@ -45,11 +45,12 @@ std::int64_t LimitLists::add(const Scope& scope) {
     return entry->second;
 }
 
-void LimitLists::pack(Packer& out, const std::vector<Scope>& scopes) {
-    out.array(2 * scopes.size());
+std::string LimitLists::row(const std::vector<Scope>& scopes) {
+    Packer out;
     for (const Scope& scope : scopes) {
         out << scope.subject.key() << add(scope);
     }
+    return out.bytes();
 }
 
 // The braces are a hash tag: they keep all of a workspace's keys in one slot of a Cluster.

@@ -76,7 +76,7 @@ public:
     std::int64_t add(const Scope& scope);
 
     /// Subjects and their lists, alternating.
-    void pack(Packer& out, const std::vector<Scope>& scopes);
+    std::string row(const std::vector<Scope>& scopes);
 
     void appendTo(Packer& out) const { out.array(numbers_.size()).raw(lists_.bytes()); }
 

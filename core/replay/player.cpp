@@ -9,7 +9,7 @@
 namespace headgate {
 namespace {
 
-constexpr std::size_t callsPerRun = 25'000; // Each run unpacks and packs the records of all its users.
+constexpr std::size_t callsPerRun = 2000; // Each run unpacks and packs the records of all its users.
 
 template <typename Test>
 bool anyLimit(const Policy& policy, Test test) {
@@ -101,22 +101,29 @@ private:
         out.array(count).raw(rows.bytes());
     }
 
+    static step::Admit stepOf(const Replan& plan) {
+        step::Admit admit(plan.request, nullptr);
+        admit.leaveOutUnlimited();
+        return admit;
+    }
+
     void packCall(Packer& out, LimitLists& lists, const Playing& playing) const {
         const RecordedCall& call = recording_.calls[playing.index];
-        const Duration patience = std::ranges::max_element(playing.plans, {}, &Replan::patience)->patience;
-        out.array(5) << call.arrivedAt << call.arrivedAt + patience << call.lasts;
-        out.array(playing.plans.size());
+        const Replan& patient = *std::ranges::max_element(playing.plans, {}, &Replan::patience);
+        Packer row;
+        row << call.arrivedAt << call.arrivedAt + patient.patience << call.lasts << patient.request.priority
+            << (playing.plans.size() > 1 ? lists.row(stepOf(patient).scopes()) : "");
         for (const Replan& plan : playing.plans) {
-            Packer steps;
-            if (!plan.bills.empty()) {
-                step::Admit(plan.request, nullptr).pack(steps, lists);
-                steps << plan.bills;
+            if (&plan != &playing.plans.front()) {
+                row << toMillionths(plan.budgetUsedOver);
             }
-            out.arrayOf(toMillionths(plan.budgetUsedOver), steps.bytes());
+            Packer bills;
+            for (const Money cost : plan.costs) {
+                bills << call.usage.input << call.usage.output << call.usage.cached << cost;
+            }
+            row << (plan.costs.empty() ? "" : stepOf(plan).fields(lists)) << bills.bytes();
         }
-        const AdmitRequest& request = playing.plans.front().request;
-        lists.pack(out, playing.plans.size() > 1 ? scopesOf(*request.rules->policy, request.caller)
-                                                 : std::vector<Scope>());
+        out << row.bytes();
     }
 
     /// Returns false if the call is still waiting.
@@ -129,15 +136,14 @@ private:
         const auto decidedAt = result.next<std::optional<Instant>>();
         if (!decidedAt) {
             fate.refusedBy = plan.refusal;
-            return plan.bills.empty();
+            return plan.costs.empty();
         }
         fate.waited = *decidedAt - recording_.calls[call.index].arrivedAt;
         if (const auto offer = result.next<std::optional<std::int64_t>>()) {
             fate.model = plan.request.offers.at(static_cast<std::size_t>(*offer - 1)).model;
             result >> fate.cost;
         } else {
-            fate.refusedBy =
-                step::Admit(plan.request, nullptr).verdictIn(std::string(result.raw())).obstacle.text();
+            fate.refusedBy = stepOf(plan).verdictIn(std::string(result.raw())).obstacle.text();
         }
         return true;
     }

@@ -115,8 +115,7 @@ Replan Replanner::planWith(const RecordedCall& call, const Caller& caller, const
         const Model* then = recording_.policyOf(call).models.find(offer.model);
         const bool costsTheSame =
             !call.wasRefused() && offer.model == call.model && then != nullptr && then->price == price;
-        replan.bills.push_back(
-            {Outcome::Reported, call.usage, costsTheSame ? call.cost : price.cost(call.usage)});
+        replan.costs.push_back(costsTheSame ? call.cost : price.cost(call.usage));
     }
     return replan;
 }

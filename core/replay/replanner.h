@@ -9,8 +9,8 @@ namespace headgate {
 struct Replan {
     /// It holds once more than this share of a budget is used.
     double budgetUsedOver = 0;
-    AdmitRequest request;    ///< Without offers if the policy turns the call away before any limit is asked.
-    std::vector<Bill> bills; ///< One for each offer.
+    AdmitRequest request;     ///< Without offers if the policy turns the call away before any limit is asked.
+    std::vector<Money> costs; ///< One for each offer.
     Duration patience{};
     std::string refusal;
 };

@@ -24,17 +24,19 @@ local model_subjects = store.cache(function(model)
     return "m:" .. model
 end)
 
-local function read_ask(writer, lists, step)
+local function read_ask(writer, lists, fields)
     ask.writer, ask.lists = writer, lists
-    ask.id, ask.stamp, ask.key_expires_at, ask.service, ask.given_plan, ask.plan, ask.team, ask.scopes, ask.candidates,
-        ask.priority, ask.turn, ask.ahead, ask.route, ask.first_tried, ask.receipt, ask.lifetime = unpack(step, 2)
+    ask.id, ask.priority, ask.stamp, ask.key_expires_at, ask.service, ask.given_plan, ask.plan, ask.team, ask.scopes,
+        ask.candidates, ask.turn, ask.ahead, ask.route, ask.first_tried, ask.receipt, ask.lifetime =
+        cmsgpack.unpack(fields)
+    ask.scopes = {cmsgpack.unpack(ask.scopes)}
 end
 
 local function read_offer(number)
     local offer = all_offers[number]
     offer.model, offer.list, offer.input, offer.input_at_least, offer.expected_output, offer.cap, offer.cap_is_open,
         offer.input_usd, offer.input_usd_estimate, offer.usd_per_token, offer.usd_per_token_estimate,
-        offer.least_scale, offer.most_scale, offer.terms = unpack(ask.candidates[number])
+        offer.least_scale, offer.most_scale, offer.terms = cmsgpack.unpack(ask.candidates[number])
     offer.subject = model_subjects[offer.model]
     return offer
 end
@@ -159,9 +161,13 @@ local function call_for(offer)
     }
 end
 
-local function let_in(offer, cap, tells_headroom)
+local function let_in(offer, cap)
     local call, states = call_for(offer), offer.states
     take_all(states, call)
+    if not ask.writer then
+        subjects.hold(call, 1)
+        return {ADMITTED, offer.number, cap or false}, call
+    end
     holds.open(ask.receipt and receipts.WRITER or ask.writer, ask.id, call)
     if ask.receipt then
         receipts.open(ask.receipt, ask.lifetime, ask.id, offer.model, offer.cap, offer.terms)
@@ -173,7 +179,7 @@ local function let_in(offer, cap, tells_headroom)
     end
     return {
         ADMITTED, offer.number, cap or false, call.usd, states.count,
-        tells_headroom and tightest(states, REQUESTS), tells_headroom and tightest(states, codes.TOKENS),
+        tightest(states, REQUESTS), tightest(states, codes.TOKENS),
     }
 end
 
@@ -204,8 +210,9 @@ local function refusal(misses)
     return answer
 end
 
-return function(writer, lists, step, tells_headroom)
-    read_ask(writer, lists, step)
+-- Returns the verdict. Without a writer no hold is recorded, and the call is returned too, for its caller to end.
+return function(writer, lists, fields)
+    read_ask(writer, lists, fields)
     if ask.stamp ~= workspace.stamp then
         return {codes.STALE_RULES}
     elseif ask.key_expires_at and ask.key_expires_at <= clock.now then
@@ -222,7 +229,7 @@ return function(writer, lists, step, tells_headroom)
 
         local worst, first = judge.obstacle(states, offer, ask)
         if not worst then
-            return let_in(offer, cap, tells_headroom)
+            return let_in(offer, cap)
         end
         misses = misses or {}
         misses[number] = {offer = offer, worst = worst, first = first}

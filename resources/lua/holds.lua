@@ -69,6 +69,8 @@ local function charge(call, bill, earlier_bill)
     end
 end
 
+holds.charge = charge
+
 -- Ends a hold, or corrects one that was booked as unconfirmed, and returns its call. Without a bill the call is
 -- cancelled, at no charge, and without a story it is not booked yet. A hold that is already gone is left alone,
 -- which makes this safe to send twice.

@@ -55,7 +55,7 @@ end
 -- What the calls that go before `ask` need of a bucket, and how many of those its own writer did not count.
 function queue.ahead(state, ask)
     local id, need, calls = state.limit.id, 0, 0
-    for index = 1, #ask.ahead, 2 do
+    for index = 1, ask.ahead and #ask.ahead or 0, 2 do
         need = ask.ahead[index] == id .. state.subject and ask.ahead[index + 1] or need
     end
     for _, ticket in pairs(state.record[TICKETS]) do

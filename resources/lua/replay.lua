@@ -13,15 +13,16 @@ local workspace = require("workspace")
 
 local given_time, frame, lists, ends_at, keeps_ledger, opening, arrivals = cmsgpack.unpack(ARGV[1])
 
-local WRITER = "replay"
-local ARRIVES_AT, DEADLINE, LASTS, PLANS, SCOPES, STEP, BILLS, ANSWER, NUMBER = 1, 2, 3, 4, 5, 6, 7, 8, 9
-local STEP_ID, STEP_PRIORITY = 2, 11
+local NUMBER, ANSWER, ARRIVES_AT, DEADLINE, LASTS, PRIORITY, SCOPES, PLAN, BILLS = 1, 2, 3, 4, 5, 6, 7, 8, 9
 local ANSWER_WAIT, ANSWER_BOTTLENECK = 5, 10
 local REQUESTS_MARK = string.byte("r")
 
--- An event is the end of a call, with its ID and bill, or the time for a lane to ask again.
+-- An event is the end of a call, with the call and its bill, or the time for a lane to ask again.
 local events = store.get("replay", "events") or {}
-local lanes, results, has_lanes = {}, {}, false
+-- For each call: which of its plans holds and, once it is decided, when; then its offer and cost, or false and
+-- the verdict.
+local results = {}
+local lanes, has_lanes = {}, false
 
 local function lane_for(bottleneck)
     local subject, id = bottleneck[1], bottleneck[2]
@@ -51,20 +52,19 @@ local function ask_again_when_due(lane, answer)
 end
 
 local function join(lane, call)
-    local priority = call[STEP][STEP_PRIORITY] + 1
+    local priority = call[PRIORITY] + 1
     lane.lines[priority] = lane.lines[priority] or {}
     table.insert(lane.lines[priority], call)
     ask_again_when_due(lane, call[ANSWER])
 end
 
-local function start(call, answer)
-    local bill, cap, held = call[BILLS][answer[2]], answer[3], answer[4]
-    if cap and bill[3] > cap then
-        bill[5] = math.min(bill[5], held)
-    end
-    agenda.add(events, {clock.now + call[LASTS], call[STEP][STEP_ID], bill})
+local function start(call, offer, cap, hold)
+    local input, output, cached, usd = select(4 * offer - 3, cmsgpack.unpack(call[BILLS]))
+    usd = cap and output > cap and math.min(usd, hold.usd) or usd
+    local bill = {outcome = codes.REPORTED, input = input, output = output, cached = cached, usd = usd}
+    agenda.add(events, {clock.now + call[LASTS], hold, bill})
     local result = results[call[NUMBER]]
-    result[2], result[3], result[4] = clock.now, answer[2], bill[5]
+    result[2], result[3], result[4] = clock.now, offer, usd
 end
 
 local function refuse(call, at)
@@ -74,10 +74,10 @@ end
 
 -- Returns the lane that the call is to wait in, if it is.
 local function try(call)
-    local answer = admit(WRITER, lists, call[STEP])
+    local answer, hold = admit(false, lists, call[PLAN])
     call[ANSWER] = answer
-    if answer[1] == codes.ADMITTED then
-        start(call, answer)
+    if hold then
+        start(call, answer[2], answer[3], hold)
     elseif answer[1] == codes.TOO_LARGE or clock.now + answer[ANSWER_WAIT] >= call[DEADLINE] then
         refuse(call, clock.now)
     else
@@ -103,9 +103,8 @@ local function serve(lane)
     end
 end
 
-local function finish(id, row)
-    local bill = holds.read_bill(row)
-    local call = holds.close(WRITER, id, bill)
+local function finish(call, bill)
+    holds.charge(call, bill)
     if keeps_ledger then
         ledger.book(call, bill, 1)
     end
@@ -149,22 +148,19 @@ local function budget_used(scopes)
     return most * 1e6
 end
 
--- Routes can depend on how much of a budget is used, so a call comes with a plan for each case: the millionths
--- above which it holds, and its step and bills, still packed. A plan without them is a refusal.
-local function arrive(call, number)
-    local plans, chosen = call[PLANS], 1
-    if #plans > 1 then
-        local used = budget_used(call[SCOPES])
-        while plans[chosen + 1] and used > plans[chosen + 1][1] do
-            chosen = chosen + 1
-        end
+-- Routes can depend on how much of a budget is used, so a call has a plan for each case: its admission, a bill for
+-- each offer and, if another plan follows, the millionths above which that holds. An empty plan is a refusal.
+local function arrive(call)
+    local chosen, used = 1, call[BILLS + 1] and budget_used({cmsgpack.unpack(call[SCOPES])})
+    while call[BILLS + 3 * chosen - 2] and used > call[BILLS + 3 * chosen - 2] do
+        call[PLAN], call[BILLS], chosen = call[PLAN + 3 * chosen], call[BILLS + 3 * chosen], chosen + 1
     end
-    call[NUMBER], results[number] = number, {chosen, false, false, false}
-    call[STEP], call[BILLS] = cmsgpack.unpack(plans[chosen][2])
-    local lane = call[STEP] and try(call)
+    results[call[NUMBER]] = {chosen, false, false, false}
+    local lane = call[PLAN] ~= "" and try(call)
     if lane then
         join(lane, call)
     end
+    return lane
 end
 
 clock.start(given_time)
@@ -176,15 +172,17 @@ buckets.read_limits(lists)
 for _, row in ipairs(opening) do
     ledger.carry_in(row[1], row[2], row[3], row[4], holds.read_bill(row[5]))
 end
-for number, call in ipairs(arrivals) do
+local waited = {}
+for number = 1, #arrivals do
+    local call = {number, false, cmsgpack.unpack(arrivals[number])}
     pass_time_until(call[ARRIVES_AT])
-    arrive(call, number)
+    waited[#waited + 1] = arrive(call) and call or nil
 end
 pass_time_until(ends_at - 1)
 
 -- Those that still wait are sent again with the next stretch, unless their time is up.
-for number, call in ipairs(arrivals) do
-    if call[STEP] and not results[number][2] and call[DEADLINE] < ends_at then
+for _, call in ipairs(waited) do
+    if not results[call[NUMBER]][2] and call[DEADLINE] < ends_at then
         refuse(call, call[DEADLINE])
     end
 end

@@ -25,7 +25,7 @@ local read_bill = holds.read_bill
 local receipts_to_expire, has_lost_runs = 0, false
 
 local function admit_call(step)
-    return admit(writer, lists, step, true)
+    return admit(writer, lists, step[2])
 end
 
 -- Without a story the call is to be tried again, and is booked when it has ended.

@@ -15,4 +15,4 @@ if status ~= codes.DONE then
     return workspace.reply(status)
 end
 writers.roll_call()
-return workspace.reply(codes.DONE, admit("trial", buckets.read_limits(lists), step, true))
+return workspace.reply(codes.DONE, admit("trial", buckets.read_limits(lists), step[2]))

@@ -1,5 +1,6 @@
 #include "core/policy/policy_file.h"
 #include "core/replay/player.h"
+#include "tests/bench/faults.h"
 #include "tests/bench/load.h"
 #include "tests/bench/shaping.h"
 #include "tests/bench/watch.h"
@@ -148,8 +149,13 @@ void benchGateway() {
     fmt::print("  Redis memory: {} bytes a user, and {:.1f} MB for the full journal\n",
                (bytesOf("subjects") + bytesOf("ledger:*") + bytesOf("ranking:*")) / endUsers,
                static_cast<double>(bytesOf("journal")) / 1e6);
+    fmt::print("  Of a user's bytes, {} are its buckets and {} each period of the ledger\n",
+               bytesOf("subjects") / endUsers, (bytesOf("ledger:*") + bytesOf("ranking:*")) / endUsers / 2);
     timeCommand(redis, {"usage", "--csv"});
     timeCommand(redis, {"status", "--json"});
+    const QTemporaryDir folder;
+    timeCommand(redis, {"backup", folder.filePath("backup")});
+    timeCommand(redis, {"restore", folder.filePath("backup"), "--workspace", "copy"});
 }
 
 void benchConsole() {
@@ -190,7 +196,9 @@ int main(int argc, char** argv) {
                                       {"priority", &benchPriority},
                                       {"adaptive", &benchAdaptation},
                                       {"routing", &benchRouting},
-                                      {"watching", &benchWatching}}) {
+                                      {"watching", &benchWatching},
+                                      {"outage", &benchOutage},
+                                      {"faults", &benchFaults}}) {
         if (chosen.isEmpty() || chosen.contains(name)) {
             bench();
             std::fflush(stdout);

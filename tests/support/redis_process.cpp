@@ -62,6 +62,8 @@ Reply RedisProcess::send(Command command) const {
 SentinelGroup::SentinelGroup() {
     await("the replica is in step",
           [this] { return replica.infoHas("master_link_status:up") && primary.infoHas("state=online"); });
+    primary.call("SET", "probe", "1"); // Writes flow only from the replica's first acknowledgement.
+    await("writes reach the replica", [this] { return !replica.call("GET", "probe").isNil(); });
     sentinel.emplace(
         fmt::format("sentinel monitor main 127.0.0.1 {} 1\nsentinel down-after-milliseconds main 2000\n"
                     "sentinel failover-timeout main 5000",

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace headgate::test {
+
+void benchOutage();
+void benchFaults();
+
+} // namespace headgate::test
