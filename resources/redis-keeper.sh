@@ -6,13 +6,17 @@ fate=$1
 shift
 
 exec 9>>owners
-(
-    # The server itself holds the lock on "running" for as long as it lives.
-    exec 8>>running 9>&-
-    flock --exclusive 8 && exec setpriv --pdeathsig TERM "$@"
-) &
 flock --exclusive 9 &
-wait -n
+for _ in {1..10}; do
+    (
+        # The server itself holds the lock on "running" for as long as it lives.
+        exec 8>>running 9>&-
+        flock --exclusive 8 && exec setpriv --pdeathsig TERM "$@"
+    ) &
+    wait -n
+    # One that was killed is started again, if it has data to start from.
+    [[ $? -gt 128 && $fate == keep ]] || break
+done
 
 # The lock is kept until the server has saved and left, so a new owner cannot meet a dying one.
 jobs -rp | xargs -r kill

@@ -48,4 +48,4 @@ endforeach()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(headgate_bench ${bench_sources})
-target_link_libraries(headgate_bench PRIVATE headgate_ui_support)
+target_link_libraries(headgate_bench PRIVATE headgate_ui_support Qt6::Network)

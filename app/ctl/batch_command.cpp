@@ -103,14 +103,14 @@ BatchProgress runToEnd(const BatchPlanPtr& plan, const BatchPace& pace, const Ap
 }
 
 void printRows(const Arguments& arguments, const BatchPlan& plan, const BatchResults& results) {
-    Table table({"id", "status", "model", "text", "finish_reason", "input_tokens", "output_tokens", "usd",
-                 "ms", "error"});
+    Table table(arguments, {"id", "status", "model", "text", "finish_reason", "input_tokens", "output_tokens",
+                            "usd", "ms", "error"});
     for (std::size_t row = 0; row < results.size(); ++row) {
         QJsonObject fields = results[row] ? results[row]->details() : QJsonObject{{"status", "unsent"}};
         fields["id"] = cell(plan.prompts.rows[row].id);
-        table.add(std::move(fields));
+        table.add(fields);
     }
-    table.print(arguments, "");
+    table.print();
 }
 
 void printOutcome(const Arguments& arguments, const BatchPlan& plan, const BatchResults& results,

@@ -78,7 +78,7 @@ void unblock(const Arguments& arguments) {
 
 void holdsList(const Arguments& arguments) {
     Store store(arguments, Store::Access::Reads);
-    Table table({"id", "admitted_at", "user", "model", "usd"});
+    Table table(arguments, {"id", "admitted_at", "user", "model", "usd"});
     for (const UnconfirmedCall& call : store.wait(listUnconfirmed(store.workspace()))) {
         table.add({{"id", cell(call.id)},
                    {"admitted_at", cell(instantText(call.admittedAt))},
@@ -86,7 +86,7 @@ void holdsList(const Arguments& arguments) {
                    {"model", cell(call.model)},
                    {"usd", cell(call.held.decimal())}});
     }
-    table.print(arguments, "No spend is unconfirmed.");
+    table.print("No spend is unconfirmed.");
 }
 
 void holdsRelease(const Arguments& arguments) {

@@ -52,9 +52,9 @@ QJsonObject rowOf(const CallRecord& call) {
             {"test", story.fromTestClient}};
 }
 
-Table tableOf(const std::vector<CallRecord>& calls) {
-    Table table({"id", "ended_at", "user", "model", "outcome", "status", "wait_ms", "input_tokens",
-                 "output_tokens", "usd", "note"});
+Table tableOf(const Arguments& arguments, const std::vector<CallRecord>& calls) {
+    Table table(arguments, {"id", "ended_at", "user", "model", "outcome", "status", "wait_ms", "input_tokens",
+                            "output_tokens", "usd", "note"});
     for (const CallRecord& call : calls) {
         table.add(rowOf(call));
     }
@@ -67,7 +67,7 @@ void printAsTheyCome(const Arguments& arguments, const std::vector<CallRecord>& 
             fmt::print("{}\n", QJsonDocument(rowOf(call)).toJson(QJsonDocument::Compact).toStdString());
         }
     } else {
-        tableOf(calls).printText(withHeading);
+        tableOf(arguments, calls).printText(withHeading);
     }
     std::fflush(stdout);
 }
@@ -114,7 +114,7 @@ void calls(const Arguments& arguments) {
         throw Error(
             "The journal has no such call; it keeps the last 100,000, and a call appears when it ends.");
     }
-    tableOf(found).print(arguments, "The journal has no such calls.");
+    tableOf(arguments, found).print("The journal has no such calls.");
 }
 
 } // namespace headgate::ctl

@@ -24,7 +24,7 @@ void keysCreate(const Arguments& arguments) {
 
 void keysList(const Arguments& arguments) {
     Store store(arguments, Store::Access::Reads);
-    Table table({"id", "user", "service", "created_at", "expires_at", "revoked_at"});
+    Table table(arguments, {"id", "user", "service", "created_at", "expires_at", "revoked_at"});
     for (const ClientKey& key : store.wait(listKeys(store.workspace()))) {
         table.add({{"id", cell(key.id)},
                    {"user", cell(key.user)},
@@ -33,7 +33,7 @@ void keysList(const Arguments& arguments) {
                    {"expires_at", timeCell(key.expiresAt)},
                    {"revoked_at", timeCell(key.revokedAt)}});
     }
-    table.print(arguments, "There are no keys; make one with 'headgatectl keys create USER'.");
+    table.print("There are no keys; make one with 'headgatectl keys create USER'.");
 }
 
 void keysRevoke(const Arguments& arguments) {

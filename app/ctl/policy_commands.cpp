@@ -41,7 +41,7 @@ QJsonObject rowOf(const PriceFinding& finding) {
 }
 
 void printFindings(const Arguments& arguments, const std::vector<PriceFinding>& findings) {
-    Table table({});
+    Table table(arguments, {});
     for (const PriceFinding& finding : findings) {
         const QJsonObject row = rowOf(finding);
         table.add(row);
@@ -55,7 +55,7 @@ void printFindings(const Arguments& arguments, const std::vector<PriceFinding>& 
         }
     }
     if (arguments.json) {
-        table.print(arguments, "");
+        table.print();
     }
     std::fflush(stdout);
 }

@@ -6,9 +6,12 @@
 #include "core/policy/decimal.h"
 
 #include <algorithm>
+#include <future>
 
 namespace headgate::ctl {
 namespace {
+
+constexpr std::size_t subjectsPerPage = 1000; // Redis reads the next while one is being written out.
 
 std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const Arguments& arguments) {
     if (!arguments.model.empty()) {
@@ -32,6 +35,16 @@ std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const Ar
     });
     subjects.push_back(user);
     return subjects;
+}
+
+void addBuckets(Table& table, const Inspection& inspection, const std::string& model) {
+    for (const SubjectReading& subject : inspection.subjects) {
+        for (const BucketReading& bucket : subject.buckets) {
+            if (model.empty() || bucket.limit.model.empty() || bucket.limit.model == model) {
+                table.add(bucket.toJson(inspection.now));
+            }
+        }
+    }
 }
 
 void mentionBlocks(const Inspection& inspection) {
@@ -82,19 +95,22 @@ UsageQuery queryOf(const Arguments& arguments) {
 void status(const Arguments& arguments) {
     Store store(arguments, Store::Access::Reads);
     const RulesPtr rules = store.wait(store.workspace().loadRules());
-    const Inspection inspection =
-        store.wait(inspect(store.workspace(), subjectsToShow(store, *rules->policy, arguments)));
-    Table table({"subject", "limit", "used", "held", "remaining", "waiting", "resets_at"});
-    for (const SubjectReading& subject : inspection.subjects) {
-        for (const BucketReading& bucket : subject.buckets) {
-            if (arguments.model.empty() || bucket.limit.model.empty() ||
-                bucket.limit.model == arguments.model) {
-                table.add(bucket.toJson(inspection.now));
-            }
-        }
+    const std::vector<Subject> subjects = subjectsToShow(store, *rules->policy, arguments);
+    const auto readFrom = [&](std::size_t first) {
+        const auto page =
+            std::span(subjects).subspan(first, std::min(subjects.size() - first, subjectsPerPage));
+        return store.wait(inspect(store.workspace(), {page.begin(), page.end()}));
+    };
+    Table table(arguments, {"subject", "limit", "used", "held", "remaining", "waiting", "resets_at"});
+    Inspection page = readFrom(0);
+    for (std::size_t next = subjectsPerPage; next < subjects.size(); next += subjectsPerPage) {
+        std::future<Inspection> following = std::async(std::launch::async, readFrom, next);
+        addBuckets(table, page, arguments.model);
+        page = following.get();
     }
-    table.print(arguments, "No limit applies.");
-    mentionBlocks(inspection);
+    addBuckets(table, page, arguments.model);
+    table.print("No limit applies.");
+    mentionBlocks(page);
 }
 
 void usage(const Arguments& arguments) {
@@ -109,7 +125,7 @@ void usage(const Arguments& arguments) {
         columns += {"failed", "cached_tokens", "estimated_usd", "unconfirmed_usd"};
     }
     Store store(arguments, Store::Access::Reads);
-    Table table(columns);
+    Table table(arguments, columns);
     Totals all;
     for (const auto& [names, totals] : store.wait(queryUsage(store.workspace(), query))) {
         QJsonObject row{{"name", cell(joined(names, " / "))},
@@ -128,7 +144,7 @@ void usage(const Arguments& arguments) {
         table.add(row);
         all.add(totals);
     }
-    table.print(arguments, "No calls were made in that time.");
+    table.print("No calls were made in that time.");
     if (!arguments.json && !arguments.csv && all != Totals()) {
         std::fflush(stdout);
         mentionTotal(all);

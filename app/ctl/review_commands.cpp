@@ -16,7 +16,7 @@ void printLine(std::FILE* stream, const std::string& line) {
 }
 
 void printChanges(const Arguments& arguments, const std::vector<Change>& changes) {
-    Table table({});
+    Table table(arguments, {});
     for (const Change& change : changes) {
         table.add({{"what", cell(change.what)},
                    {"before", nameCell(change.before)},
@@ -26,7 +26,7 @@ void printChanges(const Arguments& arguments, const std::vector<Change>& changes
         }
     }
     if (arguments.json || changes.empty()) {
-        table.print(arguments, "Nothing differs.");
+        table.print("Nothing differs.");
     }
     std::fflush(stdout);
 }
@@ -67,20 +67,20 @@ QJsonObject reportJson(const ReplayReport& report) {
             {"assumptions", assumptions}};
 }
 
-void printReport(const ReplayReport& report) {
+void printReport(const Arguments& arguments, const ReplayReport& report) {
     fmt::print("Replayed {} calls from {} to {}; {} were refused at the time.\n\n", report.calls,
                instantText(report.from), instantText(report.to), report.refusedAtTheTime);
     const QJsonObject json = reportJson(report);
-    Table totals({"figure", "before", "after"});
+    Table totals(arguments, {"figure", "before", "after"});
     for (const char* figure :
          {"refused", "users_refused", "waited", "median_wait_ms", "longest_wait_ms", "usd"}) {
         totals.add({{"figure", QString(figure).replace('_', ' ')},
                     {"before", json["before"][figure]},
                     {"after", json["after"][figure]}});
     }
-    totals.printText();
+    totals.print();
     for (const char* list : {"hit_hardest", "refused_by", "calls_by_model"}) {
-        Table counts({list, "before", "after"});
+        Table counts(arguments, {list, "before", "after"});
         for (const auto& row : json[list].toArray()) {
             counts.add({{list, row.toObject().value("name")},
                         {"before", row.toObject().value("before")},
@@ -88,7 +88,7 @@ void printReport(const ReplayReport& report) {
         }
         if (!json[list].toArray().isEmpty()) {
             fmt::print("\n");
-            counts.printText();
+            counts.print();
         }
     }
     fmt::print("\n{}\n", joined(report.assumptions, "\n"));
@@ -122,7 +122,7 @@ void policyReplay(const Arguments& arguments) {
         fmt::print(stderr, "The journal has no calls of the last {}; try a longer --since.\n",
                    arguments.since);
     } else {
-        printReport(report);
+        printReport(arguments, report);
     }
 }
 
@@ -133,7 +133,7 @@ void policyHistory(const Arguments& arguments) {
         printChanges(arguments, store.wait(diffVersions(store.workspace(), *version - 1, *version)));
         return;
     }
-    Table table({"version", "time", "author", "change", "reason"});
+    Table table(arguments, {"version", "time", "author", "change", "reason"});
     for (const AuditEntry& entry : store.wait(readAudit(store.workspace()))) {
         table.add({{"version", entry.version ? cell(*entry.version) : QJsonValue()},
                    {"time", cell(instantText(entry.at))},
@@ -141,7 +141,7 @@ void policyHistory(const Arguments& arguments) {
                    {"change", cell(entry.deed)},
                    {"reason", nameCell(entry.reason)}});
     }
-    table.print(arguments, "");
+    table.print();
 }
 
 void policyRollback(const Arguments& arguments) {

@@ -2,79 +2,85 @@
 
 #include "core/monitor/csv.h"
 
-#include <QJsonArray>
 #include <QJsonDocument>
 #include <QRegularExpression>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
 
 namespace headgate::ctl {
 namespace {
 
-QString textOf(const QJsonValue& value) {
-    return value.toVariant().toString();
-}
-
 bool isNumber(const QJsonValue& value) {
     static const QRegularExpression number(R"(^\d+(\.\d+)?$)");
-    return value.isDouble() || number.match(value.toString()).hasMatch();
+    return value.isNull() || value.isDouble() || number.match(value.toString()).hasMatch();
 }
 
 } // namespace
 
 QString printable(QString text) {
-    static const QRegularExpression control(R"(\p{Cc})");
-    return text.isEmpty() ? "-" : text.replace(control, "?");
+    for (QChar& character : text) {
+        character = character.category() == QChar::Other_Control ? '?' : character;
+    }
+    return text.isEmpty() ? "-" : text;
 }
 
 void printJson(const QJsonDocument& document) {
     fmt::print("{}", document.toJson().toStdString());
 }
 
-void Table::print(const Arguments& arguments, std::string_view ifEmpty) const {
-    if (arguments.json) {
-        QJsonArray list;
-        std::ranges::copy(rows_, std::back_inserter(list));
-        printJson(QJsonDocument(list));
-    } else if (arguments.csv) {
-        printCsv();
-    } else if (rows_.empty()) {
+void Table::Column::add(const QString& text) {
+    texts.push_back(text.toStdString());
+    width = std::max(width, text.size());
+}
+
+Table::Table(const Arguments& arguments, const QStringList& columns) : arguments_(arguments) {
+    for (const QString& field : columns) {
+        columns_.emplace_back(Column{field}).add(field.toUpper().replace('_', ' '));
+    }
+    data_ = arguments.csv ? columns.join(',').toStdString() + "\r\n" : "";
+}
+
+void Table::add(const QJsonObject& row) {
+    if (arguments_.json) {
+        data_.append(rows_ == 0 ? "\n" : ",\n")
+            .append(QJsonDocument(row).toJson(QJsonDocument::Compact).constData());
+    } else if (arguments_.csv) {
+        QList<QJsonValue> fields;
+        for (const Column& column : columns_) {
+            fields.append(row[column.field]);
+        }
+        data_ += csvLine(fields).toStdString();
+    } else {
+        for (Column& column : columns_) {
+            const QJsonValue value = row[column.field];
+            column.add(printable(value.toVariant().toString()));
+            column.isNumeric = column.isNumeric && isNumber(value);
+        }
+    }
+    ++rows_;
+}
+
+void Table::print(std::string_view ifEmpty) const {
+    if (arguments_.json || arguments_.csv) {
+        fmt::print("{}", arguments_.json ? "[" : "");
+        std::fwrite(data_.data(), 1, data_.size(), stdout);
+        fmt::print("{}", arguments_.json ? "\n]\n" : "");
+    } else if (rows_ == 0) {
         fmt::print(stderr, "{}\n", ifEmpty);
     } else {
-        printText();
+        printText(true);
     }
 }
 
 void Table::printText(bool withHeading) const {
-    std::vector<QString> lines(rows_.size() + 1);
-    for (const QString& column : columns_) {
-        QStringList cells{column.toUpper().replace('_', ' ')};
-        bool numeric = true;
-        for (const QJsonObject& row : rows_) {
-            cells.append(printable(textOf(row[column])));
-            numeric = numeric && (row[column].isNull() || isNumber(row[column]));
+    for (std::size_t row = withHeading ? 0 : 1; row <= rows_; ++row) {
+        std::string line;
+        for (const Column& column : columns_) {
+            line += column.isNumeric ? fmt::format("{:>{}}  ", column.texts[row], column.width)
+                                     : fmt::format("{:<{}}  ", column.texts[row], column.width);
         }
-        const qsizetype width = std::ranges::max(cells, {}, &QString::size).size();
-        for (auto line = lines.begin(); const QString& text : cells) {
-            *line++ += (numeric ? text.rightJustified(width) : text.leftJustified(width)) + "  ";
-        }
-    }
-    for (const QString& line : std::span(lines).subspan(withHeading ? 0 : 1)) {
-        const std::string text = line.toStdString();
-        fmt::print("{}\n", text.substr(0, text.find_last_not_of(' ') + 1));
-    }
-}
-
-void Table::printCsv() const {
-    fmt::print("{}\r\n", columns_.join(',').toStdString());
-    for (const QJsonObject& row : rows_) {
-        QList<QJsonValue> fields;
-        for (const QString& column : columns_) {
-            fields.append(row[column]);
-        }
-        fmt::print("{}", csvLine(fields).toStdString());
+        fmt::print("{}\n", std::string_view(line).substr(0, line.find_last_not_of(' ') + 1));
     }
 }
 

@@ -10,19 +10,28 @@ namespace headgate::ctl {
 class Table {
 public:
     /// `columns` are the fields that text shows, or all that CSV has. JSON has every field of a row.
-    explicit Table(QStringList columns) : columns_(std::move(columns)) {}
+    Table(const Arguments& arguments, const QStringList& columns);
 
-    void add(QJsonObject row) { rows_.push_back(std::move(row)); }
+    void add(const QJsonObject& row);
 
     /// `ifEmpty` goes to standard error when there are no rows.
-    void print(const Arguments& arguments, std::string_view ifEmpty) const;
-    void printText(bool withHeading = true) const;
+    void print(std::string_view ifEmpty = {}) const;
+    void printText(bool withHeading) const;
 
 private:
-    void printCsv() const;
+    struct Column {
+        QString field;
+        std::vector<std::string> texts; ///< The heading first.
+        qsizetype width = 0;
+        bool isNumeric = true;
 
-    QStringList columns_;
-    std::vector<QJsonObject> rows_;
+        void add(const QString& text);
+    };
+
+    const Arguments& arguments_;
+    std::vector<Column> columns_;
+    std::size_t rows_ = 0;
+    std::string data_; ///< The rows as JSON or CSV. Nothing is printed until all have been read.
 };
 
 inline QJsonValue cell(const std::string& text) {

@@ -12,7 +12,7 @@ void doctor(const Arguments& arguments) {
     const std::map<std::string, ApiTarget> relays = relaysOf(arguments);
     Store store(arguments, Store::Access::Reads);
     const std::vector<Finding> findings = store.wait(examine(store.workspace(), relays));
-    Table table({});
+    Table table(arguments, {});
     for (const auto& [level, topic, text, mend] : findings) {
         table.add({{"level", cell(findingWords[level])},
                    {"topic", cell(topic)},
@@ -27,7 +27,7 @@ void doctor(const Arguments& arguments) {
         }
     }
     if (arguments.json) {
-        table.print(arguments, "");
+        table.print();
     }
     std::fflush(stdout);
     if (const auto problems = std::ranges::count(findings, Finding::Level::Problem, &Finding::level);

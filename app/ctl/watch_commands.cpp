@@ -14,7 +14,7 @@ QJsonValue figureCell(std::optional<double> figure) {
 }
 
 void printKeys(const Arguments& arguments, const std::vector<WatchedKey>& keys) {
-    Table table({"key", "kind", "used", "remaining", "capacity", "note"});
+    Table table(arguments, {"key", "kind", "used", "remaining", "capacity", "note"});
     for (const WatchedKey& key : keys) {
         table.add({{"key", cell(key.key)},
                    {"kind", cell(watchKindWords[key.kind])},
@@ -26,7 +26,7 @@ void printKeys(const Arguments& arguments, const std::vector<WatchedKey>& keys) 
                    {"plan", nameCell(key.labels.plan)},
                    {"note", nameCell(key.note)}});
     }
-    table.print(arguments, "No key matches the rules.");
+    table.print("No key matches the rules.");
 }
 
 void printAdvice(const Arguments& arguments, const Watcher& watcher) {

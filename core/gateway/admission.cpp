@@ -180,12 +180,16 @@ Task<> Admission::waitForHold(Duration patience, const Arrange& arrange) {
             }
             place_->join(verdict_, request_.offers);
         }
-        if (!exchange_.callerLeft()) {
+        if (!exchange_.callerLeft() && !exchange_.serverIsStopping()) {
             co_await place_->wait(patience - waiting.elapsed());
         }
         story_.waited = waitedBefore + waiting.elapsed();
         if (exchange_.callerLeft()) {
             throw ApiError(499, "caller_left", "The caller left while the call was waiting.");
+        }
+        if (exchange_.serverIsStopping()) {
+            throw ApiError(503, "gateway_stopping",
+                           "The gateway is stopping, and has not sent the call; send it again.");
         }
         if (request_.rules != limiter_.workspace().rules()) {
             co_await route();
@@ -217,7 +221,8 @@ Task<bool> Admission::reenter(const Retries& retries) {
         co_return true;
     }
     const Duration backoff = retries.backoff();
-    if (backoff >= timeLeft() || arranged(true)(plan_.offers).empty() || exchange_.callerLeft()) {
+    if (backoff >= timeLeft() || arranged(true)(plan_.offers).empty() || exchange_.callerLeft() ||
+        exchange_.serverIsStopping()) {
         co_return false;
     }
     const Stopwatch resting;
@@ -225,7 +230,7 @@ Task<bool> Admission::reenter(const Retries& retries) {
     co_await place_->rest(backoff);
     exchange_.onInterrupt = nullptr;
     story_.waited += resting.elapsed();
-    if (exchange_.callerLeft()) {
+    if (exchange_.callerLeft() || exchange_.serverIsStopping()) {
         co_return false;
     }
     co_return co_await tryAgain(timeLeft(), arranged(true));

@@ -88,7 +88,7 @@ Task<> Call::forward(Forwarding& forwarding) {
     const auto stopWatching = qScopeGuard([&] { context_.onNewRules.erase(watch); });
     Forwarding::Trip trip{.relay = relay == context_.relays.end() ? nullptr : &relay->second,
                           .relayName = model.relay,
-                          .body = request_.bodyFor(model, admission_.upstreamName(), cap),
+                          .changedBody = request_.changedFor(model, admission_.upstreamName(), cap),
                           .mostOutput = cap ? std::optional(*cap * request_.choices) : std::nullopt,
                           .timeout = context_.relayTimeout};
     const Metrics::InFlight inFlight = context_.metrics.inFlight();

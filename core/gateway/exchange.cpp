@@ -119,6 +119,14 @@ void Exchange::noteCallerLeft() {
     }
 }
 
+void Exchange::noteStopping() {
+    serverIsStopping_ = true;
+    mayKeepAlive_ = false;
+    if (onInterrupt) {
+        onInterrupt();
+    }
+}
+
 void Exchange::cut() {
     cut_ = true;
     stream_.close();

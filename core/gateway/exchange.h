@@ -60,11 +60,15 @@ public:
     void closeAfterwards() { mayKeepAlive_ = false; }
     bool callerLeft() const { return callerLeft_; }
 
+    /// A call should then start nothing new.
+    bool serverIsStopping() const { return serverIsStopping_; }
+    void noteStopping();
+
     /// Whether the server is stopping and can wait for this exchange no longer.
     bool isCut() const { return cut_; }
     void cut();
 
-    /// Is called when the caller leaves or the exchange is cut.
+    /// Is called when the caller leaves, the server begins to stop, or the exchange is cut.
     std::function<void()> onInterrupt;
 
     bool leavesConnectionUsable() const { return answered_ && keepsAlive_ && !callerLeft_; }
@@ -86,6 +90,7 @@ private:
     bool keepsAlive_ = false;
     bool answered_ = false;
     bool callerLeft_ = false;
+    bool serverIsStopping_ = false;
     bool cut_ = false;
 };
 

@@ -72,10 +72,11 @@ Task<> Forwarding::run(Trip trip) {
         connection_ = co_await trip.relay->connect(trip.timeout);
         hangUpIfUnwanted();
         const Headers headers = headersToPassOn(exchange_.request().headers, request_.dialect->vendor);
+        const std::string& body = trip.changedBody ? *trip.changedBody : request_.body;
         co_await trip.relay->post(*connection_, *request_.dialect, queryToPassOn(exchange_.request()),
-                                  headers, trip.body, trip.timeout);
+                                  headers, body, trip.timeout);
         stage_ = Stage::Sent;
-        std::string().swap(trip.body);
+        trip.changedBody.reset();
         co_await readReply(trip);
         trip.relay->recycle(std::move(connection_));
     } catch (const Error& error) {

@@ -17,7 +17,7 @@ public:
     struct Trip {
         Upstream* relay = nullptr; ///< Null if this gateway has none of that name.
         std::string relayName;
-        std::string body;
+        std::optional<std::string> changedBody;
         std::optional<TokenCount> mostOutput; ///< Where money depends on it.
         Duration timeout{};
     };

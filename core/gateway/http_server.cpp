@@ -97,6 +97,8 @@ Task<> HttpServer::stop(Duration grace) {
     for (const auto& [stream, exchange] : connections_) {
         if (exchange == nullptr) {
             stream->close();
+        } else {
+            exchange->noteStopping();
         }
     }
     for (const Stopwatch stopping; !connections_.empty() && stopping.elapsed() < grace;) {

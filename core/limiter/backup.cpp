@@ -10,9 +10,10 @@ using Keys = std::vector<std::pair<std::string, Type>>;
 
 constexpr std::size_t bytesPerPage = std::size_t{1} << 20U;
 constexpr const char* itemsPerRead = "500";
+constexpr const char* stagedPrefix = "restoring:";
 
-/// The workspace's own facts come last: until they are restored it does not exist, and their count of calls
-/// must not be behind the journal's.
+/// The workspace's own facts come last. Their count of calls must not be behind the journal's, and gateways
+/// that outlive a restore book again what they ran after those facts.
 Task<Keys> lastingKeys(Workspace& workspace) {
     Keys keys{{"journal", Type::Stream}, {"actions", Type::Stream}, {"retire", Type::SortedSet}};
     for (const char* hash : {"policies", "changes", "keys", "blocks", "history", "unconfirmed", "subjects"}) {
@@ -105,7 +106,7 @@ std::vector<Command> commandsFor(const BackupPage& page, const std::string& key)
 }
 
 /// Returns the names of the file's keys.
-std::set<std::string> check(QIODevice& file) {
+std::vector<std::string> check(QIODevice& file) {
     BackupReader reader(file);
     if (reader.heading().format > workspaceFormat) {
         throw BadInput("It was written by a newer Headgate; upgrade this one.");
@@ -117,26 +118,46 @@ std::set<std::string> check(QIODevice& file) {
     if (!names.contains("meta") || !file.seek(0)) {
         throw BadInput("It holds no workspace, or is not a plain file.");
     }
-    return names;
+    return {names.begin(), names.end()};
 }
 
-Task<> clear(Workspace& workspace, std::set<std::string> names) {
-    co_await workspace.redis().call(
-        Command("UNLINK", workspace.key("meta"))); // From here on, gateways write nothing.
+Task<std::vector<std::string>> keysToDrop(Workspace& workspace, std::vector<std::string> names) {
     const Keys present = co_await lastingKeys(workspace);
     for (const auto& entry : present) {
-        names.insert(entry.first);
+        names.push_back(entry.first);
     }
     co_await workspace.scan("writers", [&](const std::string& writer, const std::string&) {
-        names.insert({"holds:" + writer, "wake:" + writer});
+        names.insert(names.end(), {"holds:" + writer, "wake:" + writer});
     });
-    names.insert({"writers", "holds:external", "receipts", "deadlines"});
-    std::vector<Command> removals;
-    removals.reserve(names.size());
+    names.insert(names.end(), {"writers", "holds:external", "receipts", "deadlines"});
+    co_return names;
+}
+
+Task<> dropStaged(Workspace& workspace, const std::vector<std::string>& names) {
+    Command command("UNLINK");
     for (const std::string& name : names) {
-        removals.emplace_back("UNLINK", workspace.key(name));
+        command.words.push_back(workspace.key(stagedPrefix + name));
     }
-    co_await workspace.redis().pipeline(std::move(removals));
+    co_await workspace.redis().call(std::move(command));
+}
+
+/// A key that has been revoked since the backup stays so.
+Task<> stage(Workspace& workspace, BackupReader& reader) {
+    bool hasKeys = false;
+    while (const std::optional<BackupPage> page = reader.next()) {
+        hasKeys = hasKeys || page->key == "keys";
+        co_await workspace.redis().pipeline(commandsFor(*page, workspace.key(stagedPrefix + page->key)));
+    }
+    BackupPage revoked;
+    co_await workspace.scan("keys", [&](const std::string& id, const std::string& record) {
+        if (unpackKey(id, record).revokedAt) {
+            revoked.words.insert(revoked.words.end(), {id, record});
+        }
+    });
+    if (hasKeys && !revoked.words.empty()) {
+        co_await workspace.redis().pipeline(
+            commandsFor(revoked, workspace.key(stagedPrefix + std::string("keys"))));
+    }
 }
 
 } // namespace
@@ -159,7 +180,7 @@ Task<> backUp(Workspace& workspace, QIODevice& file) {
 }
 
 Task<Instant> restore(Workspace& workspace, QIODevice& file, Existing existing, Signature signature) {
-    std::set<std::string> names = check(file);
+    const std::vector<std::string> names = check(file);
     const Reply format = co_await workspace.redis().call(Command("HGET", workspace.key("meta"), "format"));
     if (!format.isNil() && std::stoll(format.text) > workspaceFormat) {
         throw Error("The workspace '{}' was written by a newer Headgate; upgrade this one.",
@@ -170,22 +191,22 @@ Task<Instant> restore(Workspace& workspace, QIODevice& file, Existing existing, 
             "The workspace '{}' exists; name another with --workspace, or replace it with --force.",
             workspace.name());
     }
-    co_await clear(workspace, std::move(names));
-
     BackupReader reader(file);
-    std::vector<std::string> facts;
-    while (const std::optional<BackupPage> page = reader.next()) {
-        if (page->key == "meta") {
-            facts.insert(facts.end(), page->words.begin(), page->words.end());
-        } else {
-            co_await workspace.redis().pipeline(commandsFor(*page, workspace.key(page->key)));
-        }
-    }
     const BackupHeading& heading = reader.heading();
-    co_await reopen(workspace, std::move(facts), heading.takenAt,
-                    signature.packedWith(fmt::format("Restored the backup of '{}' from {}", heading.workspace,
-                                                     instantText(heading.takenAt))));
-    co_return heading.takenAt;
+    const std::string note = signature.packedWith(
+        fmt::format("Restored the backup of '{}' from {}", heading.workspace, instantText(heading.takenAt)));
+    co_await dropStaged(workspace, names); // A restore that was killed leaves some.
+    std::exception_ptr failure;
+    try {
+        co_await stage(workspace, reader);
+        std::vector<std::string> dropped = co_await keysToDrop(workspace, names);
+        co_await swapIn(workspace, stagedPrefix, names, std::move(dropped), note);
+        co_return heading.takenAt;
+    } catch (const Error&) {
+        failure = std::current_exception();
+    }
+    co_await dropStaged(workspace, names);
+    std::rethrow_exception(failure);
 }
 
 } // namespace headgate

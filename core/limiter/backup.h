@@ -12,7 +12,8 @@ Task<> backUp(Workspace& workspace, QIODevice& file);
 enum class Existing { Refuse, Replace };
 
 /// Makes the workspace what the backup holds, and returns when that was taken. The whole file is checked
-/// before anything is written, so it must be one that can be read twice.
+/// before anything is written, so it must be one that can be read twice. If it fails, the workspace is as
+/// it was.
 Task<Instant> restore(Workspace& workspace, QIODevice& file, Existing existing, Signature signature);
 
 } // namespace headgate

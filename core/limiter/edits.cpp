@@ -26,13 +26,6 @@ std::string action(std::string_view name, const std::string& note, const Argumen
     return (Packer() << name).raw(note).arrayOf(arguments...).bytes();
 }
 
-ClientKey unpackKey(const std::string& id, const std::string& record) {
-    ClientKey key{.id = id};
-    Unpacker(record) >> key.hash >> key.user >> key.isService >> key.createdAt >> key.expiresAt >>
-        key.revokedAt;
-    return key;
-}
-
 Task<> enrol(Workspace& workspace) {
     try {
         co_await workspace.redis().call(Command("SADD", workspacesKey, workspace.name()));
@@ -54,6 +47,13 @@ Task<std::string> summaryOf(Workspace& workspace, const Policy& policy) {
 
 } // namespace
 
+ClientKey unpackKey(const std::string& id, const std::string& record) {
+    ClientKey key{.id = id};
+    Unpacker(record) >> key.hash >> key.user >> key.isService >> key.createdAt >> key.expiresAt >>
+        key.revokedAt;
+    return key;
+}
+
 std::string Signature::packedWith(const std::string& deed) const {
     if (reason.size() > longestMessage) {
         throw BadInput("The message is longer than {} bytes; shorten it.", longestMessage);
@@ -62,13 +62,14 @@ std::string Signature::packedWith(const std::string& deed) const {
 }
 
 Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
-    if (const std::string fault = findPolicyFault(edit.policy); !fault.empty()) {
+    std::string document = writePolicy(edit.policy);
+    if (const std::string fault = findFaultIn(document); !fault.empty()) {
         throw BadInput("{}", fault);
     }
     const std::string deed = co_await summaryOf(workspace, edit.policy);
     const std::string note = Signature{edit.author, edit.message}.packedWith(deed);
     const ScriptReply reply =
-        co_await workspace.run(editScript(), action("apply", note, edit.base), writePolicy(edit.policy));
+        co_await workspace.run(editScript(), action("apply", note, edit.base), std::move(document));
     const auto version = Unpacker(reply.results).next<PolicyVersion>();
     if (reply.status == ScriptReply::Status::Conflict) {
         throw PolicyConflict(
@@ -80,8 +81,9 @@ Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
     co_return version;
 }
 
-Task<> reopen(Workspace& workspace, std::vector<std::string> facts, Instant restoredFrom, std::string note) {
-    co_await workspace.run(editScript(), action("reopen", note, facts, restoredFrom));
+Task<> swapIn(Workspace& workspace, std::string prefix, std::vector<std::string> restored,
+              std::vector<std::string> dropped, std::string note) {
+    co_await workspace.run(editScript(), action("restore", note, prefix, restored, dropped));
     co_await enrol(workspace);
 }
 

@@ -31,9 +31,10 @@ public:
 /// Stores the policy as the next version, creating the workspace if need be. It binds the next call.
 Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit);
 
-/// Gives restored keys their workspace's own facts, which alternate names and values. `note` is a packed
-/// signature.
-Task<> reopen(Workspace& workspace, std::vector<std::string> facts, Instant restoredFrom, std::string note);
+/// In one step, removes the keys `dropped`, and takes `prefix` off the names of those `restored`. `note` is a
+/// packed signature.
+Task<> swapIn(Workspace& workspace, std::string prefix, std::vector<std::string> restored,
+              std::vector<std::string> dropped, std::string note);
 
 /// The names of those that have had a policy applied.
 Task<std::vector<std::string>> listWorkspaces(RedisConnection& redis);
@@ -53,6 +54,7 @@ struct ClientKey {
 };
 
 std::string newSecret();
+ClientKey unpackKey(const std::string& id, const std::string& record);
 std::string hashOfSecret(std::string_view secret);
 std::string keyIdOf(const std::string& hash);
 

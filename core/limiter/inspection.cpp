@@ -3,7 +3,6 @@
 #include "core/limiter/verdict.h"
 
 #include <algorithm>
-#include <set>
 
 namespace headgate {
 namespace {
@@ -156,21 +155,27 @@ std::string BucketReading::title() const {
 
 QJsonObject BucketReading::toJson(Instant now) const {
     const Instant fullAt = std::chrono::ceil<std::chrono::seconds>(now + untilFull);
-    return {{"subject", textJson(subject.text())},
-            {"limit", textJson(limit.text() + (isAdaptive ? " (adaptive)" : ""))},
-            {"unit", textJson(unitWords[limit.unit()])},
-            {"per", textJson(limit.unit() == Unit::Concurrent ? "" : limit.per.text())},
-            {"model", textJson(limit.model)},
-            {"algorithm", textJson(isAdaptive ? "adaptive" : algorithmWords[limit.algorithm])},
-            {"mode", textJson(modeWords[limit.mode])},
-            {"amount", amountJson(limit.amount)},
-            {"granted", amountJson(granted)},
-            {"used", amountJson(used)},
-            {"held", amountJson(held)},
-            {"remaining", amountJson(remaining())},
-            {"waiting", static_cast<qint64>(waiting)},
-            {"resets_at", textJson(untilFull > 0s ? instantText(fullAt) : "")},
-            {"would_refuse", limit.mode == Mode::Watch ? static_cast<qint64>(wouldRefuse) : QJsonValue()}};
+    // In the order in which the object keeps them, and with names that it need not convert.
+    QJsonObject json;
+    const auto add = [&json](const char* name, const QJsonValue& value) {
+        json.insert(QLatin1String(name), value);
+    };
+    add("algorithm", textJson(isAdaptive ? "adaptive" : algorithmWords[limit.algorithm]));
+    add("amount", amountJson(limit.amount));
+    add("granted", amountJson(granted));
+    add("held", amountJson(held));
+    add("limit", textJson(limit.text() + (isAdaptive ? " (adaptive)" : "")));
+    add("mode", textJson(modeWords[limit.mode]));
+    add("model", textJson(limit.model));
+    add("per", textJson(limit.unit() == Unit::Concurrent ? "" : limit.per.text()));
+    add("remaining", amountJson(remaining()));
+    add("resets_at", textJson(untilFull > 0s ? instantText(fullAt) : ""));
+    add("subject", textJson(subject.text()));
+    add("unit", textJson(unitWords[limit.unit()]));
+    add("used", amountJson(used));
+    add("waiting", static_cast<qint64>(waiting));
+    add("would_refuse", limit.mode == Mode::Watch ? static_cast<qint64>(wouldRefuse) : QJsonValue());
+    return json;
 }
 
 Quantity BucketReading::remaining() const {
@@ -285,16 +290,18 @@ Task<bool> isKnownUser(Workspace& workspace, std::string name) {
 
 Task<std::vector<Subject>> knownUsers(Workspace& workspace) {
     const RulesPtr rules = co_await workspace.loadRules();
-    std::set<Subject> users;
+    std::vector<Subject> users;
     for (const auto& entry : rules->policy->users) {
-        users.insert({Kind::User, entry.first});
+        users.push_back({Kind::User, entry.first});
     }
     co_await workspace.scan("subjects", [&](const std::string& key, const std::string&) {
         if (Subject subject = Subject::fromKey(key); subject.kind == Kind::User) {
-            users.insert(std::move(subject));
+            users.push_back(std::move(subject));
         }
     });
-    co_return std::vector(users.begin(), users.end());
+    std::ranges::sort(users);
+    users.erase(std::unique(users.begin(), users.end()), users.end());
+    co_return users;
 }
 
 } // namespace headgate

@@ -221,7 +221,12 @@ Task<> Limiter::book(const AdmitRequest& request, Outcome outcome, const std::st
 Task<std::optional<Money>> Limiter::settleReceipt(const std::string& name, const Bill& bill,
                                                   const CallStory& story) {
     const std::string result = co_await ask(step::settleReceipt(name, bill, story));
-    co_return Unpacker(result).next<std::optional<Money>>();
+    Unpacker fields(result);
+    const auto cost = fields.next<std::optional<Money>>();
+    if (!fields.atEnd()) {
+        runs_.remember(step::settleReceipt(name, bill, story, fields));
+    }
+    co_return cost;
 }
 
 void Limiter::slowDown(const std::string& model, Duration interval, Duration lasts, Duration pause) {

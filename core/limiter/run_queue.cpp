@@ -91,7 +91,8 @@ void RunQueue::takeResults(const ScriptReply& reply) {
         preamble_.onTaken();
     }
     lastRanAt_ = reply.now;
-    mends_ = false;
+    lastTaken_ = sequence_;
+    mends_ = Mends::No;
     Unpacker results(reply.results);
     for (Step& step : batch_) {
         const std::string_view result = isDuplicate ? "" : results.raw();
@@ -105,29 +106,27 @@ void RunQueue::takeResults(const ScriptReply& reply) {
     }
     while (!done_.empty() &&
            (done_.size() > mostStepsRemembered || reply.now - done_.front().at > stepsRememberedFor)) {
+        lastForgotten_ = done_.front().sequence;
         done_.pop_front();
     }
 }
 
 // Nothing of the batch has run. It goes again, after the steps that Redis has lost.
 void RunQueue::mendLoss(const ScriptReply& reply) {
-    Unpacker results(reply.results);
-    const auto lastKnown = results.next<std::int64_t>();
-    const auto restoredFrom = results.next<Instant>();
+    const auto lastKnown = Unpacker(reply.results).next<std::int64_t>();
     pending_.insert(pending_.begin(), std::move_iterator(batch_.begin()), std::move_iterator(batch_.end()));
     std::size_t resent = 0;
     for (; !done_.empty() && done_.back().sequence > lastKnown; done_.pop_back()) {
-        if (done_.back().at > restoredFrom) {
-            pending_.push_front({nullptr, std::move(done_.back().packed)});
-            ++resent;
-        }
+        pending_.push_front({nullptr, std::move(done_.back().packed)});
+        ++resent;
     }
     logEvent(
         Severity::Error, "writes_lost",
         fmt::format("Redis has lost writes. The {} that ended calls lately are being sent again.", resent),
         {{"runs_lost", std::to_string(sequence_ - 1 - lastKnown)}, {"sent_again", std::to_string(resent)}});
     --sequence_;
-    mends_ = preambleIsDue_ = true;
+    mends_ = lastForgotten_ > lastKnown ? Mends::InPart : Mends::Wholly;
+    preambleIsDue_ = true;
     preamble_.onLost();
 }
 

@@ -29,6 +29,9 @@ public:
     /// The same, without waiting.
     void keep(std::string packed) { push({nullptr, std::move(packed)}); }
 
+    /// A step to send only if Redis loses the run that has just ended.
+    void remember(std::string packed) { done_.push_back({lastTaken_, lastRanAt_, std::move(packed)}); }
+
     /// A step that nobody waits for, and that is dropped if Redis is away.
     void mention(std::string packed);
 
@@ -64,6 +67,9 @@ private:
         std::string packed;
     };
 
+    /// Whether the steps that Redis has lost are being sent again. As in resources/lua/writers.lua.
+    enum class Mends { No, Wholly, InPart };
+
     void push(Step step);
     void takeResults(const ScriptReply& reply);
     void mendLoss(const ScriptReply& reply);
@@ -83,7 +89,9 @@ private:
     bool redisIsAway_ = false;
     std::deque<Done> done_;
     Instant lastRanAt_;
-    bool mends_ = false;
+    std::int64_t lastTaken_ = 0;
+    std::int64_t lastForgotten_ = 0;
+    Mends mends_ = Mends::No;
     bool closing_ = false;
     bool preambleIsDue_ = false;
     Alarm work_;

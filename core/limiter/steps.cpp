@@ -47,6 +47,25 @@ std::optional<std::string> receiptName(const AdmitRequest& request) {
     return request.receipt ? std::optional(request.receipt->name) : std::nullopt;
 }
 
+// Packed apart, because the script hardly ever needs them.
+std::string termsOf(const AdmitRequest& request, const std::string& model, const Booking& booking) {
+    const Policy& policy = *request.rules->policy;
+    std::vector<Scope> scopes = scopesOf(policy, request.caller);
+    scopes.push_back(scopeOf(policy, {Subject::Kind::Model, model}));
+    std::vector<std::string> subjects;
+    appendKeys(subjects, scopes);
+    Packer terms;
+    terms << booking.admittedAt << booking.day << subjects << request.caller.plan << request.caller.team
+          << model << request.route;
+    if (request.isUnchecked) {
+        LimitLists lists(request.rules->calendar.wallTimeAt(booking.admittedAt));
+        const std::string row = lists.row(scopes);
+        lists.appendTo(terms);
+        terms << row;
+    }
+    return terms.bytes();
+}
+
 } // namespace
 
 Admit::Admit(const AdmitRequest& request, const WaitingRoom::Place* place)
@@ -147,13 +166,7 @@ std::string settle(const AdmitRequest& request, const Bill& bill, const Booking*
     out << (booking == nullptr ? std::nullopt : std::optional(booking->story.packed()))
         << signs.pushedBackWith << signs.retryAfter << signs.quotaIsSpent << signs.firstToken;
     if (booking != nullptr) {
-        std::vector<std::string> subjects;
-        appendKeys(subjects, scopesOf(*request.rules->policy, request.caller));
-        subjects.push_back(Subject{Subject::Kind::Model, bill.model}.key());
-        Packer terms; // Packed apart, because the script hardly ever needs them.
-        terms << booking->admittedAt << booking->day << subjects << request.caller.plan << request.caller.team
-              << bill.model << request.route;
-        out << terms.bytes() << request.isUnchecked;
+        out << termsOf(request, bill.model, *booking) << request.isUnchecked;
     }
     return out.bytes();
 }
@@ -180,10 +193,15 @@ std::string leave() {
     return Packer().arrayOf(Action::Leave).bytes();
 }
 
-std::string settleReceipt(const std::string& name, const Bill& bill, const CallStory& story) {
+std::string settleReceipt(const std::string& name, const Bill& bill, const CallStory& story,
+                          std::optional<Unpacker> again) {
     Packer out;
-    (out.array(4) << Action::SettleReceipt << name) << bill;
-    return (out << story.packed()).bytes();
+    (out.array(again ? 6 : 4) << Action::SettleReceipt << name) << bill << story.packed();
+    if (again) {
+        out.raw(again->raw());
+        out.raw(again->raw());
+    }
+    return out.bytes();
 }
 
 std::string hint(const std::string& model, Duration interval, Duration lasts, Duration pause) {

@@ -88,7 +88,9 @@ std::string book(const AdmitRequest& request, Outcome outcome, const std::string
                  const CallStory& story);
 std::string heartbeat();
 std::string leave();
-std::string settleReceipt(const std::string& name, const Bill& bill, const CallStory& story);
+/// `again` is what Redis answered after the cost, if this is to mend its loss of that settlement.
+std::string settleReceipt(const std::string& name, const Bill& bill, const CallStory& story,
+                          std::optional<Unpacker> again = {});
 std::string hint(const std::string& model, Duration interval, Duration lasts, Duration pause);
 
 } // namespace step

@@ -1,7 +1,5 @@
 #include "core/monitor/monitor.h"
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include <algorithm>
 
 namespace headgate {
@@ -13,17 +11,12 @@ constexpr Duration failingInterval = 1s;
 constexpr Duration minimisedInterval = 5s;
 constexpr Duration slowPartsInterval = 1s;
 constexpr std::size_t callsSampled = 300;
-constexpr std::size_t usersPerTurn = 400;
 
 /// Whether something last done at `last` is due again; if so, it now counts as done.
 bool isDue(Instant& last, Instant now, Duration interval) {
     const bool due = std::chrono::abs(now - last) >= interval;
     last = due ? now : last;
     return due;
-}
-
-bool passes(const std::string& filter, const std::string& text) {
-    return boost::icontains(text, filter);
 }
 
 void addLiveFigures(Snapshot& snapshot, const Survey& live, const View& view) {
@@ -147,7 +140,7 @@ Task<> Monitor::readWorkspace(Snapshot& snapshot, const View& view) {
         co_await charts_.read(snapshot, view, live, outlook, journal_);
     }
     if (view.showsAllUsers) {
-        co_await readOtherUsers(snapshot.rules);
+        co_await otherUsers_.readSlice(workspace_, snapshot.rules, view.bucketFilter);
     }
     listBuckets(snapshot, view, live.inspection, outlook);
 }
@@ -176,55 +169,34 @@ Task<> Monitor::readLists(Snapshot& snapshot, const View& view, const Survey& li
     }
 }
 
-Task<> Monitor::readOtherUsers(const RulesPtr& rules) {
-    if (std::exchange(otherUsersRules_, rules) != rules) {
-        otherUsers_.clear();
-        usersToRead_.clear();
-        usersListedAt_ = {};
-    }
-    if (usersToRead_.empty() && isDue(usersListedAt_, workspace_.now(), slowPartsInterval)) {
-        usersToRead_ = co_await knownUsers(workspace_);
-        std::erase_if(otherUsers_, [&](const auto& entry) {
-            return !std::ranges::binary_search(usersToRead_, entry.first);
-        });
-    }
-    const auto sliceStart =
-        usersToRead_.end() - static_cast<std::ptrdiff_t>(std::min(usersToRead_.size(), usersPerTurn));
-    std::vector<Subject> slice(sliceStart, usersToRead_.end());
-    usersToRead_.erase(sliceStart, usersToRead_.end());
-    Inspection inspection = co_await inspect(workspace_, std::move(slice));
-    for (SubjectReading& user : inspection.subjects) {
-        otherUsers_[user.subject] = std::move(user.buckets);
-    }
-}
-
 void Monitor::listBuckets(Snapshot& snapshot, const View& view, const Inspection& live,
                           const Outlook& outlook) const {
     struct Candidate {
         const BucketReading* bucket;
         bool isLive;
+        double fill;
     };
     std::vector<Candidate> candidates;
     const auto consider = [&](const std::vector<BucketReading>& buckets, bool isLive) {
         for (const BucketReading& bucket : buckets) {
-            if (view.bucketFilter.empty() ||
-                passes(view.bucketFilter, bucket.subject.text() + " " + bucket.title())) {
-                candidates.push_back({&bucket, isLive});
+            if (matchesFilter(bucket, view.bucketFilter)) {
+                candidates.push_back({&bucket, isLive, bucket.fill()});
             }
         }
     };
     for (const SubjectReading& subject : live.subjects) {
         consider(subject.buckets, true);
     }
-    for (auto user = otherUsers_.begin(); view.showsAllUsers && user != otherUsers_.end(); ++user) {
+    for (auto user = otherUsers_.kept().begin(); view.showsAllUsers && user != otherUsers_.kept().end();
+         ++user) {
         if (std::ranges::find(live.subjects, user->first, &SubjectReading::subject) == live.subjects.end()) {
             consider(user->second, false);
         }
     }
-    std::ranges::stable_sort(candidates, {}, [](const Candidate& each) { return each.bucket->fill(); });
+    std::ranges::stable_sort(candidates, {}, &Candidate::fill);
     const std::size_t shown = std::min(candidates.size(), Snapshot::mostBuckets);
-    snapshot.bucketsLeftOut += candidates.size() - shown;
-    for (const auto& [bucket, isLive] : std::span(candidates).first(shown)) {
+    snapshot.bucketsLeftOut += candidates.size() - shown + (view.showsAllUsers ? otherUsers_.leftOut() : 0);
+    for (const auto& [bucket, isLive, fill] : std::span(candidates).first(shown)) {
         snapshot.buckets.push_back(isLive ? outlook.statusOf(*bucket) : BucketStatus{*bucket});
     }
 }

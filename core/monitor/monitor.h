@@ -2,6 +2,7 @@
 
 #include "core/monitor/alerts.h"
 #include "core/monitor/chart_reader.h"
+#include "core/monitor/user_buckets.h"
 #include "core/monitor/watch_monitor.h"
 
 namespace headgate {
@@ -27,7 +28,6 @@ private:
     Task<> read(Snapshot& snapshot, const View& view);
     Task<> readWorkspace(Snapshot& snapshot, const View& view);
     Task<> readLists(Snapshot& snapshot, const View& view, const Survey& live);
-    Task<> readOtherUsers(const RulesPtr& rules);
     void listBuckets(Snapshot& snapshot, const View& view, const Inspection& live,
                      const Outlook& outlook) const;
 
@@ -48,12 +48,7 @@ private:
     std::vector<CallRecord> recentCalls_;
     Instant callsReadAt_;
 
-    /// All users' buckets are read a slice at a time.
-    std::vector<Subject> usersToRead_;
-    std::map<Subject, std::vector<BucketReading>> otherUsers_;
-    RulesPtr otherUsersRules_;
-    Instant usersListedAt_;
-
+    UserBuckets otherUsers_;
     WatchMonitor watch_;
 };
 

@@ -94,7 +94,8 @@ private:
     }
     void on_field_impl(http::field /*field*/, Text name, Text value, error_code& /*error*/) override {
         std::string& lower = head.headers.fields_.emplace_back(name, value).first;
-        std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+        std::ranges::transform(lower, lower.begin(),
+                               [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
     }
     std::size_t on_body_impl(Text bytes, error_code& /*error*/) override {
         body.append(bytes);
@@ -143,6 +144,14 @@ Task<bool> HttpReader::parseMore() {
     co_return count > 0;
 }
 
+void HttpReader::parseEnd() {
+    error_code error;
+    parser_->feed({}, error);
+    if (error) {
+        throw NetError("the connection closed in the middle of a message");
+    }
+}
+
 Task<bool> HttpReader::readHead() {
     if (kind_ == Reads::Requests) {
         parser_ = std::make_unique<BeastParser<true>>();
@@ -163,11 +172,7 @@ const HttpHead& HttpReader::head() const {
 Task<std::string_view> HttpReader::readSome() {
     while (parser_->body.empty() && !parser_->done) {
         if (const bool open = co_await parseMore(); !open) {
-            error_code error;
-            parser_->feed({}, error);
-            if (error) {
-                throw NetError("the connection closed in the middle of a message");
-            }
+            parseEnd();
         }
     }
     piece_.clear();
@@ -184,10 +189,12 @@ void HttpReader::checkLength(std::size_t largest) const {
 Task<std::string> HttpReader::readAll(std::size_t largest, std::function<void(std::size_t)> onGrowth) {
     constexpr std::size_t parserPadding = 64; // Lets simdjson read the body where it is.
     checkLength(largest);
-    std::string body;
+    std::string& body = parser_->body;
     body.reserve(parser_->announcedLength + parserPadding);
     while (!parser_->done) {
-        body += co_await readSome();
+        if (const bool open = co_await parseMore(); !open) {
+            parseEnd();
+        }
         if (body.size() > largest) {
             throw tooLong(largest);
         }
@@ -195,7 +202,7 @@ Task<std::string> HttpReader::readAll(std::size_t largest, std::function<void(st
             onGrowth(body.size());
         }
     }
-    co_return body;
+    co_return std::exchange(body, {});
 }
 
 std::size_t HttpReader::announcedLength() const {

@@ -83,6 +83,7 @@ private:
     struct BeastParser;
 
     Task<bool> parseMore();
+    void parseEnd();
 
     Stream& stream_;
     Reads kind_;

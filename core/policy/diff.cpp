@@ -169,11 +169,32 @@ void carry(const Value& draft, const Value& base, Value& latest) {
     }
 }
 
+template <typename Value, typename... Fields>
+void carryFields(const Value& draft, const Value& base, Value& latest, Fields Value::*... fields) {
+    (carry(draft.*fields, base.*fields, latest.*fields), ...);
+}
+
+void carry(const Model& draft, const Model& base, Model& latest) {
+    carryFields(draft, base, latest, &Model::price, &Model::aliases, &Model::relay, &Model::upstreamName,
+                &Model::capField, &Model::askForUsage, &Model::maxInput, &Model::maxOutput,
+                &Model::attachmentTokens, &Model::adaptive);
+}
+
+void carry(const Plan& draft, const Plan& base, Plan& latest) {
+    carryFields(draft, base, latest, &Plan::models, &Plan::maxCallCost, &Plan::maxPriority);
+}
+
+void carry(const User& draft, const User& base, User& latest) {
+    carryFields(draft, base, latest, &User::plan, &User::team);
+}
+
 template <typename Value>
 void carry(const Named<Value>& draft, const Named<Value>& base, Named<Value>& latest) {
-    eachDifference(base, draft, [&](const std::string& name, const Value*, const Value* value) {
+    eachDifference(base, draft, [&](const std::string& name, const Value* old, const Value* value) {
         if (value == nullptr) {
             latest.erase(name);
+        } else if (old != nullptr && latest.find(name) != nullptr) {
+            carry(*value, *old, latest[name]);
         } else {
             latest[name] = *value;
         }
@@ -235,8 +256,8 @@ std::string summary(const std::vector<Change>& changes) {
 }
 
 Policy rebase(const Policy& draft, const Policy& base, Policy latest) {
-    // Limits are carried one by one, and apart from their owner's other fields, so that an edit to one
-    // cannot undo someone else's edit to its neighbour.
+    // Limits and fields are carried one by one, so that an edit to one cannot
+    // undo someone else's edit to its neighbour.
     std::vector<std::pair<Owner, Limits>> merged;
     Policy draftWithoutLimits = draft;
     for (const Owner& owner : limitOwners(draft)) {

@@ -18,6 +18,7 @@ std::string writePolicy(const Policy& policy, std::optional<PolicyVersion> baseV
 
 /// What readPolicy would object to in a policy that was built in memory; empty if nothing.
 std::string findPolicyFault(const Policy& policy);
+std::string findFaultIn(const std::string& document);
 
 /// The commented YAML that a new workspace starts from.
 std::string starterPolicyText();

@@ -325,8 +325,12 @@ PolicyFile readPolicy(const std::string& document) {
 }
 
 std::string findPolicyFault(const Policy& policy) {
+    return findFaultIn(writePolicy(policy));
+}
+
+std::string findFaultIn(const std::string& document) {
     try {
-        readPolicy(writePolicy(policy));
+        readPolicy(document);
         return {};
     } catch (const YamlError& error) {
         return error.cause();

@@ -58,7 +58,7 @@ Endpoint securityOf(const QUrl& url) {
 
 RedisAddress RedisAddress::parse(const std::string& url) {
     // A list of hosts is more than a URL can have, so all but the first are taken out.
-    static const QRegularExpression hostList(R"(^(rediss?\+sentinel://(?:[^/]*@)?[^/@,]+),([^/@]+))");
+    static const QRegularExpression hostList(R"(^(rediss?\+sentinel://(?:[^/]*@)?+[^/@,]+),([^/@]+))");
     QString text = QString::fromStdString(url).trimmed();
     const QStringList moreHosts = hostList.match(text).captured(2).split(',', Qt::SkipEmptyParts);
     const QUrl parsed(text.replace(hostList, R"(\1)"));

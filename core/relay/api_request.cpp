@@ -201,8 +201,8 @@ ApiRequest::ApiRequest(std::string json, const Dialect& spoken) : dialect(&spoke
     cap = std::ranges::max(caps);
 }
 
-std::string ApiRequest::bodyFor(const Model& target, const std::string& upstreamName,
-                                std::optional<TokenCount> bindingCap) const {
+std::optional<std::string> ApiRequest::changedFor(const Model& target, const std::string& upstreamName,
+                                                  std::optional<TokenCount> bindingCap) const {
     const bool isChat = dialect->kind == Kind::Chat;
     std::vector<JsonField> fields;
     if (upstreamName != model) {
@@ -219,7 +219,7 @@ std::string ApiRequest::bodyFor(const Model& target, const std::string& upstream
     if (isChat && streams && !wantsUsage && target.askForUsage) {
         fields.push_back({"stream_options", withFields(streamOptions, {{"include_usage", "true"}})});
     }
-    return fields.empty() ? body : withFields(body, fields);
+    return fields.empty() ? std::nullopt : std::optional(withFields(body, fields));
 }
 
 } // namespace headgate

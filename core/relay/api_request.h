@@ -18,9 +18,9 @@ struct ApiRequest : Demand {
     std::array<std::optional<TokenCount>, 2> caps; ///< As in the dialect's cap fields.
 
     /// The body for the relay, changed only where it must be: the model's name, a cap that the relay must
-    /// keep to, and a request for usage at the end of a stream.
-    std::string bodyFor(const Model& target, const std::string& upstreamName,
-                        std::optional<TokenCount> bindingCap) const;
+    /// keep to, and a request for usage at the end of a stream. Nothing if it can go as it came.
+    std::optional<std::string> changedFor(const Model& target, const std::string& upstreamName,
+                                          std::optional<TokenCount> bindingCap) const;
 };
 
 } // namespace headgate

@@ -27,11 +27,19 @@ std::vector<Member> membersOf(const std::string& object) {
     return members;
 }
 
+simdjson::dom::parser& threadsParser() {
+    thread_local simdjson::dom::parser parser;
+    return parser;
+}
+
 } // namespace
 
 JsonFound parseJson(std::string_view text) {
-    thread_local simdjson::dom::parser parser;
-    return parser.parse(text.data(), text.size());
+    return threadsParser().parse(text.data(), text.size());
+}
+
+JsonFound parseJsonInPlace(const std::string& text) {
+    return threadsParser().parse(text);
 }
 
 std::string jsonString(std::string_view text) {

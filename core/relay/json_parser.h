@@ -11,6 +11,9 @@ using JsonFound = simdjson::simdjson_result<simdjson::dom::element>;
 /// it across a co_await.
 JsonFound parseJson(std::string_view text);
 
+/// The same, but without a copy if the string has spare capacity.
+JsonFound parseJsonInPlace(const std::string& text);
+
 /// Empty unless it is a string.
 inline std::string_view textIn(const JsonFound& found) {
     std::string_view text;

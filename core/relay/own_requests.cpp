@@ -11,7 +11,7 @@ namespace {
 constexpr Duration longestLifetime = 24h;
 
 /// These bodies go nowhere else, so a field that is not known is a slip.
-void readOnly(std::string_view json, std::span<const std::string_view> names,
+void readOnly(const std::string& json, std::span<const std::string_view> names,
               const std::function<void(const RequestField&)>& visit) {
     readRequestFields(json, names, [&](const RequestField& field) {
         if (std::ranges::find(names, field.name) == names.end()) {
@@ -24,7 +24,7 @@ void readOnly(std::string_view json, std::span<const std::string_view> names,
 
 } // namespace
 
-AdmitBody::AdmitBody(std::string_view json) {
+AdmitBody::AdmitBody(const std::string& json) {
     constexpr std::array<std::string_view, 6> names{"model", "input_tokens", "max_output_tokens",
                                                     "id",    "ttl",          "user"};
     std::optional<TokenCount> input;
@@ -52,7 +52,7 @@ AdmitBody::AdmitBody(std::string_view json) {
     hasOutput = cap != 0;
 }
 
-SettleBody::SettleBody(std::string_view json) {
+SettleBody::SettleBody(const std::string& json) {
     constexpr std::array<std::string_view, 2> names{"hold", "usage"};
     std::optional<Usage> reported;
     readOnly(json, names, [&](const RequestField& field) {

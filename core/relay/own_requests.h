@@ -6,14 +6,14 @@
 namespace headgate {
 
 struct AdmitBody : Demand {
-    explicit AdmitBody(std::string_view json);
+    explicit AdmitBody(const std::string& json);
 
     std::string id; ///< The caller's own name for the call, if it gave one.
     Duration lifetime = 10min;
 };
 
 struct SettleBody {
-    explicit SettleBody(std::string_view json);
+    explicit SettleBody(const std::string& json);
 
     std::string hold;
     Usage usage;

@@ -17,10 +17,10 @@ std::int64_t RequestField::count(std::int64_t least, std::int64_t most) const {
     return static_cast<std::int64_t>(number);
 }
 
-void readRequestFields(std::string_view body, std::span<const std::string_view> metered,
+void readRequestFields(const std::string& body, std::span<const std::string_view> metered,
                        const std::function<void(const RequestField&)>& visit) {
     simdjson::dom::object root;
-    if (const auto error = parseJson(body).get(root); error != simdjson::SUCCESS) {
+    if (const auto error = parseJsonInPlace(body).get(root); error != simdjson::SUCCESS) {
         throw BadInput("The body is not a valid JSON object ({}).", simdjson::error_message(error));
     }
     std::bitset<32> seen;

@@ -30,7 +30,7 @@ struct RequestField {
 
 /// Visits every field that is not null. Those that are `metered` must be given once and in lower case,
 /// because relays differ on which of two they obey, and some ignore case.
-void readRequestFields(std::string_view body, std::span<const std::string_view> metered,
+void readRequestFields(const std::string& body, std::span<const std::string_view> metered,
                        const std::function<void(const RequestField&)>& visit);
 
 } // namespace headgate

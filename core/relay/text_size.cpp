@@ -1,13 +1,17 @@
 #include "core/relay/text_size.h"
 
+#include <array>
+#include <numeric>
+
 namespace headgate {
 namespace {
 
 using Byte = std::uint8_t;
 
-// A prompt can run to megabytes. With no branches, and counts that fit a byte, the compiler takes sixteen
-// bytes at a step.
-constexpr std::size_t bytesPerBlock = 240;
+// A prompt can run to megabytes. With no branches, and a byte to count in for each, the compiler takes
+// sixteen bytes at a step.
+constexpr std::size_t lanes = 16;
+constexpr std::size_t bytesPerBlock = 255 * lanes;
 
 constexpr Byte within(Byte byte, Byte first, Byte last) {
     return static_cast<Byte>(byte - first) <= last - first;
@@ -24,12 +28,15 @@ template <typename Test>
 std::int64_t countWhere(std::size_t size, Test test) {
     std::int64_t total = 0;
     std::size_t start = 0;
-    for (; start + bytesPerBlock <= size; start += bytesPerBlock) {
-        Byte count = 0;
-        for (std::size_t offset = 0; offset < bytesPerBlock; ++offset) {
-            count += test(start + offset);
+    while (start + lanes <= size) {
+        std::array<Byte, lanes> counts{};
+        for (const std::size_t end = std::min(start + bytesPerBlock, size); start + lanes <= end;
+             start += lanes) {
+            for (std::size_t lane = 0; lane < lanes; ++lane) {
+                counts[lane] += test(start + lane);
+            }
         }
-        total += count;
+        total = std::accumulate(counts.begin(), counts.end(), total);
     }
     for (; start < size; ++start) {
         total += test(start);

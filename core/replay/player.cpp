@@ -9,7 +9,7 @@
 namespace headgate {
 namespace {
 
-constexpr std::size_t callsPerRun = 2000; // Each run unpacks and packs the records of all its users.
+constexpr std::size_t callsPerRun = 25'000; // Each run unpacks and packs the records of all its users.
 
 template <typename Test>
 bool anyLimit(const Policy& policy, Test test) {

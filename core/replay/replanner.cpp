@@ -93,6 +93,11 @@ Replan Replanner::planWith(const RecordedCall& call, const Caller& caller, const
                            const Route* route) const {
     const Policy& policy = *rules_->policy;
     Replan replan{.request = {.id = std::to_string(call.number), .rules = rules_, .caller = caller}};
+    if (const auto& given = call.story.givenPlan;
+        given && !given->empty() && policy.plans.find(*given) == nullptr) {
+        replan.refusal = fmt::format("The policy has no plan '{}'.", *given);
+        return replan;
+    }
     if (demand.model == autoModel && route == nullptr) {
         replan.refusal = "No route matches the call.";
         return replan;

@@ -117,14 +117,15 @@ end
 local function take_all(states, call)
     for index = 1, states.count do
         local state = states[index]
-        if state.limit.is_emptied then
+        local limit = state.limit
+        if limit.is_emptied then
             take(state, state.capacity - state.used)
         elseif state.verdict == ADMITTED then
-            take(state, state.limit.unit == USD and call.usd or state.need)
+            take(state, limit.unit == USD and call.usd or state.need)
         else
             buckets.count_objection(state)
             call.objections = call.objections or {}
-            call.objections[state.limit.id .. state.subject] = true
+            call.objections[limit.id .. state.subject] = true
         end
     end
 end
@@ -134,7 +135,8 @@ local function tightest(states, unit)
     local found, least
     for index = 1, states.count do
         local state = states[index]
-        if state.limit.unit == unit and not state.limit.watches and state.limit.position > 0 then
+        local limit = state.limit
+        if limit.unit == unit and not limit.watches and limit.position > 0 then
             local left = state.capacity - state.used - state.held - state.need
             if not found or left < least then
                 found, least = state, left
@@ -144,7 +146,7 @@ local function tightest(states, unit)
     if not found then
         return {}
     end
-    local used = found.algorithm.used(found.bucket, found.subject)
+    local used = found.limit.rules.used(found.bucket, found.subject)
     return {found.capacity, math.max(least, 0), buckets.wait(found, used)}
 end
 

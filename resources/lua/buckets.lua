@@ -30,8 +30,14 @@ local ALGORITHM, UNIT, MODEL, TAKEN_AT = codes.ALGORITHM, codes.UNIT, codes.MODE
 local COUNTS_CACHED, GRANTED, GRANT_ENDS_AT = codes.COUNTS_CACHED, codes.GRANTED, codes.GRANT_ENDS_AT
 local REQUESTS, TOKENS, USD = codes.REQUESTS, codes.TOKENS, codes.USD
 local BUCKETS = codes.BUCKETS
+-- Is stored in place of a bucket that has no count of its own and nothing else to keep, to save packing it.
+local BLANK = true
 
 local records, held_by = subjects.records, subjects.held
+
+local function new_bucket(algorithm, limit, taken_at)
+    return {algorithm, limit.unit, limit.model, limit.counts_cached, limit.span, taken_at, 0, 0, 0, 0}
+end
 
 -- Works out once what each use of a limit would otherwise.
 function buckets.prepare(limit)
@@ -39,6 +45,9 @@ function buckets.prepare(limit)
     limit.takes_up_front = algorithm.one_at_a_time or (limit.unit == REQUESTS and algorithm.charge ~= nil)
     limit.measure = not limit.takes_up_front and subjects.measure(limit.unit, limit.holds_estimate)
     limit.first_day = limit.algorithm == codes.CALENDAR and clock.periods[limit.span][1]
+    limit.rules = algorithm
+    -- All blank buckets of a limit share this one, until keep() gives one of them its own.
+    limit.blank = not algorithm.charge and new_bucket(limit.algorithm, limit, 0)
     return limit
 end
 
@@ -60,10 +69,12 @@ end
 
 -- When a limit changes its algorithm, the new one starts with what the old one had counted.
 local function renew(subject, limit, old)
-    local algorithm = algorithms[limit.algorithm]
-    local bucket = {limit.algorithm, limit.unit, limit.model, limit.counts_cached, limit.span, 0, 0, 0, 0, 0}
+    local algorithm, bucket = limit.rules, new_bucket(limit.algorithm, limit, 0)
     if algorithm.start then
         algorithm.start(bucket)
+    end
+    if old == BLANK then
+        old = new_bucket(codes.CALENDAR, limit, clock.now)
     end
     if old then
         bucket[TAKEN_AT], bucket[GRANTED], bucket[GRANT_ENDS_AT] = old[TAKEN_AT], old[GRANTED], old[GRANT_ENDS_AT]
@@ -91,30 +102,36 @@ end
 
 -- Returns the state of a limit's bucket as of now. It is written into `state`, if one is given to be used again.
 function buckets.open(subject, limit, state)
-    local record, algorithm = records[subject], algorithms[limit.algorithm]
+    local record, algorithm, capacity = records[subject], limit.rules, limit.capacity
     local bucket = record[BUCKETS][limit.id]
-    if not bucket or bucket[ALGORITHM] ~= limit.algorithm then
-        bucket = renew(subject, limit, bucket)
-    end
-    bucket[COUNTS_CACHED] = limit.counts_cached
-    if algorithm.follow then
-        algorithm.follow(bucket, limit)
+    if (not bucket or bucket == BLANK) and limit.blank then
+        bucket = limit.blank
+    else
+        if not bucket or bucket == BLANK or bucket[ALGORITHM] ~= limit.algorithm then
+            bucket = renew(subject, limit, bucket)
+        end
+        bucket[COUNTS_CACHED] = limit.counts_cached
+        if algorithm.follow then
+            algorithm.follow(bucket, limit)
+        end
+        capacity = bucket[GRANTED] > 0 and capacity + granted(bucket) or capacity
     end
 
-    local used = algorithm.used(bucket, subject)
-    local held = limit.measure and held_by(record, limit.measure, limit.model, limit.first_day) or 0
-    if limit.unit == REQUESTS then
-        -- A request in flight counts however it ends, so nobody should wait for it to be given back.
-        used, held = used + held, 0
+    local used, held, measure = algorithm.used(bucket, subject), 0, limit.measure
+    if measure then
+        held = held_by(record, measure, limit.model, limit.first_day)
+        if limit.unit == REQUESTS then
+            -- A request in flight counts however it ends, so nobody should wait for it to be given back.
+            used, held = used + held, 0
+        end
     end
     -- The caller fills in the last five; a table that grows is built twice.
     state = state or {
-        subject = 0, record = 0, limit = 0, algorithm = 0, bucket = 0, used = 0, held = 0, capacity = 0,
+        subject = 0, record = 0, limit = 0, bucket = 0, used = 0, held = 0, capacity = 0,
         need = 0, ahead = 0, calls_ahead = 0, verdict = false, wait = 0,
     }
-    state.subject, state.record, state.limit, state.algorithm = subject, record, limit, algorithm
-    state.bucket, state.used, state.held = bucket, used, held
-    state.capacity = bucket[GRANTED] > 0 and limit.capacity + granted(bucket) or limit.capacity
+    state.subject, state.record, state.limit, state.bucket = subject, record, limit, bucket
+    state.used, state.held, state.capacity = used, held, capacity
     return state
 end
 
@@ -124,13 +141,13 @@ function buckets.wait(state, amount)
         return 0
     end
     -- With an amount of zero, a token bucket may never refill.
-    return math.min(state.algorithm.wait(state.bucket, amount, state.capacity), 400 * codes.MICROS_PER_DAY)
+    return math.min(state.limit.rules.wait(state.bucket, amount, state.capacity), 400 * codes.MICROS_PER_DAY)
 end
 
 -- How much too little there is for the call itself.
 local function shortfall(state)
     local need, capacity = state.need, state.capacity
-    if need >= capacity or state.algorithm.one_at_a_time then
+    if need >= capacity or state.limit.rules.one_at_a_time then
         return state.used + state.held
     end
     return state.used + state.held + need - capacity
@@ -147,7 +164,7 @@ function buckets.check(state)
     if excess <= state.held then
         verdict = excess <= 0 and codes.BEHIND_OTHERS or codes.HELD_BY_OTHERS
     end
-    if state.algorithm.charge and state.limit.unit ~= USD and state.ahead > 0 then
+    if state.limit.rules.charge and state.limit.unit ~= USD and state.ahead > 0 then
         return verdict, buckets.wait(state, excess + state.ahead - state.held)
     end
     -- What those ahead would hold of a budget is a worst case, and says little about how long they will take.
@@ -165,7 +182,7 @@ end
 
 -- Microseconds until a calendar budget's spend is within a tenth of it of an even pace; not positive if it is.
 function buckets.lead_on_pace(state)
-    local began, ends = state.algorithm.began_at(state.bucket), state.algorithm.ends_at(state.bucket)
+    local began, ends = state.limit.rules.began_at(state.bucket), state.limit.rules.ends_at(state.bucket)
     local share = state.capacity > 0 and math.min(state.used / state.capacity - 0.1, 1) or 0
     return math.ceil(began + share * (ends - began) - clock.now)
 end
@@ -182,58 +199,76 @@ function buckets.budget_used(subject, limits)
     return most
 end
 
+-- Has the bucket stored, and returns it for changing.
 local function keep(state)
-    state.record[BUCKETS][state.limit.id] = state.bucket
+    local limit = state.limit
+    if state.bucket == limit.blank then
+        state.bucket = new_bucket(limit.algorithm, limit, clock.now)
+    end
+    state.record[BUCKETS][limit.id] = state.bucket
+    return state.bucket
 end
 
 -- Requests are charged at once. Tokens and money are held by the subject until the call settles.
 function buckets.take(state, amount)
-    local algorithm, bucket, limit = state.algorithm, state.bucket, state.limit
-    bucket[TAKEN_AT] = clock.now
-    state.record[BUCKETS][limit.id] = bucket
+    local bucket, limit = state.bucket, state.limit
+    if bucket == limit.blank then
+        state.record[BUCKETS][limit.id] = BLANK
+        return
+    end
+    local algorithm, now = limit.rules, clock.now
+    bucket[TAKEN_AT], state.record[BUCKETS][limit.id] = now, bucket
     if algorithm.charge then
         if algorithm.taken then
             algorithm.taken(bucket, limit)
         end
         amount = limit.takes_up_front and amount or 0
-        algorithm.charge(bucket, bucket[GRANTED] > 0 and draw_on_grant(bucket, amount) or amount, clock.now)
+        algorithm.charge(bucket, bucket[GRANTED] > 0 and draw_on_grant(bucket, amount) or amount, now)
     end
 end
 
 -- Makes the bucket full, but for what calls in flight hold.
 function buckets.refill(state)
-    local bucket = state.bucket
+    local bucket, algorithm = keep(state), state.limit.rules
     bucket[codes.REFILLED_AT] = clock.now
-    if state.algorithm.refill then
-        state.algorithm.refill(bucket, state.subject)
-    elseif state.algorithm.start then
+    if algorithm.refill then
+        algorithm.refill(bucket, state.subject)
+    elseif algorithm.start then
         for field = #bucket, codes.STATE, -1 do
             bucket[field] = nil
         end
-        state.algorithm.start(bucket)
+        algorithm.start(bucket)
     end
-    keep(state)
 end
 
 -- Adds to the capacity until the period ends or, where periods have no ends, for the length of one.
 function buckets.grant(state, amount)
-    local bucket, ends_at = state.bucket, state.algorithm.ends_at
+    local bucket, ends_at = keep(state), state.limit.rules.ends_at
     bucket[GRANTED] = granted(bucket) + amount
     bucket[GRANT_ENDS_AT] = ends_at and ends_at(bucket) or clock.now + bucket[codes.SPAN]
-    keep(state)
     return bucket[GRANT_ENDS_AT]
 end
 
 function buckets.count_objection(state)
-    state.bucket[codes.WOULD_REFUSE] = state.bucket[codes.WOULD_REFUSE] + 1
-    keep(state)
+    local bucket = keep(state)
+    bucket[codes.WOULD_REFUSE] = bucket[codes.WOULD_REFUSE] + 1
+end
+
+-- `scopes` alternates subjects and their lists.
+function buckets.start_all(lists, scopes)
+    for index = 1, #scopes, 2 do
+        for _, limit in ipairs(lists[scopes[index + 1]]) do
+            keep(buckets.open(scopes[index], limit))
+        end
+    end
 end
 
 -- Takes from a subject's buckets for a call that they never saw, whether or not they have room.
 function buckets.take_late(subject, call)
     for _, bucket in pairs(records[subject][BUCKETS]) do
-        local algorithm = algorithms[bucket[ALGORITHM]]
-        if algorithm.charge and not algorithm.one_at_a_time and (not bucket[MODEL] or bucket[MODEL] == call.model) then
+        local algorithm = bucket ~= BLANK and algorithms[bucket[ALGORITHM]]
+        if algorithm and algorithm.charge and not algorithm.one_at_a_time
+            and (not bucket[MODEL] or bucket[MODEL] == call.model) then
             bucket[TAKEN_AT] = math.max(bucket[TAKEN_AT], call.at)
             algorithm.used(bucket, subject)
             algorithm.charge(bucket, bucket[UNIT] == REQUESTS and 1 or 0, call.at)
@@ -273,8 +308,8 @@ end
 -- the call is undone.
 function buckets.settle(subject, call, bill, earlier_bill)
     for id, bucket in next, records[subject][BUCKETS] do
-        local algorithm = algorithms[bucket[ALGORITHM]]
-        if not bucket[MODEL] or bucket[MODEL] == call.model then
+        if bucket ~= BLANK and (not bucket[MODEL] or bucket[MODEL] == call.model) then
+            local algorithm = algorithms[bucket[ALGORITHM]]
             if earlier_bill and call.booked_at <= bucket[codes.REFILLED_AT] then
                 -- A reset has forgiven this call already, and its correction must not do so again.
                 if algorithm.forgive then
@@ -291,8 +326,8 @@ end
 -- Whether forgetting the subject would change no decision.
 function buckets.all_full(subject)
     for _, bucket in pairs(records[subject][BUCKETS]) do
-        local algorithm = algorithms[bucket[ALGORITHM]]
-        if granted(bucket) > 0 or (algorithm.charge and algorithm.used(bucket, subject) > 0) then
+        local algorithm = bucket ~= BLANK and algorithms[bucket[ALGORITHM]]
+        if algorithm and (granted(bucket) > 0 or (algorithm.charge and algorithm.used(bucket, subject) > 0)) then
             return false
         end
     end

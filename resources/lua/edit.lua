@@ -46,10 +46,20 @@ function actions.apply(base)
     return codes.DONE, {version}
 end
 
--- Ends a restore: the other keys are in place, and these facts make them a workspace again.
-function actions.reopen(facts, restored_from)
-    store.defer("HSET", "meta", unpack(facts))
-    workspace.set("restored_from", restored_from)
+-- Ends a restore, by putting the keys that were written beside the workspace in place of its own.
+function actions.restore(staged_prefix, restored, dropped)
+    local function staged(name)
+        return store.key(staged_prefix .. name)
+    end
+    for _, name in ipairs(restored) do
+        redis.call("RENAME", staged(name), staged(name)) -- If one is going to fail, it does before any harm.
+    end
+    for _, name in ipairs(dropped) do
+        redis.call("UNLINK", store.key(name))
+    end
+    for _, name in ipairs(restored) do
+        redis.call("RENAME", staged(name), store.key(name))
+    end
     workspace.restamp()
     workspace.set("applied", workspace.stamp)
     return codes.DONE
@@ -94,7 +104,7 @@ end
 
 clock.start(given_time)
 local status = workspace.open()
-if status == codes.NEWER_FORMAT or (status == codes.NO_WORKSPACE and action ~= "apply" and action ~= "reopen") then
+if status == codes.NEWER_FORMAT or (status == codes.NO_WORKSPACE and action ~= "apply" and action ~= "restore") then
     return workspace.reply(status)
 end
 local outcome, results = actions[action](unpack(arguments))

@@ -40,17 +40,46 @@ function holds.open(writer, id, call)
     store.put("holds:" .. writer, id, pack(call))
 end
 
+local function is_open(writer, id)
+    return store.get("holds:" .. writer, id) or store.get("unconfirmed", id)
+end
+
+-- Its limits come only with a call that Redis never saw.
+local function call_on(packed_terms, bill)
+    local call, lists, scopes = {input = bill.input, output = bill.output, usd = bill.usd, usd_estimate = bill.usd}
+    call.at, call.day, call.subjects, call.plan, call.team, call.model, call.route, lists, scopes =
+        cmsgpack.unpack(packed_terms)
+    return call, lists, scopes
+end
+
+function holds.terms_of(call)
+    return cmsgpack.pack(call.at, call.day, call.subjects, call.plan, call.team, call.model, call.route)
+end
+
 -- Opens a hold, of the size of its bill, for a call that has none: Redis was away at its admission, or has lost that.
 function holds.open_late(writer, id, packed_terms, bill)
-    if store.get("holds:" .. writer, id) or store.get("unconfirmed", id) then
+    if is_open(writer, id) then
         return
     end
-    local call = {input = bill.input, output = bill.output, usd = bill.usd, usd_estimate = bill.usd}
-    call.at, call.day, call.subjects, call.plan, call.team, call.model, call.route = cmsgpack.unpack(packed_terms)
+    local call, lists, scopes = call_on(packed_terms, bill)
+    if lists then
+        buckets.start_all(buckets.read_limits(lists), {cmsgpack.unpack(scopes)})
+    end
     for _, subject in ipairs(call.subjects) do
         buckets.take_late(subject, call)
     end
     holds.open(writer, id, call)
+end
+
+-- If Redis has evicted a call's hold, its subjects still count it. Returns whether that is so, and the hold is back.
+-- Its size is not known, so they hold that until they have no such call in flight.
+function holds.recover(writer, id, packed_terms)
+    local call = not is_open(writer, id) and call_on(packed_terms, {input = 0, output = 0, usd = 0})
+    local calls = subjects.measure(codes.CONCURRENT)
+    if call and subjects.held(subjects.records[call.subjects[1]], calls, call.model) > 0 then
+        store.put("holds:" .. writer, id, pack(call))
+        return true
+    end
 end
 
 -- Puts a bill in place of an earlier one, or else of the call's hold.
@@ -118,13 +147,15 @@ function holds.release(id)
     return earlier_bill.usd
 end
 
--- Books about `most` of a dead writer's holds as unconfirmed, and returns how many there were.
-function holds.abandon(writer, most)
+-- Books about `most` of a writer's holds as unconfirmed, if given only those up to a time, and returns how many.
+function holds.abandon(writer, most, admitted_by)
     local count, cursor = 0, "0"
     repeat
-        cursor = store.scan("holds:" .. writer, cursor, most, function(id)
-            holds.close(writer, id, {outcome = codes.UNCONFIRMED}, "")
-            count = count + 1
+        cursor = store.scan("holds:" .. writer, cursor, most, function(id, hold)
+            if not admitted_by or holds.admitted_at(hold) <= admitted_by then
+                holds.close(writer, id, {outcome = codes.UNCONFIRMED}, "")
+                count = count + 1
+            end
         end)
     until cursor == "0" or count >= most
     return count

@@ -52,9 +52,9 @@ local function judge_further(state, ask, verdict, wait)
         if lead > 0 then
             return codes.AHEAD_OF_PACE, lead
         end
-    elseif ask.priority == BATCH and state.algorithm.until_turn and queue.depth(state) > 0 then
+    elseif ask.priority == BATCH and state.limit.rules.until_turn and queue.depth(state) > 0 then
         -- A backlog that took all that a window frees at once would leave urgent calls to wait for the next burst.
-        local until_turn = state.algorithm.until_turn(state.bucket, limit, state.ahead)
+        local until_turn = state.limit.rules.until_turn(state.bucket, limit, state.ahead)
         if until_turn > (wait or 0) then
             return verdict == ADMITTED and codes.BEHIND_OTHERS or verdict, until_turn
         end
@@ -63,18 +63,18 @@ local function judge_further(state, ask, verdict, wait)
 end
 
 local function judge_one(state, offer, ask)
-    local limit = state.limit
-    local need, least = 1, 1
-    if limit.unit == TOKENS then
+    local limit, capacity = state.limit, state.capacity
+    local need, least, unit = 1, 1, limit.unit
+    if unit == TOKENS then
         -- Output is a guess, so it may make a call wait but never makes it too large.
         need, least = offer.input + offer.expected_output, offer.input_at_least > 0 and offer.input_at_least or 1
-    elseif limit.unit == USD then
+    elseif unit == USD then
         local input_usd, usd_per_token = prices(limit, offer)
         need = input_usd + offer.cap * usd_per_token
         least = need
     end
     state.need, state.ahead, state.calls_ahead = need, 0, 0
-    if least > state.capacity or state.capacity == 0 then
+    if least > capacity or capacity == 0 then
         state.need = least
         return codes.TOO_LARGE, NEVER
     elseif state.record[TICKETS] then
@@ -92,8 +92,9 @@ function judge.obstacle(states, offer, ask)
     local worst, own
     for index = 1, states.count do
         local state = states[index]
-        state.verdict, state.wait = judge_one(state, offer, ask)
-        if state.verdict ~= ADMITTED and not state.limit.watches then
+        local verdict, wait = judge_one(state, offer, ask)
+        state.verdict, state.wait = verdict, wait or 0
+        if verdict ~= ADMITTED and not state.limit.watches then
             if not worst or state.wait > worst.wait then
                 worst = state
             end

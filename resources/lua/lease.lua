@@ -5,7 +5,7 @@ local store = require("store")
 
 local lease = {ENDS_AT = 1, LENGTH = 20 * codes.MICROS_PER_SECOND}
 
--- How long ago the writer last ran; for ever if it has left.
+-- How long ago the writer last ran; longer than a lease if it has left.
 function lease.silence(writer)
     local record = store.get("writers", writer)
     return record and clock.now + lease.LENGTH - record[lease.ENDS_AT] or math.huge

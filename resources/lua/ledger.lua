@@ -10,6 +10,7 @@ local MODEL, PLAN, TEAM, REQUESTS, REFUSED, FAILED, INPUT, OUTPUT, CACHED = 1, 2
 -- Each sum of money takes two fields, millions of dollars and then nano-dollars, to stay exact past 2^53.
 local SPENT, ESTIMATED, UNCONFIRMED = 10, 12, 14
 local NANOS_PER_MILLION = 1e15
+local REPORTED, FAILURE, REFUSAL, USD = codes.REPORTED, codes.FAILED, codes.REFUSED, codes.USD
 
 local MODEL_MARK = string.byte("m")
 
@@ -22,6 +23,7 @@ end
 local books = store.cache(function(period)
     local hash = "ledger:" .. period
     return {
+        period = period,
         unsaved = store.unsaved(hash),
         booked = {},
         rows = store.cache(function(subject)
@@ -35,7 +37,7 @@ end)
 local months = store.cache(function(day)
     return string.sub(day, 1, #"2027-01")
 end)
-local unsaved_totals = store.unsaved("totals")
+local unsaved_totals, has_taken_back = store.unsaved("totals"), false
 
 function ledger.rows(period, subject)
     return books[period].rows[subject]
@@ -63,7 +65,7 @@ function ledger.total(periods, subject, unit, model, counts_cached)
         for index = 1, #rows do
             local row = rows[index]
             if not model or row[MODEL] == model then
-                if unit == codes.USD then
+                if unit == USD then
                     sum = sum + (row[SPENT] * NANOS_PER_MILLION + row[SPENT + 1])
                 elseif unit == codes.TOKENS then
                     sum = sum + row[INPUT] + row[OUTPUT] - (counts_cached and 0 or row[CACHED])
@@ -76,15 +78,8 @@ function ledger.total(periods, subject, unit, model, counts_cached)
     return sum
 end
 
--- Adds so many calls, and their bill, to one of a subject's rows.
-local function add(period, subject, model, plan, team, outcome, calls, input, output, cached, usd)
-    local book = books[period]
+local function row_in(book, subject, model, plan, team)
     local rows, index = book.rows[subject], 1
-    if subject == "*" then
-        unsaved_totals[period] = true
-    else
-        book.unsaved[subject] = true
-    end
     local row = rows[1]
     while row and (row[MODEL] ~= model or row[PLAN] ~= plan or row[TEAM] ~= team) do
         index = index + 1
@@ -94,42 +89,56 @@ local function add(period, subject, model, plan, team, outcome, calls, input, ou
         row = {model, plan, team, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
         rows[index] = row
     end
-    if outcome == codes.REFUSED then
+    if subject == "*" then
+        unsaved_totals[book.period] = true
+    else
+        book.unsaved[subject] = true
+    end
+    return row
+end
+
+-- Adds so many calls, and their bill, to a row.
+local function add(row, outcome, calls, input, output, cached, usd)
+    if outcome == REFUSAL then
         row[REFUSED] = row[REFUSED] + calls
         return
     end
-    row[REQUESTS], row[INPUT] = row[REQUESTS] + calls, row[INPUT] + input
-    row[OUTPUT], row[CACHED] = row[OUTPUT] + output, row[CACHED] + cached
+    row[REQUESTS], row[INPUT], row[OUTPUT] = row[REQUESTS] + calls, row[INPUT] + input, row[OUTPUT] + output
+    if cached ~= 0 then
+        row[CACHED] = row[CACHED] + cached
+    end
     add_money(row, SPENT, usd)
-    if outcome == codes.FAILED then
+    if outcome == FAILURE then
         row[FAILED] = row[FAILED] + calls
-    elseif outcome ~= codes.REPORTED then
+    elseif outcome ~= REPORTED then
         add_money(row, outcome == codes.ESTIMATED and ESTIMATED or UNCONFIRMED, usd)
     end
 end
 
 -- Starts a replay's ledger with so many requests, and one bill for them all.
 function ledger.carry_in(period, subject, model, requests, bill)
-    add(period, subject, model, false, false, bill.outcome, requests, bill.input, bill.output, bill.cached, bill.usd)
+    local row = row_in(books[period], subject, model, false, false)
+    add(row, bill.outcome, requests, bill.input, bill.output, bill.cached, bill.usd)
 end
 
 -- Adds a call's bill to the day and month of its admission; a sign of -1 takes it out again.
 function ledger.book(call, bill, sign)
-    local subjects, model, day, outcome = call.subjects, call.model, call.day, bill.outcome
+    local subjects, model, plan, team, outcome = call.subjects, call.model, call.plan, call.team, bill.outcome
     local input, output, cached, usd = sign * bill.input, sign * bill.output, sign * bill.cached, sign * bill.usd
-    local month, plan, team = months[day], call.plan, call.team
-    books[day].booked[subjects[1]], books[month].booked[subjects[1]] = true, true
+    local day, month = books[call.day], books[months[call.day]]
+    day.booked[subjects[1]], month.booked[subjects[1]] = true, true
+    has_taken_back = has_taken_back or sign < 0
     local index = 0
     repeat -- Only the model comes after everyone.
         index = index + 1
         local subject = subjects[index]
-        add(day, subject, model, plan, team, outcome, sign, input, output, cached, usd)
-        add(month, subject, model, plan, team, outcome, sign, input, output, cached, usd)
+        add(row_in(day, subject, model, plan, team), outcome, sign, input, output, cached, usd)
+        add(row_in(month, subject, model, plan, team), outcome, sign, input, output, cached, usd)
         plan, team = false, false
     until subject == "*"
     if call.route then
-        add(day, "r:" .. call.route, model, false, false, outcome, sign, input, output, cached, usd)
-        add(month, "r:" .. call.route, model, false, false, outcome, sign, input, output, cached, usd)
+        add(row_in(day, "r:" .. call.route, model, false, false), outcome, sign, input, output, cached, usd)
+        add(row_in(month, "r:" .. call.route, model, false, false), outcome, sign, input, output, cached, usd)
     end
 end
 
@@ -137,20 +146,16 @@ function ledger.has_booked(period)
     return rawget(books, period) and next(books[period].booked) ~= nil
 end
 
--- Moves the users who were booked in this run to their new places in the rankings by spend.
-function ledger.rank()
+-- Calls `visit` with each period, user and spend that this run has booked, and whether it took anything back.
+function ledger.each_booked(visit)
     for period, book in pairs(books) do
-        local scores, count = {}, 0
         for user in pairs(book.booked) do
             local spent, rows = 0, book.rows[user]
             for index = 1, #rows do
                 local row = rows[index]
                 spent = spent + (row[PLAN] and row[SPENT] * NANOS_PER_MILLION + row[SPENT + 1] or 0)
             end
-            scores[count + 1], scores[count + 2], count = store.integer(spent), user, count + 2
-        end
-        if count > 0 then
-            store.defer("ZADD", "ranking:" .. period, unpack(scores))
+            visit(period, user, spent, has_taken_back)
         end
     end
 end

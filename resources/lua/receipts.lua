@@ -8,6 +8,8 @@ local store = require("store")
 local receipts = {WRITER = "external"}
 
 local CALL, ENDS_AT, WAS_REPEATED, COST, HAS_LAPSED = 1, 5, 6, 7, 8
+-- Longer than a gateway remembers a settlement for sending it again.
+local SETTLED_KEPT = 90 * codes.MICROS_PER_SECOND
 
 local opened = 0
 
@@ -46,13 +48,18 @@ function receipts.cancel(name, id)
     end
 end
 
--- Returns what the call was booked at, which a second settlement does not change.
-function receipts.settle(name, bill, story)
+-- Returns what the call was booked at, which a second settlement does not change, and from the first the call's terms.
+-- They come back with its ID if Redis has lost the settlement, since it may have lost the admission too.
+function receipts.settle(name, bill, story, id, terms)
     local receipt = store.get("receipts", name)
-    if receipt and not receipt[COST] then
-        holds.close(receipts.WRITER, receipt[CALL], bill, story)
+    if terms and not receipt then
+        holds.open_late(receipts.WRITER, id, terms, bill)
+        holds.close(receipts.WRITER, id, bill, story)
+    elseif receipt and not receipt[COST] then
+        local call = holds.close(receipts.WRITER, receipt[CALL], bill, story)
         receipt[COST] = bill.usd
-        keep_until(name, receipt, math.max(receipt[ENDS_AT], clock.now + 60 * codes.MICROS_PER_SECOND))
+        keep_until(name, receipt, math.max(receipt[ENDS_AT], clock.now + SETTLED_KEPT))
+        return bill.usd, call and receipt[CALL], call and holds.terms_of(call)
     end
     return receipt and receipt[COST]
 end

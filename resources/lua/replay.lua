@@ -11,6 +11,9 @@ local ledger = require("ledger")
 local store = require("store")
 local workspace = require("workspace")
 
+-- This Redis is ours alone, and its heap is mostly users' records, which are not worth marking often.
+collectgarbage("setpause", 400)
+
 local given_time, frame, lists, ends_at, keeps_ledger, opening, arrivals = cmsgpack.unpack(ARGV[1])
 
 local NUMBER, ANSWER, ARRIVES_AT, DEADLINE, LASTS, PRIORITY, SCOPES, PLAN, BILLS = 1, 2, 3, 4, 5, 6, 7, 8, 9

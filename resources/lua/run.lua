@@ -11,6 +11,7 @@ local integrity = require("integrity")
 local journal = require("journal")
 local ledger = require("ledger")
 local queue = require("queue")
+local ranking = require("ranking")
 local receipts = require("receipts")
 local sweep = require("sweep")
 local workspace = require("workspace")
@@ -35,6 +36,8 @@ local function settle(step)
     bill = read_bill(bill)
     if terms and (was_unchecked or has_lost_runs) then
         holds.open_late(writer, id, terms, bill)
+    elseif terms and holds.recover(writer, id, terms) then
+        workspace.note_loss("Redis has dropped the records of calls in flight")
     end
     local call = holds.close(writer, id, bill, story)
     local model = call and call.subjects[#call.subjects]
@@ -80,6 +83,7 @@ local function heartbeat()
     writers.roll_call()
     receipts_to_expire = holds.MOST_PER_RUN
     sweep.step()
+    ranking.raise_floors()
     if math.floor(last / MINUTE) ~= math.floor(clock.now / MINUTE) then
         integrity.check_past()
     end
@@ -91,7 +95,8 @@ local function leave()
 end
 
 local function settle_receipt(step)
-    return {receipts.settle(step[2], read_bill(step[3]), step[4])}
+    local name, bill, story, id, terms = unpack(step, 2)
+    return {receipts.settle(name, read_bill(bill), story, id, terms)}
 end
 
 local function hint(step)
@@ -112,6 +117,7 @@ end
 has_lost_runs = detail
 
 integrity.check_current()
+writers.end_doubts(writer)
 buckets.read_limits(lists)
 queue.update(writer, tickets)
 local results = {}

@@ -27,7 +27,7 @@ end
 
 -- Returns false if there is no such record.
 function store.get(hash, field)
-    local records = records_of(hash)
+    local records = loaded[hash] or records_of(hash)
     local record = records[field]
     if record == nil then
         local packed = redis.call("HGET", prefix .. hash, field)
@@ -95,11 +95,13 @@ local function send(command, hash, arguments)
 end
 
 function store.flush()
+    local pack = cmsgpack.pack
     for hash, fields in pairs(changed) do
         local records, written, removed, count = loaded[hash], {}, {}, 0
         for field in pairs(fields) do
-            if records[field] then
-                written[count + 1], written[count + 2] = field, cmsgpack.pack(records[field])
+            local record = records[field]
+            if record then
+                written[count + 1], written[count + 2] = field, pack(record)
                 count = count + 2
             else
                 removed[#removed + 1] = field

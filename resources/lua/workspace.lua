@@ -9,12 +9,12 @@ local ACTIONS_KEPT = "2000"
 
 -- Returns DONE if this code may work on the workspace, and otherwise why not.
 function workspace.open()
-    local meta = redis.call("HMGET", KEYS[1], "format", "version", "stamp", "calls", "day", "booked_on")
+    local meta = redis.call("HMGET", KEYS[1], "format", "version", "stamp", "calls", "day", "booked_on", "floors")
     local format = tonumber(meta[1])
     workspace.version = tonumber(meta[2]) or 0
     workspace.stamp = tonumber(meta[3]) or 0
     workspace.calls = tonumber(meta[4]) or 0
-    workspace.day, workspace.booked_on = meta[5], meta[6]
+    workspace.day, workspace.booked_on, workspace.floors = meta[5], meta[6], meta[7]
     if not format then
         return codes.NO_WORKSPACE
     end

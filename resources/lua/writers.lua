@@ -9,33 +9,55 @@ local workspace = require("workspace")
 
 local writers = {}
 
-local LEASE_ENDS_AT, SEQUENCE, REPORT, EMPTIED, HAS_LOST = lease.ENDS_AT, 2, 3, 4, 5
--- A writer that was only cut off may come back and resend its last run.
-local REMEMBERED_FOR = 3600 * codes.MICROS_PER_SECOND
+local LEASE_ENDS_AT, SEQUENCE, REPORT, EMPTIED, HAS_LOST, DOUBTS_UNTIL = lease.ENDS_AT, 2, 3, 4, 5, 6
+local MENDS_IN_PART = 2
+-- A writer that was only cut off may come back and resend its last run. One that has left does so at once or never.
+local REMEMBERED_FOR, REMEMBERED_AFTER_LEAVING = 3600 * codes.MICROS_PER_SECOND, 60 * codes.MICROS_PER_SECOND
+
+-- A run's number is kept among the workspace's own facts too, so that Redis evicting one key cannot make a writer
+-- send again what is booked. A backup has it from there.
+local function fact_of(writer)
+    return "ran:" .. writer
+end
 
 -- Returns DONE if the run is to go ahead, and whether Redis has ever lost runs of this writer. If it has just lost
 -- some, the writer is first told from where, so that it can send its bookings again; it then says that it `mends`.
 -- `report` is for consoles, and is stored as it came.
 function writers.begin_run(writer, sequence, last_ran_at, mends, report)
-    local record = store.get("writers", writer)
-    local known = record and record[SEQUENCE] or 0
+    local record = store.get("writers", writer) or {}
+    local known = record[SEQUENCE] or 0
+    if known ~= sequence - 1 then
+        known = math.max(known, tonumber(redis.call("HGET", KEYS[1], fact_of(writer))) or 0)
+    end
     if known >= sequence then
         return codes.DUPLICATE
     end
-    local has_gap = known < sequence - 1 and (record or last_ran_at + REMEMBERED_FOR > clock.now) and true
-    if has_gap and not mends then
-        return codes.RUNS_LOST, {known, tonumber(redis.call("HGET", KEYS[1], "restored_from")) or 0}
+    local has_gap = known < sequence - 1 and (known > 0 or last_ran_at + REMEMBERED_FOR > clock.now)
+    if has_gap and mends == 0 then
+        return codes.RUNS_LOST, {known}
     elseif has_gap then
         workspace.note_loss("Redis lost writes, in a failover, a restart, a flush or a restore")
     end
-    local has_lost = has_gap or (record and record[HAS_LOST]) or false
-    store.put("writers", writer, {clock.now + lease.LENGTH, sequence, report, false, has_lost})
+    local has_lost = has_gap or record[HAS_LOST] or false
+    local doubts_until = has_gap and mends == MENDS_IN_PART and clock.now or record[DOUBTS_UNTIL] or false
+    store.put("writers", writer, {clock.now + lease.LENGTH, sequence, report, false, has_lost, doubts_until})
+    workspace.set(fact_of(writer), sequence)
     return codes.DONE, has_lost
+end
+
+-- If Redis has lost settlements that their writer no longer has, any of its holds of that time may be of a call
+-- that has ended. They become unconfirmed, which those that are still in flight will correct.
+function writers.end_doubts(writer)
+    local record = store.get("writers", writer)
+    if record[DOUBTS_UNTIL] and holds.abandon(writer, holds.MOST_PER_RUN, record[DOUBTS_UNTIL]) < holds.MOST_PER_RUN then
+        record[DOUBTS_UNTIL] = false
+    end
 end
 
 function writers.leave(writer)
     if holds.abandon(writer, holds.MOST_PER_RUN) < holds.MOST_PER_RUN then
-        store.put("writers", writer, false)
+        local record = store.get("writers", writer)
+        record[LEASE_ENDS_AT], record[EMPTIED] = clock.now - REMEMBERED_FOR + REMEMBERED_AFTER_LEAVING, true
     end
     queue.forget(writer)
 end
@@ -50,6 +72,7 @@ function writers.roll_call()
             elseif record[EMPTIED] then
                 if record[LEASE_ENDS_AT] + REMEMBERED_FOR <= clock.now then
                     store.put("writers", writer, false)
+                    store.defer("HDEL", "meta", fact_of(writer))
                 end
             elseif allowance > 0 then
                 local abandoned = holds.abandon(writer, allowance)

@@ -1,4 +1,4 @@
-#include "tests/bench/faults.h"
+#include "tests/bench/parts.h"
 
 #include "tests/support/callers.h"
 #include "tests/support/fault_run.h"

@@ -3,6 +3,8 @@
 #include "core/net/event_loop.h"
 #include "tests/support/http_call.h"
 
+#include <QCoreApplication>
+
 #include <algorithm>
 #include <random>
 
@@ -12,13 +14,15 @@ namespace {
 class Run {
 public:
     Run(const ApiTarget& target, const Load& load)
-        : load_(load), upstream_(target), left_(load.calls),
-          body_(Chat{.fields = fmt::format(R"("max_tokens":64,"stream":{})", load.streams),
-                     .prompt = std::string(load.promptBytes, 'x')}
+        : load_(load), upstream_(target),
+          body_(Chat{.fields = load.chunks > 0 ? fmt::format(R"("max_tokens":{},"stream":true)", load.chunks)
+                                               : R"("max_tokens":48)",
+                     .prompt = madeUpWords(load.promptBytes)}
                     .body()) {}
 
     Task<> all() {
         TaskGroup connections(co_await boost::asio::this_coro::executor);
+        running_ = {};
         for (int connection = 0; connection < load_.connections; ++connection) {
             connections.spawn(keepCalling());
         }
@@ -28,11 +32,29 @@ public:
     std::vector<Duration> latencies;
 
 private:
+    int draw(int least, int most) { return std::uniform_int_distribution(least, most)(random_); }
+
+    std::string madeUpWords(std::size_t bytes) {
+        std::string text(bytes, ' ');
+        std::ranges::generate(text,
+                              [&] { return draw(0, 5) == 0 ? ' ' : static_cast<char>(draw('a', 'z')); });
+        return text;
+    }
+
     Task<> keepCalling() {
-        while (left_-- > 0) {
+        Alarm pause(co_await boost::asio::this_coro::executor);
+        while (sent_ < load_.calls) {
+            const int number = sent_++;
+            Duration lateness{};
+            if (load_.perSecond > 0) {
+                const Duration early = Duration(1s) * number / load_.perSecond - running_.elapsed();
+                lateness = std::max(-early, Duration());
+                co_await pause.sleep(early);
+            }
             Headers headers;
-            headers.add("x-headgate-user",
-                        fmt::format("user-{}", std::uniform_int_distribution(1, load_.users)(random_)));
+            headers.add(
+                "x-headgate-user",
+                fmt::format("user-{}", load_.takesTurns ? number % load_.users : draw(0, load_.users - 1)));
             const Stopwatch calling;
             auto connection = co_await upstream_.connect(1min);
             co_await upstream_.post(*connection, chatDialect, "", headers, body_, 1min);
@@ -41,33 +63,52 @@ private:
             if (connection->reader.head().status != 200) {
                 throw Error("{}", reply);
             }
-            latencies.push_back(calling.elapsed());
+            latencies.push_back(lateness + calling.elapsed());
             upstream_.recycle(std::move(connection));
         }
     }
 
     Load load_;
     Upstream upstream_;
-    int left_;
+    std::minstd_rand random_{20270104};
     std::string body_;
-    std::minstd_rand random_{20270102};
+    Stopwatch running_;
+    int sent_ = 0;
 };
 
 } // namespace
+
+Spread::Spread(std::vector<Duration> all) {
+    std::ranges::sort(all);
+    median = all.at(all.size() / 2);
+    p99 = all.at(all.size() * 99 / 100);
+    longest = all.back();
+}
 
 LoadResult runLoad(const ApiTarget& target, const Load& load) {
     const EventLoop loop;
     Run run(target, load);
     const Stopwatch running;
     loop.wait(run.all());
-    const Duration took = running.elapsed();
-    std::vector<Duration>& latencies = run.latencies;
-    if (std::ssize(latencies) != load.calls) {
-        throw Error("Only {} of {} calls succeeded.", latencies.size(), load.calls);
+    if (std::ssize(run.latencies) != load.calls) {
+        throw Error("Only {} of {} calls succeeded.", run.latencies.size(), load.calls);
     }
-    std::ranges::sort(latencies);
-    return {load.calls / toSeconds(took), latencies[latencies.size() / 2],
-            latencies[latencies.size() * 99 / 100]};
+    return {load.calls / toSeconds(running.elapsed()), Spread(std::move(run.latencies))};
+}
+
+SteadyLoad::SteadyLoad(const ApiTarget& target, int perSecond, int users)
+    : program_(QCoreApplication::applicationFilePath(),
+               {command, target.url.text().c_str(), target.key.c_str(), QString::number(perSecond),
+                QString::number(users)}) {}
+
+void SteadyLoad::run(const QStringList& arguments) {
+    constexpr int mostSeconds = 300;
+    const int perSecond = arguments.at(2).toInt();
+    runLoad({BaseUrl::parse(arguments.at(0).toStdString()), arguments.at(1).toStdString()},
+            {.connections = 64,
+             .calls = perSecond * mostSeconds,
+             .users = arguments.at(3).toInt(),
+             .perSecond = perSecond});
 }
 
 } // namespace headgate::test

@@ -1,25 +1,59 @@
 #pragma once
 
+#include "core/policy/price.h"
 #include "core/relay/upstream.h"
+#include "tests/support/program.h"
 
 namespace headgate::test {
 
-/// Each connection sends its next call when the last has been answered, as a user chosen by a seeded draw.
+/// Calls whose users and text come from a seeded draw.
 struct Load {
     int connections = 1;
     int calls = 0;
     int users = 1;
     std::size_t promptBytes = 1000;
-    bool streams = false;
+    /// If not zero, the reply is a stream of so many chunks.
+    TokenCount chunks = 0;
+    /// If not zero, calls are due at this rate, and a late one counts its lateness. Otherwise each connection
+    /// sends its next call when the last has been answered.
+    int perSecond = 0;
+    /// Each user calls once before any calls twice.
+    bool takesTurns = false;
+};
+
+/// Of some durations.
+struct Spread {
+    explicit Spread(std::vector<Duration> all);
+
+    Duration median;
+    Duration p99;
+    Duration longest;
 };
 
 struct LoadResult {
     double perSecond = 0;
-    Duration median{};
-    Duration p99{};
+    Spread latency;
 };
 
 /// Throws Error if any call is answered with other than 200.
 LoadResult runLoad(const ApiTarget& target, const Load& load);
+
+/// Calls at a steady rate for as long as it lives, from a process of its own.
+class SteadyLoad {
+public:
+    static constexpr const char* command = "steady-load";
+
+    SteadyLoad(const ApiTarget& target, int perSecond, int users);
+
+    /// What that process does.
+    static void run(const QStringList& arguments);
+
+private:
+    Program program_;
+};
+
+inline double milliseconds(Duration duration) {
+    return toSeconds(duration) * 1000;
+}
 
 } // namespace headgate::test

@@ -1,4 +1,4 @@
-#include "tests/bench/shaping.h"
+#include "tests/bench/parts.h"
 
 #include "core/policy/policy_file.h"
 #include "tests/support/hidden_limit.h"

@@ -1,4 +1,4 @@
-#include "tests/bench/watch.h"
+#include "tests/bench/parts.h"
 
 #include "tests/ui/console_driver.h"
 

@@ -7,6 +7,8 @@
 
 #include <QJsonObject>
 
+#include <thread>
+
 // Running Headgate: backups, the doctor, TLS, logs and stopping.
 namespace headgate::test {
 namespace {
@@ -77,15 +79,51 @@ private Q_SLOTS:
         TestGateway rig(withModels(""));
         const ScratchFolder folder;
         const QString file = folder.path("backup.jsonl");
+        const Chat leaked{rig.redis.key("leaked")};
         rig.send();
         on(rig.redis, {"backup", file});
         rig.send();
         const Finished refused = on(rig.redis, {"restore", file});
         QCOMPARE(refused.status, 2);
         CHECK_CONTAINS(refused.err, "exists; name another with --workspace");
+        rig.redis.wait(revokeKey(rig.redis.workspace(), keyIdOf(hashOfSecret(leaked.key))));
         QCOMPARE(on(rig.redis, {"restore", file, "--force"}).status, 0);
         QCOMPARE(rig.send().status, 200);
+        QCOMPARE(rig.send(leaked).status, 401);
         QCOMPARE(rig.redis.today().requests, 3);
+    }
+
+    void aRestoreThatFailsLeavesTheWorkspaceAsItWas() {
+        TestGateway rig(withModels(""));
+        const ScratchFolder folder;
+        const QString file = folder.path("backup.jsonl");
+        on(rig.redis, {"backup", file});
+        rig.send();
+        CHECK_CONTAINS(on(rig.redis, {"restore", file, "--force", "--message", QString(2001, 'x')}).err,
+                       "shorten it");
+        rig.redis.call("ACL", "SETUSER", "default", "-rename");
+        CHECK_CONTAINS(on(rig.redis, {"restore", file, "--force"}).err, "lacks a right");
+        rig.redis.call("CONFIG", "SET", "maxmemory", "1");
+        CHECK_CONTAINS(on(rig.redis, {"restore", file, "--force"}).err, "is full");
+        rig.redis.call("CONFIG", "SET", "maxmemory", "0");
+        QCOMPARE(rig.redis.today().requests, 1);
+        QVERIFY(rig.redis.call("KEYS", "*restoring*").items.empty());
+    }
+
+    void aCallThatWaitsWhenTheGatewayStopsIsToldSoAndNeverSent() {
+        TestGateway rig(withModels("limits: [{concurrent: 1}]"),
+                        [](GatewayOptions& options) { options.grace = 1min; });
+        rig.relay.pause();
+        const auto inFlight = rig.begin();
+        QTRY_COMPARE(rig.relay.count(), 1);
+        const auto queued = rig.begin(waiting("later"));
+        QTRY_COMPARE(rig.waiting(), 1);
+        const std::jthread stopping([&] { rig.gateway.reset(); });
+        const HttpResult told = queued->finish();
+        rig.relay.release();
+        QCOMPARE(told.errorCode(), "gateway_stopping");
+        QCOMPARE(inFlight->finish().status, 200);
+        QCOMPARE(rig.relay.count(), 1);
     }
 
     void aDamagedOrNewerBackupOrWorkspaceIsLeftUntouched() {

@@ -28,7 +28,8 @@ void feed(const std::string& input) {
         attempt([&] { request.emplace(input, dialect); });
         if (request) {
             plan(*request);
-            const ApiRequest passedOn(request->bodyFor(Model(), "other", 7), dialect);
+            const ApiRequest passedOn(request->changedFor(Model(), "other", 7).value_or(request->body),
+                                      dialect);
             require(passedOn.model == "other" && passedOn.prompt == request->prompt,
                     "the relay gets the same prompt");
             require(!passedOn.hasOutput || passedOn.isFree || passedOn.cap <= 7, "the relay gets the cap");

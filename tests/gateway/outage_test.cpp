@@ -94,6 +94,81 @@ private Q_SLOTS:
         CHECK_CONTAINS(rig.redis.wait(readAudit(rig.redis.workspace())).front().deed, "Redis lost writes");
     }
 
+    void whenAllowedACallCountsInBucketsThatNoCallHasTouched() {
+        RedisProcess server(keepsEveryWrite);
+        TestGateway rig(withModels("limits: [{usd: 1, per: hour}]"), server.address(), allowOutage);
+        server.kill();
+        QCOMPARE(rig.send().status, 200);
+        server.start();
+        awaitReturn(rig);
+        QTRY_COMPARE(rig.redis.buckets({}).front().used.money(), usd("0.00012"));
+    }
+
+    void aHoldWhoseSettlementWasLostLongAgoIsNotKeptForEver() {
+        RedisProcess server;
+        TestGateway rig(withModels("limits: [{concurrent: 1}]"), server.address());
+        rig.redis.setTime(systemNow());
+        rig.relay.pause();
+        const auto inFlight = rig.begin();
+        QTRY_COMPARE(rig.relay.count(), 1);
+        server.call("SAVE");
+        const Instant savedAt = rig.redis.time();
+        rig.relay.release();
+        QCOMPARE(inFlight->finish().status, 200);
+        rig.redis.advance(2min);
+        QCOMPARE(get(rig.endpoint(), "/readyz").status, 200);
+        rig.redis.setTime(savedAt); // So that its lease does not lapse, which would free the hold too.
+        server.kill();
+        server.start();
+        await("calls go again", [&] { return rig.send().status == 200; });
+        awaitReturn(rig);
+        QCOMPARE(rig.redis.wait(listUnconfirmed(rig.redis.workspace())).size(), 1U);
+    }
+
+    void settlementsOfTheAdmitApiAreBookedAgainWhetherOrNotTheirAdmissionWasLost() {
+        RedisProcess server;
+        TestGateway rig(withModels(""), server.address());
+        const std::string key = rig.redis.key("app", true);
+        const auto post = [&](const std::string& action, const std::string& json) {
+            return HttpCall(rig.endpoint(), Chat{.key = key, .path = "/headgate/v1/" + action}.wire(json))
+                .finish();
+        };
+        const auto admit = [&] {
+            return post("admit", R"({"model":"m","input_tokens":1000})")
+                .json()["hold"]
+                .toString()
+                .toStdString();
+        };
+        const std::string saved = admit();
+        server.call("SAVE");
+        for (const std::string& hold : {saved, admit()}) {
+            post("settle",
+                 fmt::format(R"({{"hold":"{}","usage":{{"input_tokens":1000,"output_tokens":0}}}})", hold));
+        }
+        server.kill();
+        server.start();
+        await("the gateway is ready", [&] { return get(rig.endpoint(), "/readyz").status == 200; });
+        awaitReturn(rig);
+        QCOMPARE(rig.redis.today().spent, usd("0.002"));
+        QCOMPARE(rig.inFlight(), 0);
+    }
+
+    void evictingAGatewaysOwnRecordsNeitherDoublesNorLosesACall() {
+        TestGateway rig(withModels(""));
+        rig.send();
+        rig.redis.call("DEL", rig.redis.workspace().key("writers"));
+        rig.relay.pause();
+        const auto inFlight = rig.begin();
+        QTRY_COMPARE(rig.relay.count(), 2);
+        QVERIFY(!rig.inspection().loss);
+        rig.redis.call("DEL", rig.redis.call("KEYS", "*:holds:*").items.at(0).text);
+        rig.relay.release();
+        QCOMPARE(inFlight->finish().status, 200);
+        QCOMPARE(rig.redis.today().spent, usd("0.00024"));
+        QCOMPARE(rig.inFlight(), 0);
+        CHECK_CONTAINS(rig.inspection().loss.value_or(Loss()).what, "calls in flight");
+    }
+
     void anEvictedRecordIsReported_data() {
         QTest::addColumn<std::string>("key");
         for (const char* key : {"totals", "subjects", "ledger:2027-03-10", "ledger:2027-03",

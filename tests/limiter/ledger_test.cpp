@@ -204,10 +204,22 @@ private Q_SLOTS:
         QVERIFY(!has("ledger:2027-03") && !has("totals") && !knows("u:slow"));
     }
 
-    void aWriterThatLeavesIsForgotten() {
+    void aWriterThatLeavesTwiceBooksNothingAgainAndIsSoonForgotten() {
         redis_->apply(withModels(""));
-        TestLimiter(*redis_).call();
-        QCOMPARE(redis_->call("HLEN", redis_->workspace().key("writers")).integer, 0);
+        FlakyLink link(redis_->address().redis.endpoint);
+        WorkspaceAddress address = redis_->address();
+        address.redis.endpoint = link.endpoint();
+        {
+            TestLimiter leaving(*redis_, address);
+            leaving.call();
+            link.failOnce(FlakyLink::Fault::LoseReply);
+        }
+        QCOMPARE(redis_->reading({}).today.at(0).totals.requests, 1);
+        QVERIFY(redis_->wait(inspect(redis_->workspace(), {})).gateways.empty());
+        redis_->advance(1min);
+        TestLimiter staying(*redis_);
+        staying.heartbeat();
+        QCOMPARE(redis_->call("HLEN", redis_->workspace().key("writers")).integer, 1);
     }
 
     void historyIsARing() {

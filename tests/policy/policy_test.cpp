@@ -188,6 +188,14 @@ private Q_SLOTS:
         const Policy theirs = with(20, 9, "tiers: {t: [m]}");
         QCOMPARE(writePolicy(rebase(mine, base, theirs)),
                  writePolicy(with(12, 9, "tiers: {t: [m]}\nusers: {ann: {limits: [{concurrent: 2}]}}")));
+
+        Policy longer = base;
+        Policy dearer = base;
+        longer.models["m"].maxOutput = 99;
+        dearer.models["m"].price = base.models.find("n")->price;
+        const Policy both = rebase(longer, base, dearer);
+        dearer.models["m"].maxOutput = 99;
+        QCOMPARE(writePolicy(both), writePolicy(dearer));
     }
 };
 

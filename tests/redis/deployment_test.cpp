@@ -48,6 +48,7 @@ private Q_SLOTS:
         QCOMPARE(address.text(),
                  "rediss+sentinel://ops:@one:26379,[::1]:26380,three:1/main/2?ca=/etc/a%20b.pem");
         QCOMPARE(RedisAddress::parse(address.text()).moreSentinels.back().tlsFiles.authority, "/etc/a b.pem");
+        QCOMPARE(RedisAddress::parse("redis+sentinel://:top,secret@one/main").password, "top,secret");
         CHECK_CONTAINS(failureAt("redis+sentinel://one,two"), "lacks the master's name");
         CHECK_CONTAINS(failureAt("redis://host?ca=/a.pem"), "does not ask for TLS");
         QCOMPARE(slotOf("123456789"), 0x31C3);

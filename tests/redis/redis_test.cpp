@@ -6,6 +6,8 @@
 #include <QDir>
 #include <QTemporaryDir>
 
+#include <csignal>
+
 namespace headgate::test {
 namespace {
 
@@ -108,6 +110,17 @@ private Q_SLOTS:
         QCOMPARE(failureAt(address), "");
         owner.process().kill();
         QTRY_VERIFY(!failureAt(address).empty());
+    }
+
+    void theLocalServerIsStartedAgainIfItIsKilled() {
+        const QTemporaryDir folder;
+        const EmbeddedRedis server = EmbeddedRedis::persistent(folder.path());
+        callAt(server.address(), Command("SET", "kept", "yes"));
+        const QString info = QString::fromStdString(callAt(server.address(), Command("INFO", "server")).text);
+        const int process = info.section("process_id:", 1).section('\r', 0, 0).toInt();
+        QVERIFY(process > 0 && kill(process, SIGKILL) == 0);
+        QTRY_VERIFY(kill(process, 0) != 0 && failureAt(server.address()).empty());
+        QCOMPARE(callAt(server.address(), Command("GET", "kept")).text, "yes");
     }
 
     void aServerThatCannotStartSaysWhy() {

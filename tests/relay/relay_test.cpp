@@ -221,16 +221,16 @@ private Q_SLOTS:
         const std::string body = "{ \"x\" : [1.10, \"}\\\",\"] ,\n\"model\":\"tier\", \"messages\":[], "
                                  "\"max_completion_tokens\": 9 }\n";
         const ApiRequest request(body);
-        QCOMPARE(request.bodyFor({}, "tier", std::nullopt), body);
-        QCOMPARE(request.bodyFor({.capField = CapField::MaxCompletionTokens}, "tier", 9), body);
-        QCOMPARE(request.bodyFor({}, "m", 7), "{\"x\" : [1.10, \"}\\\",\"] ,"
-                                              R"("messages":[],"model":"m","max_tokens":7})");
+        QVERIFY(!request.changedFor({}, "tier", std::nullopt));
+        QVERIFY(!request.changedFor({.capField = CapField::MaxCompletionTokens}, "tier", 9));
+        QCOMPARE(request.changedFor({}, "m", 7).value_or(""), "{\"x\" : [1.10, \"}\\\",\"] ,"
+                                                              R"("messages":[],"model":"m","max_tokens":7})");
 
         const ApiRequest stream =
             requestWith(R"("stream":true,"stream_options":{"keep":1,"include_usage":false})");
-        CHECK_CONTAINS(stream.bodyFor({}, "m", std::nullopt),
+        CHECK_CONTAINS(stream.changedFor({}, "m", std::nullopt).value_or(""),
                        R"("stream_options":{"keep":1,"include_usage":true})");
-        QCOMPARE(stream.bodyFor({.askForUsage = false}, "m", std::nullopt), stream.body);
+        QVERIFY(!stream.changedFor({.askForUsage = false}, "m", std::nullopt));
     }
 
     void usageIsFoundWhereverRelaysPutIt() {

@@ -250,6 +250,11 @@ private Q_SLOTS:
                        "cuts off carol at once: a limit allows nothing");
         CHECK_CONTAINS(cutOffs(rig.redis, plan("models: [m]")),
                        "Calls that bob made lately would be refused: The plan 'p' does not include 'n'");
+        rig.redis.apply(withModels("plans: {gold: {}}"));
+        rig.send({.key = rig.redis.key("app", true),
+                  .headers = {{"x-headgate-user", "dan"}, {"x-headgate-plan", "gold"}}});
+        QCOMPARE(cutOffs(rig.redis, ""),
+                 "Calls that dan made lately would be refused: The policy has no plan 'gold'.");
     }
 };
 

@@ -55,8 +55,8 @@ BaseUrl Program::url() {
     return BaseUrl::parse(serving.match(err_).captured(1).toStdString());
 }
 
-std::int64_t Program::residentKibibytes() const {
-    QFile status(QString("/proc/%1/status").arg(process_.processId()));
+std::int64_t residentKibibytesOf(qint64 process) {
+    QFile status(QString("/proc/%1/status").arg(process));
     status.open(QIODevice::ReadOnly);
     return QRegularExpression(R"(VmRSS:\s*(\d+))").match(status.readAll()).captured(1).toLongLong();
 }

@@ -18,6 +18,8 @@ struct Finished {
     QJsonArray json() const;
 };
 
+std::int64_t residentKibibytesOf(qint64 process);
+
 /// A program that is ended when this goes. Headgate's variables are not inherited, so that a test cannot
 /// reach the Redis or the relay of whoever runs it.
 class Program {
@@ -31,7 +33,7 @@ public:
     BaseUrl url();
 
     Finished finish(const QByteArray& input = {});
-    std::int64_t residentKibibytes() const;
+    std::int64_t residentKibibytes() const { return residentKibibytesOf(process_.processId()); }
     QProcess& process() { return process_; }
 
 private:

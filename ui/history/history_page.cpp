@@ -176,7 +176,10 @@ void HistoryPage::showSelected() {
 
 void HistoryPage::askToRollBack() {
     const AuditEntry* entry = selected();
-    const PolicyVersion version = entry == nullptr ? 0 : entry->version.value_or(0);
+    if (entry == nullptr || !session().snapshot()->rules) {
+        return;
+    }
+    const PolicyVersion version = entry->version.value_or(0);
     const PolicyVersion current = session().snapshot()->rules->version;
     const auto ask = [this, version, current](const std::vector<Change>& changes) {
         QStringList lines{changes.empty()

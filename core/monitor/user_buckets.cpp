@@ -1,0 +1,82 @@
+#include "core/monitor/user_buckets.h"
+
+#include "core/monitor/snapshot.h"
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <algorithm>
+
+namespace headgate {
+namespace {
+
+constexpr std::size_t usersPerSlice = 200;
+constexpr Duration shortestRound = 1s;
+
+} // namespace
+
+bool matchesFilter(const BucketReading& bucket, const std::string& filter) {
+    return filter.empty() || boost::icontains(bucket.subject.text() + " " + bucket.title(), filter);
+}
+
+// Those whose names match come first, so that a search need not wait for the round.
+Task<> UserBuckets::beginRound(Workspace& workspace) {
+    listedAt_ = workspace.now();
+    toRead_ = co_await knownUsers(workspace);
+    droppedInLastRound_ = std::exchange(droppedInRound_, 0);
+    std::erase_if(kept_,
+                  [&](const auto& entry) { return !std::ranges::binary_search(toRead_, entry.first); });
+    if (!filter_.empty()) {
+        std::ranges::partition(toRead_,
+                               [&](const Subject& user) { return !boost::icontains(user.name, filter_); });
+    }
+}
+
+void UserBuckets::dropFullest() {
+    constexpr double noneMatches = 2;
+    struct Ranked {
+        double least = noneMatches;
+        std::size_t matching = 0;
+        const Subject* user = nullptr;
+    };
+    std::vector<Ranked> all;
+    for (const auto& [user, buckets] : kept_) {
+        Ranked& ranked = all.emplace_back(Ranked{.user = &user});
+        for (const BucketReading& bucket : buckets) {
+            if (matchesFilter(bucket, filter_)) {
+                ranked = {std::min(ranked.least, bucket.fill()), ranked.matching + 1, &user};
+            }
+        }
+    }
+    std::ranges::stable_sort(all, {}, &Ranked::least);
+    for (const Ranked& ranked : std::span(all).subspan(Snapshot::mostBuckets)) {
+        droppedInRound_ += ranked.matching;
+        kept_.erase(kept_.find(*ranked.user));
+    }
+}
+
+Task<> UserBuckets::readSlice(Workspace& workspace, RulesPtr rules, std::string filter) {
+    if (rules_ != rules) {
+        *this = {};
+        rules_ = rules;
+    }
+    if (std::exchange(filter_, filter) != filter &&
+        (kept_.size() >= Snapshot::mostBuckets || !toRead_.empty())) {
+        droppedInRound_ = 0;
+        co_await beginRound(workspace);
+    } else if (toRead_.empty() && std::chrono::abs(workspace.now() - listedAt_) >= shortestRound) {
+        co_await beginRound(workspace);
+    }
+    const auto sliceStart =
+        toRead_.end() - static_cast<std::ptrdiff_t>(std::min(toRead_.size(), usersPerSlice));
+    std::vector<Subject> slice(sliceStart, toRead_.end());
+    toRead_.erase(sliceStart, toRead_.end());
+    Inspection inspection = co_await inspect(workspace, std::move(slice));
+    for (SubjectReading& user : inspection.subjects) {
+        kept_[user.subject] = std::move(user.buckets);
+    }
+    if (kept_.size() > Snapshot::mostBuckets + 2 * usersPerSlice) {
+        dropFullest();
+    }
+}
+
+} // namespace headgate

@@ -1,0 +1,133 @@
+#include "tests/bench/parts.h"
+#include "tests/bench/rig.h"
+#include "tests/support/http_call.h"
+#include "tests/ui/console_driver.h"
+
+#include <QEventLoop>
+#include <QTimer>
+
+#include <random>
+
+namespace headgate::test {
+namespace {
+
+constexpr int manyUsers = 100'000;
+
+/// Unlike QTest::qWait, it does not poll.
+void idleFor(Duration span) {
+    QEventLoop loop;
+    QTimer::singleShot(std::chrono::duration_cast<std::chrono::milliseconds>(span), &loop, &QEventLoop::quit);
+    loop.exec();
+}
+
+/// In hundredths of a core.
+struct Shares {
+    double console = 0;
+    double redis = 0;
+};
+
+Shares sharesOfTenSeconds(Rig& rig) {
+    const qint64 self = QCoreApplication::applicationPid();
+    const Duration consoleBefore = cpuTimeOf(self);
+    const Duration redisBefore = rig.redisCpu();
+    const Stopwatch passing;
+    idleFor(10s);
+    const double seconds = toSeconds(passing.elapsed());
+    return {100 * toSeconds(cpuTimeOf(self) - consoleBefore) / seconds,
+            100 * toSeconds(rig.redisCpu() - redisBefore) / seconds};
+}
+
+/// The longest that the window's thread kept a timer waiting while an operator went through the pages.
+void reportLongestStall(ConsoleDriver& console, const char* when) {
+    Stopwatch sinceTick;
+    std::pair<Duration, std::string> longest;
+    std::string doing;
+    QTimer ticks;
+    QObject::connect(&ticks, &QTimer::timeout, [&] {
+        longest = std::max(longest, {std::exchange(sinceTick, {}).elapsed(), doing});
+    });
+    ticks.start(1ms);
+    for (const QString page : {"overview", "buckets", "models", "calls", "users"}) {
+        doing = "showing " + page.toStdString();
+        console.window().showPage(page);
+        idleFor(page == "users" ? 5s : 2s);
+    }
+    auto* table = console.find<QTableView>("Users");
+    table->setFocus();
+    for (int press = 0; press < 12; ++press) {
+        doing = press < 4 ? "sorting" : "paging";
+        QTest::keyClick(table, press < 4 ? Qt::Key_Right : Qt::Key_PageDown,
+                        press < 4 ? Qt::AltModifier : Qt::NoModifier);
+        idleFor(400ms);
+    }
+    doing = "searching";
+    for (const char* text : {"u", "user-4", "user-4711", ""}) {
+        console.window().findChild<QWidget*>("users")->findChild<QLineEdit*>()->setText(text);
+        idleFor(400ms);
+    }
+    fmt::print("  The longest stall {}: {:.0f} ms, {}\n", when, milliseconds(longest.first), longest.second);
+}
+
+/// From a call's reply, which follows its settlement, to the Overview having painted a total that counts it.
+Spread timeCallsToPixels(const Rig& rig, ConsoleDriver& console) {
+    std::minstd_rand random(20270104);
+    std::vector<Duration> delays;
+    for (int call = 0; call < 100; ++call) {
+        idleFor(std::uniform_int_distribution(0, 100)(random) * 1ms);
+        const std::int64_t before = console.snapshot().headline.today.requests;
+        send(rig.through.url.endpoint, {.key = rig.through.key});
+        const Stopwatch sinceReply;
+        while (console.snapshot().headline.today.requests == before) {
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+        console.window().repaint();
+        delays.push_back(sinceReply.elapsed());
+    }
+    return Spread(delays);
+}
+
+} // namespace
+
+// The relay is a process of its own here, so that this one is the console alone.
+void benchBusyConsole() {
+    fmt::print("The console with {} users, at 1440x900\n", manyUsers);
+    Rig rig;
+    Program relay(HEADGATECTL, {"demo", "relay", "--listen", "0", "--instant"});
+    Program gateway(HEADGATECTL, {"serve", "--listen", "0", "--threads", "1", "--redis",
+                                  rig.redis.url().c_str(), "--relay", relay.url().text().c_str()});
+    const ApiTarget through{gateway.url(), rig.through.key};
+    runLoad(through, {.connections = 64, .calls = manyUsers, .users = manyUsers, .takesTurns = true});
+
+    std::optional<SteadyLoad> load(std::in_place, through, 1000, manyUsers);
+    idleFor(1s);
+    const double redisAlone = sharesOfTenSeconds(rig).redis;
+    ConsoleDriver console;
+    console.open(ConsoleDriver::profileFor(rig.redis));
+    for (const QString page : {"overview", "users", "calls", "buckets", "minimised"}) {
+        if (page == "minimised") {
+            console.window().showMinimized();
+        } else {
+            console.window().showPage(page);
+        }
+        idleFor(page == "users" ? 4s : 2s);
+        const Shares shares = sharesOfTenSeconds(rig);
+        fmt::print("  At 1,000 calls a second, {}: {:.1f}% of a core, {:.0f} MB; Redis {:.1f}% more than its "
+                   "{:.1f}%\n",
+                   page.toStdString(), shares.console,
+                   static_cast<double>(residentKibibytesOf(QCoreApplication::applicationPid())) * 1.024e-3,
+                   shares.redis - redisAlone, redisAlone);
+    }
+    console.window().showNormal();
+    reportLongestStall(console, "at 1,000 calls a second");
+    load.emplace(through, 10'000, manyUsers);
+    reportLongestStall(console, "with 10,000 offered");
+    load.reset();
+
+    console.window().showPage("overview");
+    idleFor(2s);
+    const Spread delays = timeCallsToPixels(rig, console);
+    fmt::print("  From a call settling to its pixel: p50 {:.0f} ms, p99 {:.0f} ms\n",
+               milliseconds(delays.median), milliseconds(delays.p99));
+}
+
+} // namespace headgate::test

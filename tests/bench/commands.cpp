@@ -1,0 +1,76 @@
+#include "core/policy/policy_file.h"
+#include "core/replay/player.h"
+#include "tests/bench/parts.h"
+#include "tests/bench/rig.h"
+
+#include <QTemporaryDir>
+
+namespace headgate::test {
+namespace {
+
+void timeCommand(const TestRedis& redis, const QStringList& arguments, const QByteArray& input = {}) {
+    const Stopwatch running;
+    const Finished finished =
+        Program("/usr/bin/time", QStringList{"--format", "%M", HEADGATECTL} + arguments +
+                                     QStringList{"--redis", redis.url().c_str()})
+            .finish(input);
+    if (finished.status != 0) {
+        throw Error("{}", finished.err.toStdString());
+    }
+    fmt::print(
+        "  {}: {:.0f} ms, {:.0f} MB\n", arguments.mid(0, 2).join(' ').section(" /", 0, 0).toStdString(),
+        milliseconds(running.elapsed()), finished.err.trimmed().section('\n', -1).toDouble() * 1.024e-3);
+}
+
+QByteArray policyThatLists(int users) {
+    std::string policy = std::string(sixLimits) + "users:\n";
+    for (int user = 0; user < users; ++user) {
+        policy += fmt::format("  user-{}: {{plan: free}}\n", user);
+    }
+    return QByteArray::fromStdString(policy);
+}
+
+} // namespace
+
+void benchCommands() {
+    for (const int users : {endUsers, 10 * endUsers}) {
+        const Rig rig;
+        rig.populate(users);
+        fmt::print("headgatectl with {} users, each with three limits\n", users);
+        const QTemporaryDir folder;
+        for (const QStringList& command : std::initializer_list<QStringList>{
+                 {"usage"},
+                 {"usage", "--csv", "--by", "team,user,model"},
+                 {"status"},
+                 {"status", "--json"},
+                 {"backup", folder.filePath("backup")},
+                 {"restore", folder.filePath("backup"), "--workspace", "copy"}}) {
+            timeCommand(rig.redis, command);
+        }
+        timeCommand(rig.redis, {"policy", "apply", "-"}, policyThatLists(users));
+    }
+}
+
+void benchReplay() {
+    Rig rig;
+    runLoad(rig.through, {.connections = 64, .calls = 100'000, .users = endUsers});
+    const Stopwatch reading;
+    const RecordingPtr recording = rig.redis.wait(record(rig.redis.workspace(), 1h, 100'000));
+    fmt::print("Replay: {} calls of {} users under six limits\n  Reading the journal: {:.0f} ms\n",
+               recording->calls.size(), endUsers, milliseconds(reading.elapsed()));
+    const QString tight = QString(sixLimits).replace("100000, per: minute", "5, per: minute");
+    const QString queued =
+        QString(sixLimits).replace("{concurrent: 100000}", "{requests: 2000, per: second}");
+    for (const auto& [name, policy] : {std::pair("as recorded", QString(sixLimits)),
+                                       {"half refused", tight},
+                                       {"with a long queue", queued}}) {
+        const Stopwatch playing;
+        const Performance played =
+            play(*recording, {}, readPolicy(policy.toStdString()).policy, [](std::size_t) {});
+        fmt::print("  One policy, {}: {:.0f} ms, {} refused\n", name, milliseconds(playing.elapsed()),
+                   std::ranges::count(played.fates, "", &Fate::model));
+    }
+    timeCommand(rig.redis, {"policy", "replay", "-"}, tight.toUtf8());
+}
+
+} // namespace headgate::test

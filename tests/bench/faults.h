@@ -1,8 +1,0 @@
-#pragma once
-
-namespace headgate::test {
-
-void benchOutage();
-void benchFaults();
-
-} // namespace headgate::test

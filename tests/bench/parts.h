@@ -1,0 +1,21 @@
+#pragma once
+
+// Each part prints its figures. docs/performance.md has the method.
+namespace headgate::test {
+
+void benchThroughput();
+void benchLatency();
+void benchOpenStreams();
+void benchCommands();
+void benchReplay();
+void benchFrames();
+void benchStart();
+void benchBusyConsole();
+void benchWatching();
+void benchPriority();
+void benchAdaptation();
+void benchRouting();
+void benchOutage();
+void benchFaults();
+
+} // namespace headgate::test
