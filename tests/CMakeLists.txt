@@ -46,6 +46,13 @@ LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp;\
 TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/races.supp")
 endforeach()
 
+add_library(clock_ahead MODULE e2e/clock_ahead.cpp)
+target_compile_options(clock_ahead PRIVATE -fno-sanitize=all) # It runs before a sanitizer has started.
+if(TARGET ctl_test)
+    add_dependencies(ctl_test clock_ahead)
+    target_compile_definitions(ctl_test PRIVATE CLOCK_AHEAD="$<TARGET_FILE:clock_ahead>")
+endif()
+
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(headgate_bench ${bench_sources})
 target_link_libraries(headgate_bench PRIVATE headgate_ui_support Qt6::Network)

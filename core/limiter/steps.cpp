@@ -75,7 +75,13 @@ Admit::Admit(const AdmitRequest& request, const WaitingRoom::Place* place)
     }
 }
 
-void Admit::leaveOutUnlimited() {
+void Admit::keepOnly(const std::set<const Limit*>& limits) {
+    for (std::vector<Scope>* scopes : {&scopes_, &modelScopes_}) {
+        for (Scope& scope : *scopes) {
+            std::erase_if(scope.limits,
+                          [&](const Scope::Entry& entry) { return !limits.contains(entry.limit); });
+        }
+    }
     const auto isUnlimited = [](const Scope& scope) { return scope.limits.empty(); };
     scopes_.erase(std::remove_if(scopes_.begin() + 1, scopes_.end() - 1, isUnlimited), scopes_.end() - 1);
 }

@@ -3,6 +3,8 @@
 #include "core/limiter/journal.h"
 #include "core/limiter/waiting_room.h"
 
+#include <set>
+
 // What a gateway asks of the script resources/lua/run.lua, and how that is packed.
 namespace headgate {
 
@@ -54,8 +56,9 @@ class Admit {
 public:
     Admit(const AdmitRequest& request, const WaitingRoom::Place* place);
 
-    /// Leaves out the groups that have no limits, which only the ledger and later policies would miss.
-    void leaveOutUnlimited();
+    /// Leaves out all other limits, and the groups that then have none, which only the ledger and later
+    /// policies would miss.
+    void keepOnly(const std::set<const Limit*>& limits);
 
     /// The step, and its fields alone as resources/lua/admit.lua takes them.
     void pack(Packer& out, LimitLists& lists) const;

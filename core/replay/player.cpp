@@ -2,6 +2,7 @@
 
 #include "core/net/event_loop.h"
 #include "core/redis/embedded_server.h"
+#include "core/replay/reach.h"
 #include "core/replay/replanner.h"
 
 #include <algorithm>
@@ -10,13 +11,6 @@ namespace headgate {
 namespace {
 
 constexpr std::size_t callsPerRun = 25'000; // Each run unpacks and packs the records of all its users.
-
-template <typename Test>
-bool anyLimit(const Policy& policy, Test test) {
-    return std::ranges::any_of(limitOwners(policy), [&](const Owner& owner) {
-        return std::ranges::any_of(limitsOf(policy, owner), test);
-    });
-}
 
 /// Sends the calls to resources/lua/replay.lua, a stretch of time in each run.
 class Player {
@@ -30,12 +24,14 @@ public:
         co_await applyPolicy(workspace_, std::move(edit));
         const RulesPtr rules = co_await workspace_.loadRules();
         Replanner replanner(recording_, rules);
+        limits_ = limitsInReach(recording_, *opening_, rules);
         // A run has one date and one set of scheduled amounts. Every time zone's midnight is on a quarter
         // hour.
         const Duration longestRun =
-            anyLimit(policy, [](const Limit& limit) { return !limit.schedule.empty(); }) ? 1min : 15min;
-        keepsLedger_ =
-            anyLimit(policy, [](const Limit& limit) { return limit.algorithm == Algorithm::Calendar; });
+            std::ranges::all_of(limits_, [](const Limit* limit) { return limit->schedule.empty(); }) ? 15min
+                                                                                                     : 1min;
+        keepsLedger_ = std::ranges::any_of(
+            limits_, [](const Limit* limit) { return limit->algorithm == Algorithm::Calendar; });
 
         const std::vector<RecordedCall>& calls = recording_.calls;
         fates_.resize(calls.size());
@@ -101,9 +97,9 @@ private:
         out.array(count).raw(rows.bytes());
     }
 
-    static step::Admit stepOf(const Replan& plan) {
+    step::Admit stepOf(const Replan& plan) const {
         step::Admit admit(plan.request, nullptr);
-        admit.leaveOutUnlimited();
+        admit.keepOnly(limits_);
         return admit;
     }
 
@@ -153,6 +149,7 @@ private:
     const OpeningTotals none_;
     Instant time_;
     Workspace workspace_;
+    std::set<const Limit*> limits_;
     bool keepsLedger_ = false;
     std::vector<Playing> playing_;
     std::vector<Fate> fates_;

@@ -33,12 +33,15 @@ Caller callerUnder(const Policy& policy, const CallRecord& call) {
     return callerThrough(policy, call.story.service, call.user, call.story.givenPlan);
 }
 
+std::string callerKey(const CallRecord& call) {
+    return call.user + '\n' + call.story.service + '\n' + call.story.givenPlan.value_or("\n");
+}
+
 std::vector<Scope> scopesCalledOn(const Recording& recording, const Policy& policy) {
     std::map<Subject, Scope> scopes;
     std::unordered_set<std::string> callers;
     for (const RecordedCall& call : recording.calls) {
-        if (callers.insert(call.user + '\n' + call.story.service + '\n' + call.story.givenPlan.value_or("\n"))
-                .second) {
+        if (callers.insert(callerKey(call)).second) {
             for (const Scope& scope : scopesOf(policy, callerUnder(policy, call))) {
                 scopes[scope.subject] = scope;
             }

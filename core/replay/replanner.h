@@ -41,6 +41,9 @@ private:
 
 Caller callerUnder(const Policy& policy, const CallRecord& call);
 
+/// The same for calls that have the same caller under any policy.
+std::string callerKey(const CallRecord& call);
+
 /// The scopes of all the recording's callers and of all models, each once.
 std::vector<Scope> scopesCalledOn(const Recording& recording, const Policy& policy);
 

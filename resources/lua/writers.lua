@@ -49,7 +49,8 @@ end
 -- that has ended. They become unconfirmed, which those that are still in flight will correct.
 function writers.end_doubts(writer)
     local record = store.get("writers", writer)
-    if record[DOUBTS_UNTIL] and holds.abandon(writer, holds.MOST_PER_RUN, record[DOUBTS_UNTIL]) < holds.MOST_PER_RUN then
+    local doubts_until = record[DOUBTS_UNTIL]
+    if doubts_until and holds.abandon(writer, holds.MOST_PER_RUN, doubts_until) < holds.MOST_PER_RUN then
         record[DOUBTS_UNTIL] = false
     end
 end

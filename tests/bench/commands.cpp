@@ -61,9 +61,16 @@ void benchReplay() {
     const QString tight = QString(sixLimits).replace("100000, per: minute", "5, per: minute");
     const QString queued =
         QString(sixLimits).replace("{concurrent: 100000}", "{requests: 2000, per: second}");
-    for (const auto& [name, policy] : {std::pair("as recorded", QString(sixLimits)),
-                                       {"half refused", tight},
-                                       {"with a long queue", queued}}) {
+    const QString allTight = QString(tight)
+                                 .replace("900000000000", "20000000")
+                                 .replace("concurrent: 100000", "concurrent: 1000")
+                                 .replace("usd: 100000,", "usd: 10,")
+                                 .replace("requests: 1000000,", "requests: 20,")
+                                 .replace("usd: 1000,", "usd: 0.005,");
+    for (const auto& [name, policy] : {std::pair("no limit within reach", QString(sixLimits)),
+                                       {"one refuses half", tight},
+                                       {"one makes a long queue", queued},
+                                       {"all six within reach", allTight}}) {
         const Stopwatch playing;
         const Performance played =
             play(*recording, {}, readPolicy(policy.toStdString()).policy, [](std::size_t) {});

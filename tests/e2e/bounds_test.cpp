@@ -44,7 +44,8 @@ std::string aliasBomb() {
 
 struct Served {
     explicit Served(const QStringList& more = {}) {
-        gateway = capped(400,
+        // The JSON parser maps twenty times a body's size, for the worst case, and touches little of it.
+        gateway = capped(600,
                          QStringList{"serve", "--listen", "0", "--threads", "1", "--redis-timeout", "30s",
                                      "--redis", rig.redis.url().c_str(), "--relay",
                                      rig.relay.target().url.text().c_str()} +
@@ -119,6 +120,9 @@ private Q_SLOTS:
             statusOf(Chat{.key = chat.key, .model = "auto", .prompt = repeated("aababbbaabbab", 1'000'000)}
                          .wire()),
             200);
+#ifndef __SANITIZE_ADDRESS__
+        QVERIFY(served.gateway->residentKibibytes() < 200L * 1024);
+#endif
     }
 
     void pastItsConnectionsOrItsRoomForBodiesTheGatewaySaysThatItIsFull() {

@@ -2,7 +2,6 @@
 #include "tests/support/program.h"
 #include "tests/support/test_gateway.h"
 
-#include <QDirIterator>
 #include <QJsonObject>
 #include <QTemporaryDir>
 
@@ -126,12 +125,7 @@ private Q_SLOTS:
     void aGatewaysOwnClockHasNoEffect() {
         redis_->apply(withModels(
             "limits: [{requests: 3, per: 50s}, {requests: 3, per: 40s, algorithm: fixed_window}]"));
-        QDirIterator libraries("/usr/lib", {"libfaketimeMT.so.1"}, QDir::Files, QDirIterator::Subdirectories);
-        QVERIFY2(libraries.hasNext(), "faketime is not installed");
-        const auto ahead = serve({{"LD_PRELOAD", libraries.next()},
-                                  {"FAKETIME", "+60"},
-                                  {"FAKETIME_DONT_FAKE_MONOTONIC", "1"},
-                                  {"ASAN_OPTIONS", "verify_asan_link_order=0"}});
+        const auto ahead = serve({{"LD_PRELOAD", CLOCK_AHEAD}, {"ASAN_OPTIONS", "verify_asan_link_order=0"}});
         const auto onTime = serve();
         const Chat chat{redis_->key("alice")};
         QCOMPARE(sendAll({onTime->url().endpoint}, std::vector(2, chat)).value(200), 2);

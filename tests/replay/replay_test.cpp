@@ -1,5 +1,6 @@
 #include "core/policy/policy_file.h"
 #include "core/replay/cut_offs.h"
+#include "core/replay/reach.h"
 #include "core/replay/replay.h"
 #include "tests/support/check.h"
 #include "tests/support/test_gateway.h"
@@ -136,6 +137,56 @@ private Q_SLOTS:
             replay(rig.redis.loop(), rig.redis.workspace(), *recording, policyOf(limit));
         QCOMPARE(report.calls, 6);
         QCOMPARE(report.totals.after.refused, refused);
+    }
+
+    void onlyLimitsThatTheCallsCanReachAreCountedOn_data() {
+        QTest::addColumn<std::string>("limit");
+        QTest::addColumn<int>("reached");
+        const auto row = [](const char* limit, int reached) {
+            QTest::newRow(limit) << std::string(limit) << reached;
+        };
+        row("requests: 3, per: minute", 0);
+        row("requests: 2, per: minute", 1);
+        row("requests: 2, per: minute, mode: watch", 0);
+        row("requests: 100, per: minute, burst: 2", 1);
+        row("requests: 100, per: minute, algorithm: leaky_bucket", 1);
+        row("concurrent: 3", 0);
+        row("concurrent: 2", 1);
+        row("tokens: 1000000, per: minute", 0);
+        row("tokens: 200, per: minute", 1);
+        row("usd: 1000, per: day", 0);
+        row("usd: 1000, per: day, pace: true", 1);
+        row("usd: 0.001, per: day", 1);
+    }
+
+    void onlyLimitsThatTheCallsCanReachAreCountedOn() {
+        QFETCH(std::string, limit);
+        QFETCH(int, reached);
+        TestGateway rig(withModels(""));
+        const std::string bob = rig.redis.key("bob");
+        for (const Chat& chat : {Chat(), Chat(), Chat(), Chat{bob}}) {
+            rig.send(chat);
+        }
+        const RecordingPtr recording = rig.redis.wait(record(rig.redis.workspace(), 1h, mostCallsReplayed));
+        rig.redis.apply(
+            withModels(fmt::format("default_plan: p\nplans: {{p: {{limits: [{{{}}}]}}}}", limit)));
+        const RulesPtr rules = rig.redis.wait(rig.redis.workspace().loadRules());
+        QCOMPARE(std::ssize(limitsInReach(*recording, {}, rules)), reached);
+    }
+
+    void callsUnderAGenerousPlanCountAgainstTheSameUsersTightOne() {
+        const auto plans = [](std::string_view tight) {
+            return fmt::format("plans: {{wide: {{limits: [{{requests: 900, per: hour}}]}}, tight: {{{}}}}}",
+                               tight);
+        };
+        TestGateway rig(withModels(plans("")));
+        rig.redis.setTime(noon);
+        const std::string service = rig.redis.key("app", true);
+        for (const char* plan : {"wide", "wide", "tight"}) {
+            rig.send({.key = service, .headers = {{"x-headgate-user", "dan"}, {"x-headgate-plan", plan}}});
+            rig.redis.advance(1s);
+        }
+        QCOMPARE(replayOn(rig.redis, plans("limits: [{requests: 2, per: hour}]")).totals.after.refused, 1);
     }
 
     void callsWaitByPriorityAcrossRunsAndAreRefusedWhenTheirTimeIsUp() {
