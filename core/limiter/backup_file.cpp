@@ -56,7 +56,7 @@ QJsonObject BackupReader::readLine() {
     for (++line_; !bytes.endsWith('\n') && !file_.atEnd() && bytes.size() < longestLine;) {
         bytes += file_.readLine(bytesPerRead);
     }
-    const QJsonObject line = QJsonDocument::fromJson(bytes).object();
+    QJsonObject line = QJsonDocument::fromJson(bytes).object();
     if (!line.contains("sha256")) {
         checksum_.addData(QJsonDocument(line).toJson(QJsonDocument::Compact));
     }

@@ -2,8 +2,6 @@
 
 #include <re2/re2.h>
 
-#include <re2/re2.h>
-
 namespace headgate {
 
 // Qt reads any bare word, such as "Berlin" or "PST", as a POSIX rule that is zero hours from UTC.

@@ -136,8 +136,9 @@ Task<std::vector<Reply>> RedisCluster::exchange(std::span<const Command> command
             }
             std::vector<Reply> answers = co_await send(member, std::move(batch));
             for (auto answer = answers.begin(); Errand & errand : errands) {
-                answer += errand.askedOf ? 1 : 0;
-                if (mustGoAgain(replies[errand.index] = std::move(*answer++), errand)) {
+                answer += static_cast<int>(errand.askedOf.has_value());
+                replies[errand.index] = std::move(*answer++);
+                if (mustGoAgain(replies[errand.index], errand)) {
                     open.push_back(errand);
                 }
             }

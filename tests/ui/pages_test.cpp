@@ -233,6 +233,18 @@ private Q_SLOTS:
         }
     }
 
+    void theChosenOfSeveralWaysToSeeAPageStandsOut() {
+        ConsoleDriver& console = open("Overview");
+        const auto groundOf = [&](const char* caption) {
+            QWidget* segment = console.find<QAbstractButton>(caption);
+            return console.window().grab().toImage().pixel(segment->mapTo(&console.window(), QPoint(5, 8)));
+        };
+        const QRgb chosen = groundOf("By model");
+        QVERIFY(groundOf("By user") != chosen);
+        console.click("By user");
+        QCOMPARE(groundOf("By user"), chosen);
+    }
+
     void aConnectionIsTestedAndAnotherWorkspaceIsOffered() {
         ConsoleDriver& console = open("Overview");
         QCOMPARE(ctl({"policy", "apply", "-", "--workspace", "staging", "--redis", rig_->redis.url().c_str()},

@@ -89,6 +89,7 @@ void MainWindow::addPage(Page* page) {
     action->setCheckable(true);
     action->setShortcut(QKeySequence(QStringLiteral("Ctrl+%1").arg(number)));
     menu_->addAction(action);
+    addAction(action);
     sidebar_->addPage(action, page->title());
     connect(action, &QAction::triggered, this, [this, page] { showPage(page->objectName()); });
     connect(page, &Page::wanted, action, &QAction::trigger);
@@ -151,13 +152,17 @@ void MainWindow::reconnect(const Profile& profile) {
 
 void MainWindow::addCommands() {
     menu_->addSeparator();
-    for (const Page* page : findChildren<Page*>()) {
-        menu_->addActions(page->actions());
+    for (const QString& name : pageNames()) {
+        const Page* page = findChild<Page*>(name);
+        if (!page->actions().isEmpty()) {
+            menu_->addMenu(tr("In %1").arg(page->title()).replace('&', "&&"))->addActions(page->actions());
+            addActions(page->actions());
+        }
     }
     menu_->addSeparator();
     menu_->addActions({draft_.undoAction(), draft_.redoAction()});
     menu_->addAction(tr("Find…"), QKeySequence(tr("Ctrl+K")), this, [this] {
-        QList<QAction*> commands = menu_->actions();
+        QList<QAction*> commands = actions();
         commands.removeIf([](const QAction* action) { return QMenu::menuInAction(action) != nullptr; });
         auto* palette = new CommandPalette(this, commands, session_.snapshot());
         connect(palette, &CommandPalette::subjectChosen, this, &MainWindow::showSubject);
