@@ -75,11 +75,15 @@ Admit::Admit(const AdmitRequest& request, const WaitingRoom::Place* place)
     }
 }
 
-void Admit::keepOnly(const std::set<const Limit*>& limits) {
+void Admit::keepOnly(const std::set<const Limit*>& limits, const std::set<Subject>& subjects) {
+    if (!subjects.contains(scopes_.front().subject)) {
+        scopes_.front().subject.name.clear(); // A call must have a user, so all the others share one.
+    }
     for (std::vector<Scope>* scopes : {&scopes_, &modelScopes_}) {
         for (Scope& scope : *scopes) {
-            std::erase_if(scope.limits,
-                          [&](const Scope::Entry& entry) { return !limits.contains(entry.limit); });
+            std::erase_if(scope.limits, [&](const Scope::Entry& entry) {
+                return !limits.contains(entry.limit) || !subjects.contains(scope.subject);
+            });
         }
     }
     const auto isUnlimited = [](const Scope& scope) { return scope.limits.empty(); };

@@ -56,9 +56,8 @@ class Admit {
 public:
     Admit(const AdmitRequest& request, const WaitingRoom::Place* place);
 
-    /// Leaves out all other limits, and the groups that then have none, which only the ledger and later
-    /// policies would miss.
-    void keepOnly(const std::set<const Limit*>& limits);
+    /// Leaves out all other limits and subjects, which only the ledger and later policies would miss.
+    void keepOnly(const std::set<const Limit*>& limits, const std::set<Subject>& subjects);
 
     /// The step, and its fields alone as resources/lua/admit.lua takes them.
     void pack(Packer& out, LimitLists& lists) const;

@@ -24,14 +24,15 @@ public:
         co_await applyPolicy(workspace_, std::move(edit));
         const RulesPtr rules = co_await workspace_.loadRules();
         Replanner replanner(recording_, rules);
-        limits_ = limitsInReach(recording_, *opening_, rules);
+        reach_ = reachOf(recording_, *opening_, rules);
         // A run has one date and one set of scheduled amounts. Every time zone's midnight is on a quarter
         // hour.
         const Duration longestRun =
-            std::ranges::all_of(limits_, [](const Limit* limit) { return limit->schedule.empty(); }) ? 15min
-                                                                                                     : 1min;
+            std::ranges::all_of(reach_.limits, [](const Limit* limit) { return limit->schedule.empty(); })
+                ? 15min
+                : 1min;
         keepsLedger_ = std::ranges::any_of(
-            limits_, [](const Limit* limit) { return limit->algorithm == Algorithm::Calendar; });
+            reach_.limits, [](const Limit* limit) { return limit->algorithm == Algorithm::Calendar; });
 
         const std::vector<RecordedCall>& calls = recording_.calls;
         fates_.resize(calls.size());
@@ -99,7 +100,7 @@ private:
 
     step::Admit stepOf(const Replan& plan) const {
         step::Admit admit(plan.request, nullptr);
-        admit.keepOnly(limits_);
+        admit.keepOnly(reach_.limits, reach_.subjects);
         return admit;
     }
 
@@ -149,7 +150,7 @@ private:
     const OpeningTotals none_;
     Instant time_;
     Workspace workspace_;
-    std::set<const Limit*> limits_;
+    Reach reach_;
     bool keepsLedger_ = false;
     std::vector<Playing> playing_;
     std::vector<Fate> fates_;

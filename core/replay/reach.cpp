@@ -102,15 +102,14 @@ std::map<std::string, Demands> demandsOf(const Recording& recording, const Rules
 
 } // namespace
 
-std::set<const Limit*> limitsInReach(const Recording& recording, const OpeningTotals& opening,
-                                     const RulesPtr& rules) {
+Reach reachOf(const Recording& recording, const OpeningTotals& opening, const RulesPtr& rules) {
     std::map<std::string, Demands> demands = demandsOf(recording, rules);
     for (const auto& [place, models] : opening) {
         for (const auto& [model, totals] : models) {
             demands[place.second].load.add({totals.requests, totals.input + totals.output, totals.spent});
         }
     }
-    std::set<const Limit*> reached;
+    Reach reach;
     for (const auto& entry : demands) {
         const Demands& demand = entry.second;
         for (const Limit* limit : demand.limits) {
@@ -118,12 +117,13 @@ std::set<const Limit*> limitsInReach(const Recording& recording, const OpeningTo
             const auto isReachedTwin = [&](const Limit* other) {
                 return demand.load.canReach(*other) && other->bucketId() == limit->bucketId();
             };
-            if (!reached.contains(limit) && std::ranges::any_of(demand.limits, isReachedTwin)) {
-                reached.insert(limit);
+            if (std::ranges::any_of(demand.limits, isReachedTwin)) {
+                reach.limits.insert(limit);
+                reach.subjects.insert(Subject::fromKey(entry.first));
             }
         }
     }
-    return reached;
+    return reach;
 }
 
 } // namespace headgate

@@ -171,7 +171,19 @@ private Q_SLOTS:
         rig.redis.apply(
             withModels(fmt::format("default_plan: p\nplans: {{p: {{limits: [{{{}}}]}}}}", limit)));
         const RulesPtr rules = rig.redis.wait(rig.redis.workspace().loadRules());
-        QCOMPARE(std::ssize(limitsInReach(*recording, {}, rules)), reached);
+        QCOMPARE(std::ssize(reachOf(*recording, {}, rules).limits), reached);
+    }
+
+    void usersWhoCannotReachTheirLimitDoNotCountAgainstEachOthers() {
+        TestGateway rig(withModels(""));
+        rig.redis.setTime(noon);
+        for (const char* name : {"ann", "bob", "cy", "ann", "bob", "cy", "ann"}) {
+            rig.send({.key = rig.redis.key(name)});
+            rig.redis.advance(1s);
+        }
+        const std::string plan = "default_plan: p\nplans: {p: {limits: [{requests: 2, per: day}]}}\n";
+        QCOMPARE(replayOn(rig.redis, plan).totals.after.refused, 1);
+        QCOMPARE(replayOn(rig.redis, plan + "limits: [{requests: 4, per: day}]").totals.after.refused, 3);
     }
 
     void callsUnderAGenerousPlanCountAgainstTheSameUsersTightOne() {
