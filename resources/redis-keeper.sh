@@ -19,7 +19,9 @@ for _ in {1..10}; do
 done
 
 # The lock is kept until the server has saved and left, so a new owner cannot meet a dying one.
-jobs -rp | xargs -r kill
+for job in $(jobs -rp); do
+    kill "$job"
+done
 wait
 if [[ $fate == discard ]] && flock --exclusive --nonblock 9; then
     rm -rf -- "$PWD"

@@ -57,8 +57,8 @@ void mentionBlocks(const Inspection& inspection) {
 }
 
 void mentionTotal(const Totals& all) {
-    fmt::print(stderr, "In all: {} for {} requests", all.spent.text(),
-               groupThousands(std::to_string(all.requests)));
+    fmt::print(stderr, "In all: {} for {} request{}", all.spent.text(),
+               groupThousands(std::to_string(all.requests)), all.requests == 1 ? "" : "s");
     if (all.estimated > Money() || all.unconfirmed > Money()) {
         fmt::print(stderr, ", of which {} is estimated and {} unconfirmed", all.estimated.text(),
                    all.unconfirmed.text());

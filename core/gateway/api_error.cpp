@@ -19,7 +19,8 @@ ApiError budgetRefusal(const Obstacle& obstacle, Instant now) {
     const Money left = obstacle.capacity.money() - obstacle.used.money();
     const bool resetHelps =
         obstacle.wait > 0s && (obstacle.need.count <= obstacle.capacity.count || left <= Money());
-    const Instant reset = std::chrono::ceil<std::chrono::seconds>(now + obstacle.wait);
+    // The wait was measured a moment before now, so rounding up would name a second past midnight.
+    const Instant reset = std::chrono::round<std::chrono::seconds>(now + obstacle.wait);
     const std::string resets = resetHelps ? " It resets at " + instantText(reset) + "." : "";
     ApiError error =
         left <= Money()

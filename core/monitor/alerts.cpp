@@ -94,7 +94,9 @@ void AlertMonitor::addBudgetAlerts(const Alert& alert, const std::vector<BucketS
             fmt::format("{} {} {} {} {}", alertWords[alert.when], alert.share, alert.within.count(),
                         bucket.limit.bucketId(), bucket.subject.key());
         const auto known = wasTrueSince_.find(id);
-        if (now - (trueSince_[id] = known == wasTrueSince_.end() ? now : known->second) >= alert.lasting) {
+        const Instant since = known == wasTrueSince_.end() ? now : known->second;
+        trueSince_[id] = since;
+        if (now - since >= alert.lasting) {
             active_.push_back({id, message, bucket.subject, used >= 1});
         }
     }

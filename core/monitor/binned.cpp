@@ -67,6 +67,21 @@ std::vector<std::optional<std::string>> leadingNames(const std::vector<UsageBin>
     return names;
 }
 
+Totals shareOf(const UsageBin& bin, const std::string& name) {
+    const auto found = bin.byName.find(name);
+    return found == bin.byName.end() ? Totals() : found->second;
+}
+
+Totals shareOfOthers(const UsageBin& bin, const std::vector<std::optional<std::string>>& names) {
+    Totals rest = bin.all;
+    for (const std::optional<std::string>& name : names) {
+        if (name) {
+            rest.add(shareOf(bin, *name), -1);
+        }
+    }
+    return rest;
+}
+
 /// A line for each leading name. `trace` gets the running totals, of which the first is zero.
 template <typename Tracer>
 ChartLines linesOf(const std::vector<UsageBin>& bins, ChartLine::Kind kind, Tracer trace) {
@@ -76,13 +91,7 @@ ChartLines linesOf(const std::vector<UsageBin>& bins, ChartLine::Kind kind, Trac
         std::vector<Totals> running(1);
         for (const UsageBin& bin : bins) {
             Totals sum = running.back();
-            sum.add(name ? Totals() : bin.all);
-            for (const std::optional<std::string>& each : name ? std::vector{name} : names) {
-                if (const auto found = each ? bin.byName.find(*each) : bin.byName.end();
-                    found != bin.byName.end()) {
-                    sum.add(found->second, name ? 1 : -1);
-                }
-            }
+            sum.add(name ? shareOf(bin, *name) : shareOfOthers(bin, names));
             running.push_back(sum);
         }
         lines.push_back({name ? kind : ChartLine::Kind::Other, name.value_or(""), {}, trace(running)});

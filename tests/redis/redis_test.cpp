@@ -4,6 +4,7 @@
 #include "tests/support/test_relay.h"
 
 #include <QDir>
+#include <QStandardPaths>
 #include <QTemporaryDir>
 
 #include <csignal>
@@ -110,6 +111,16 @@ private Q_SLOTS:
         QCOMPARE(failureAt(address), "");
         owner.process().kill();
         QTRY_VERIFY(!failureAt(address).empty());
+    }
+
+    void theLocalServerNeedsOnlyProgramsThatEveryDebianHas() {
+        const QTemporaryDir home;
+        for (const QString program : {"bash", "flock", "setpriv", "rm", "touch", "redis-server"}) {
+            QVERIFY(QFile::link(QStandardPaths::findExecutable(program), home.filePath(program)));
+        }
+        const Environment environment{{"XDG_DATA_HOME", home.path()}, {"PATH", home.path()}};
+        QCOMPARE(ctl({"policy", "apply", "-"}, environment, withModels("").c_str()).status, 0);
+        QTRY_VERIFY(QFile::exists(home.filePath("headgate/stopped")));
     }
 
     void theLocalServerIsStartedAgainIfItIsKilled() {

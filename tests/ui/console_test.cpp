@@ -296,7 +296,7 @@ private Q_SLOTS:
         QTRY_COMPARE(tableRow(table, "alice", 8),
                      "alice | free user | 10 requests per hour | 90% |  | 9 | 1 | 0");
         QCOMPARE(tableRow(table, "rate_limit:<b>carol</b>", 8),
-                 "rate_limit:<b>carol</b> | watched key | holds 30 | 20% |  | 6 | 24 | –");
+                 "rate_limit:<b>carol</b> | watched | holds 30 | 20% |  | 6 | 24 | –");
         QCOMPARE(table->model()->rowCount(), 5);
 
         console.type("Search buckets", "ALI");

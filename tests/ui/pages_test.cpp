@@ -4,6 +4,7 @@
 #include "ui/tables/data_table.h"
 
 #include <QAbstractItemModelTester>
+#include <QHeaderView>
 #include <QJsonObject>
 #include <QMenu>
 #include <QSignalSpy>
@@ -73,6 +74,33 @@ private Q_SLOTS:
         console.clickRow("Users", "support-bot");
         CHECK_SHOWS(console, "On the plan pro");
         QVERIFY(!console.text().contains("403"));
+    }
+
+    void aTableKeepsTheUsersColumnsAndStillFitsBesideAPanel() {
+        ConsoleDriver& console = open("Users");
+        const QTableView* users = table("Users");
+        const int before = users->columnWidth(0);
+        QWidget* header = users->horizontalHeader()->viewport();
+        QWindow* window = console.window().windowHandle();
+        const QPoint edge = header->mapTo(&console.window(), QPoint(before - 1, 10));
+        QTest::mouseMove(window, edge);
+        QTest::mousePress(window, Qt::LeftButton, {}, edge);
+        QTest::mouseMove(window, edge - QPoint(100, 0));
+        QTest::mouseRelease(window, Qt::LeftButton, {}, edge - QPoint(100, 0));
+        QTest::mouseMove(window, QPoint(1, 1));
+        QCOMPARE(users->columnWidth(0), before - 100);
+
+        console.clickRow("Users", "alice");
+        CHECK_SHOWS(console, "On the plan free");
+        QTRY_VERIFY(users->horizontalHeader()->length() <= users->viewport()->width());
+        console.click("Close");
+        QTRY_VERIFY(std::abs(users->columnWidth(0) - (before - 100)) < 5);
+    }
+
+    void theMenuFitsASmallScreen() {
+        ConsoleDriver& console = open("Overview");
+        const auto* menu = console.window().findChild<QMenu*>(QString(), Qt::FindDirectChildrenOnly);
+        QVERIFY(menu->actions().size() > 10 && menu->sizeHint().height() < 640);
     }
 
     void usersMatchTheCommandLineAndExportExactly() {
@@ -220,6 +248,19 @@ private Q_SLOTS:
         CHECK_SHOWS(console, "No gateway is running");
         QCOMPARE(raised.size(), 2);
         QCOMPARE(raised.last().first().toString(), "No gateway is running any more.");
+    }
+
+    void theBudgetsBannerNamesWhoSpentItAndSaysOnceThatIsBlocked() {
+        TestGateway& rig = rig_.emplace(withModels("limits: [{usd: 1, per: day}]"));
+        ConsoleDriver& console = console_.emplace();
+        console.open(ConsoleDriver::profileFor(rig.redis));
+        QTRY_VERIFY(!console.snapshot().charts.fill.empty());
+        rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.usage.input = 50'000'000; });
+        rig.send();
+        CHECK_SHOWS(console, "The daily budget is refusing paid calls. alice has spent 100%");
+        QVERIFY(!console.text().contains("blocked"));
+        QCOMPARE(ctl({"block", "--user", "alice", "--redis", rig.redis.url().c_str()}).status, 0);
+        CHECK_SHOWS(console, "It is blocked now.");
     }
 
     void anythingIsFoundByPartOfItsName() {

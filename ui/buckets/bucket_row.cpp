@@ -40,7 +40,7 @@ BucketRow BucketRow::of(const BucketStatus& bucket, const Snapshot& snapshot) {
 BucketRow BucketRow::of(const WatchedKey& key) {
     BucketRow row{.id = '\n' + text(key.key),
                   .subject = text(key.key),
-                  .kind = Format::tr("watched key"),
+                  .kind = Format::tr("watched"),
                   .limit = key.capacity ? Format::tr("holds %1").arg(Format::count(*key.capacity))
                                         : Format::tr("capacity unknown"),
                   .algorithm = inWords(watchKindWords[key.kind]),

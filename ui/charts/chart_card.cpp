@@ -108,7 +108,7 @@ void ChartCard::setTopic(Topic topic) {
 
 QString ChartCard::emptyText(bool isIsolating) const {
     if (isWatching(*shown_)) {
-        const QStringList reasons{tr("No rule gives these keys' capacity."),
+        const QStringList reasons{tr("Give these keys' capacity under Buckets → Watch rules."),
                                   tr("Estimating from how the keys move…"),
                                   tr("These keys do not count tokens."), tr("These keys hold no spend.")};
         return reasons.value(static_cast<int>(topic_), tr("These keys do not tell."));

@@ -22,7 +22,6 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
         static_cast<int>(limit.unit() == Unit::Concurrent ? Algorithm::SlidingWindow : limit.algorithm));
     model_->addItems(QStringList{tr("all models")} + models);
     model_->setCurrentIndex(static_cast<int>(models.indexOf(text(limit.model))) + 1);
-    model_->setFixedWidth(170);
     burst_->setText(limit.burst ? editable(*limit.burst) : QString());
     burst_->setFixedWidth(112);
     mode_->setCurrent(static_cast<int>(limit.mode));
@@ -34,13 +33,16 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
     auto* on = new Line("dim", tr("on"));
 
     QVBoxLayout* layout = column(this, 13, 8);
-    QHBoxLayout* sentence = row({amount_, unit_, per_, period_, algorithm_});
-    for (const auto& [part, share] :
-         {std::pair(unit_, 11), std::pair(period_, 10), std::pair(algorithm_, 15)}) {
-        sentence->setStretchFactor(part, share);
+    for (QComboBox* box : {unit_, period_}) {
+        box->setFixedWidth(120);
     }
-    layout->addLayout(sentence);
-    layout->addLayout(row({on, model_, burstCaption_, burst_, nullptr, addTimes}));
+    layout->addLayout(row({amount_, unit_, per_, period_, nullptr}));
+    QHBoxLayout* manner = row({algorithm_, on, model_, nullptr, addTimes});
+    for (QComboBox* box : {algorithm_, model_}) {
+        box->setMaximumWidth(210);
+        manner->setStretchFactor(box, 100);
+    }
+    layout->addLayout(manner);
     layout->addLayout(options());
     layout->addWidget(schedule_);
     layout->addWidget(problem_);
@@ -79,7 +81,7 @@ QLayout* LimitCard::options() {
     for (QCheckBox* option : {countsCached_, holdsEstimate_, paces_}) {
         connect(option, &QCheckBox::toggled, this, &LimitCard::read);
     }
-    return row({countsCached_, holdsEstimate_, paces_, nullptr}, 14);
+    return row({burstCaption_, burst_, countsCached_, holdsEstimate_, paces_, nullptr}, 14);
 }
 
 void LimitCard::focusAmount() {

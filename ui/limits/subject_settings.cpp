@@ -52,7 +52,7 @@ void addRateFields(SettingFields& fields, const std::string& model, const Rates&
 }
 
 Price::Above& aboveIn(Price& price) {
-    return price.above ? *price.above : price.above.emplace();
+    return price.above ? *price.above : price.above.emplace(Price::Above{});
 }
 
 } // namespace

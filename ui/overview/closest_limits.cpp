@@ -33,6 +33,8 @@ ClosestLimits::ClosestLimits() {
 
 void ClosestLimits::present(const Snapshot& snapshot) {
     const std::vector<BucketRow> closest = tightestRows(snapshot, rows_.size());
+    none_->setText(snapshot.watch.keys.empty() ? tr("No limit applies to anything.")
+                                               : tr("No key's capacity is known."));
     none_->setVisible(closest.empty());
     for (auto bucket = closest.begin(); Row & each : rows_) {
         each.whole->setVisible(bucket != closest.end());

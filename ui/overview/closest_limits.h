@@ -29,7 +29,7 @@ private:
     };
 
     std::array<Row, 3> rows_;
-    Line* none_ = new Line("dim", tr("No limit applies to anything."));
+    Line* none_ = new Line("dim");
 };
 
 } // namespace headgate::ui

@@ -1,5 +1,6 @@
 #include "ui/shell/alert_strip.h"
 
+#include "ui/operations/operation_dialogs.h"
 #include "ui/widgets/format.h"
 
 namespace headgate::ui {
@@ -33,6 +34,9 @@ std::optional<AlertStrip::Notice> AlertStrip::budgetNotice(const Snapshot& snaps
         const QString name = text(headline.topSpender);
         notice.message += tr(" %1 has spent %2 of the last 10 minutes' total.")
                               .arg(name, Format::percent(headline.topSpenderShare));
+        if (isBlocked(snapshot, {Subject::Kind::User, headline.topSpender})) {
+            notice.message += tr(" It is blocked now.");
+        }
         notice.actionCaption = tr("Open %1").arg(fontMetrics().elidedText(name, Qt::ElideRight, 200));
         notice.action = [this, user = headline.topSpender] {
             Q_EMIT subjectRequested({Subject::Kind::User, user});

@@ -47,11 +47,10 @@ MainWindow::MainWindow()
     });
     connect(&session_, &Session::gatewayOpened, this, [this](const QString& url, const QString& failure) {
         servesApplications_ = failure.isEmpty();
-        sidebar_->showGateway(
-            servesApplications_
-                ? tr("Applications can call\n%1\nwith a key from “headgatectl keys create”.").arg(url)
-                : tr("The gateway is not open. %1").arg(failure),
-            servesApplications_ ? Tone::Plain : Tone::Over);
+        sidebar_->showGateway(servesApplications_
+                                  ? tr("Applications can call\n%1\nwith a key from the Users page.").arg(url)
+                                  : tr("The gateway is not open. %1").arg(failure),
+                              servesApplications_ ? Tone::Plain : Tone::Over);
     });
     showPage(pageNames().first());
 }
@@ -88,7 +87,6 @@ void MainWindow::addPage(Page* page) {
     QAction* action = pageActions_->addAction(QString(page->title()).replace('&', "&&"));
     action->setCheckable(true);
     action->setShortcut(QKeySequence(QStringLiteral("Ctrl+%1").arg(number)));
-    menu_->addAction(action);
     addAction(action);
     sidebar_->addPage(action, page->title());
     connect(action, &QAction::triggered, this, [this, page] { showPage(page->objectName()); });
@@ -151,7 +149,7 @@ void MainWindow::reconnect(const Profile& profile) {
 }
 
 void MainWindow::addCommands() {
-    menu_->addSeparator();
+    menu_->addMenu(tr("Go to"))->addActions(pageActions_->actions());
     for (const QString& name : pageNames()) {
         const Page* page = findChild<Page*>(name);
         if (!page->actions().isEmpty()) {

@@ -8,8 +8,38 @@
 #include <QPainter>
 #include <QScrollBar>
 #include <QSettings>
+#include <QTimer>
 
 namespace headgate::ui {
+namespace {
+
+/// Each column's share of the table's width, so that the user's arrangement fits a table of any size.
+struct Shares {
+    Shares(const DataTable& table, const QList<Column>& columns, const QString& setting) {
+        const QVariantMap saved = QSettings().value(setting).toMap();
+        for (int section = 0; section < columns.size(); ++section) {
+            each.append(saved.value(columns[section].field, columns[section].share).toDouble());
+            shown += table.isColumnHidden(section) ? 0 : each.last();
+        }
+    }
+
+    QList<double> each;
+    double shown = 0;
+};
+
+void saveShares(const DataTable& table, const QList<Column>& columns, const QString& setting) {
+    const Shares before(table, columns, setting);
+    QVariantMap shares;
+    for (int section = 0; section < columns.size(); ++section) {
+        shares[columns[section].field] =
+            table.isColumnHidden(section)
+                ? before.each[section]
+                : before.shown * table.columnWidth(section) / table.horizontalHeader()->length();
+    }
+    QSettings().setValue(setting, shares);
+}
+
+} // namespace
 
 DataTable::DataTable(const QString& name, const QString& title, QList<Column> columns)
     : setting_(name + "/columns"), model_(new RowModel(std::move(columns), this)),
@@ -30,10 +60,10 @@ DataTable::DataTable(const QString& name, const QString& title, QList<Column> co
     QHeaderView* header = horizontalHeader();
     header->setHighlightSections(false);
     header->setStretchLastSection(true);
-    header->restoreState(QSettings().value(setting_).toByteArray());
     connect(header, &QHeaderView::sectionResized, this, [this, header] {
-        if (header->underMouse()) {
-            QSettings().setValue(setting_, header->saveState());
+        const bool isDragged = header->underMouse() && header->cursor().shape() == Qt::SplitHCursor;
+        if (isDragged) { // Once the last column has taken up the difference.
+            QTimer::singleShot(0, this, [this] { saveShares(*this, model_->columns(), setting_); });
         }
     });
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &DataTable::selectionMoved);
@@ -120,13 +150,9 @@ void DataTable::exportTo(const QString& path) {
 
 void DataTable::resizeEvent(QResizeEvent* event) {
     QTableView::resizeEvent(event);
-    const QList<Column>& columns = model_->columns();
-    int whole = 0;
-    for (int section = 0; section < columns.size(); ++section) {
-        whole += isColumnHidden(section) ? 0 : columns[section].share;
-    }
-    for (int section = 0; section < columns.size() && !QSettings().contains(setting_); ++section) {
-        setColumnWidth(section, (width() - 12) * columns[section].share / whole);
+    const Shares shares(*this, model_->columns(), setting_);
+    for (int section = 0; section < shares.each.size(); ++section) {
+        setColumnWidth(section, static_cast<int>((width() - 12) * shares.each[section] / shares.shown));
     }
 }
 
