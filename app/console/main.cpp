@@ -49,7 +49,8 @@ public:
         } else if (has("redis")) {
             const std::string url = value("redis").toStdString();
             profile = {.way = Profile::Way::Connect,
-                       .name = RedisAddress::parse(url).endpoint.text(),
+                       .name =
+                           RedisAddress::parse(url).endpoint.text() + " (--redis)", // Never a saved one's.
                        .redisUrl = url};
         }
         profile.workspace = has("workspace") ? value("workspace").toStdString() : profile.workspace;

@@ -29,7 +29,7 @@ BatchOrder orderOf(const Arguments& arguments) {
 }
 
 void say(const std::string& line) {
-    fmt::print(stderr, "{}\n", printable(QString::fromStdString(line)).toStdString());
+    fmt::print(stderr, "{}\n", printable(line));
 }
 
 std::string tallyOf(const BatchResults& results) {
@@ -138,9 +138,7 @@ void printOutcome(const Arguments& arguments, const BatchPlan& plan, const Batch
 void requireAllAnswered(const BatchPlan& plan, const BatchResults& results, const BatchProgress& progress) {
     if (!progress.problem.empty() || results.unsent() > 0) {
         throw Error("{} The same command resumes the run.",
-                    progress.problem.empty()
-                        ? "Cancelled."
-                        : printable(QString::fromStdString(progress.problem)).toStdString());
+                    progress.problem.empty() ? "Cancelled." : printable(progress.problem));
     }
     for (std::size_t row = 0; row < results.size(); ++row) {
         if (const RowResult& result = *results[row]; result.status != RowStatus::Answered) {

@@ -42,8 +42,7 @@ ChatPrompt promptOf(const Arguments& arguments, ChatPrompt prompt) {
     readIfGiven(prompt.maxTokens, "--max-tokens", arguments.maxTokens, parseMaxTokens);
     readIfGiven(prompt.temperature, "--temperature", arguments.temperature, parseTemperature);
     readIfGiven(prompt.topP, "--top-p", arguments.topP, parseTopP);
-    readIfGiven(prompt.maxWait, "--max-wait", arguments.maxWait,
-                [](const std::string& text) { return text == "0" ? 0s : parseDuration(text); });
+    readIfGiven(prompt.maxWait, "--max-wait", arguments.maxWait, parseDuration);
     readIfGiven(prompt.maxCost, "--max-cost", arguments.maxCost, Money::parse);
     return prompt;
 }

@@ -12,7 +12,7 @@ namespace headgate::ctl {
 namespace {
 
 void printLine(std::FILE* stream, const std::string& line) {
-    fmt::print(stream, "{}\n", printable(QString::fromStdString(line)).toStdString());
+    fmt::print(stream, "{}\n", printable(line));
 }
 
 void printChanges(const Arguments& arguments, const std::vector<Change>& changes) {
@@ -130,7 +130,10 @@ void policyHistory(const Arguments& arguments) {
     Store store(arguments, Store::Access::Reads);
     if (const auto version = arguments.version) {
         store.wait(store.workspace().loadRules());
-        printChanges(arguments, store.wait(diffVersions(store.workspace(), *version - 1, *version)));
+        const bool hasEarlier = std::ranges::count(store.wait(readVersions(store.workspace())), *version - 1,
+                                                   &AuditEntry::version) > 0;
+        printChanges(arguments,
+                     store.wait(diffVersions(store.workspace(), hasEarlier ? *version - 1 : 0, *version)));
         return;
     }
     Table table(arguments, {"version", "time", "author", "change", "reason"});

@@ -25,6 +25,10 @@ QString printable(QString text) {
     return text.isEmpty() ? "-" : text;
 }
 
+std::string printable(const std::string& text) {
+    return printable(QString::fromStdString(text)).toStdString();
+}
+
 void printJson(const QJsonDocument& document) {
     fmt::print("{}", document.toJson().toStdString());
 }

@@ -49,6 +49,7 @@ inline QJsonValue nameCell(const std::string& name) {
 
 /// A name can hold anything, and must not be able to drive the terminal.
 QString printable(QString text);
+std::string printable(const std::string& text);
 
 void printJson(const QJsonDocument& document);
 

@@ -19,10 +19,9 @@ void doctor(const Arguments& arguments) {
                    {"finding", cell(text)},
                    {"mend", nameCell(mend)}});
         if (!arguments.json) {
-            fmt::print("{:8}{:12}{}\n", findingWords[level], topic,
-                       printable(QString::fromStdString(text)).toStdString());
+            fmt::print("{:8}{:12}{}\n", findingWords[level], topic, printable(text));
             if (!mend.empty()) {
-                fmt::print("{:20}{}\n", "", printable(QString::fromStdString(mend)).toStdString());
+                fmt::print("{:20}{}\n", "", printable(mend));
             }
         }
     }

@@ -14,7 +14,7 @@ public:
     DemoTraffic(const DemoTraffic&) = delete;
     DemoTraffic& operator=(const DemoTraffic&) = delete;
 
-    /// Throws Error unless a call of one token to each of the models is answered by the simulated relay.
+    /// Throws Error unless a call of one token through each relay is answered by the simulated relay.
     void requireSimulatedRelay();
     void start();
 

@@ -112,12 +112,12 @@ Task<> Call::settle(const Forwarding& forwarding, const Bill& bill) {
              {"usd", bill.cost.decimal()},
              {"held_usd", held.decimal()}});
     }
-    context_.metrics.count(model, bill, held, admission_.story());
     const Offer& offer = admission_.offer();
     Bill booked = bill.outcome == Outcome::Unconfirmed
                       ? Bill{bill.outcome, {offer.input, offer.expectedOutput}, held}
                       : bill;
     booked.model = model;
+    context_.metrics.count(model, booked, held, admission_.story());
     co_await limiter_.settle(admission_.request(), booked, admission_.story(), forwarding.signs());
 }
 

@@ -107,7 +107,7 @@ void Metrics::Recorder::count(const std::string& model, const Bill& bill, Money 
     series->input.Increment(static_cast<double>(bill.usage.input));
     series->cached.Increment(static_cast<double>(bill.usage.cached));
     series->output.Increment(static_cast<double>(bill.usage.output));
-    series->spend.Increment((bill.outcome == Outcome::Unconfirmed ? held : bill.cost).dollars());
+    series->spend.Increment(bill.cost.dollars());
     series->retries.Increment(static_cast<double>(story.setbacks.size()));
     series->overHold.Increment(bill.cost > held ? 1 : 0);
     if (story.took > 0s) {

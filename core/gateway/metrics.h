@@ -20,7 +20,6 @@ public:
         Recorder(const Recorder&) = delete;
         Recorder& operator=(const Recorder&) = delete;
 
-        /// An unconfirmed call counts at what it `held`.
         void count(const std::string& model, const Bill& bill, Money held, const CallStory& story);
 
         /// A call counts as in flight for as long as the result lives.

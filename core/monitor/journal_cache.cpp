@@ -1,5 +1,7 @@
 #include "core/monitor/journal_cache.h"
 
+#include <unordered_map>
+
 namespace headgate {
 namespace {
 
@@ -18,13 +20,28 @@ JournalCache::Trace JournalCache::traceOf(const CallRecord& call) {
             kept(call.user),
             kept(call.model),
             isRefused ? kept(story.limit.empty() ? story.errorCode : story.limit) : nullptr,
-            {.requests = isRefused || call.outcome == Outcome::Released ? 0 : 1,
+            {.requests = isRefused ? 0 : 1,
              .refused = isRefused ? 1 : 0,
              .failed = call.outcome == Outcome::Failed ? 1 : 0,
              .input = call.usage.input,
              .output = call.usage.output,
              .spent = call.cost},
-            isAnswered ? std::optional(story.waited + story.took) : std::nullopt};
+            isAnswered ? std::optional(story.waited + story.took) : std::nullopt,
+            std::hash<std::string>()(call.id),
+            call.outcome == Outcome::Unconfirmed || call.outcome == Outcome::Released};
+}
+
+// A release or a late settlement repeats its call's ID, and takes the place of the earlier record.
+void JournalCache::voidCorrected() {
+    std::unordered_map<std::size_t, Trace*> open;
+    for (auto trace = traces_.rbegin(); trace != traces_.rend(); ++trace) {
+        if (const auto earlier = open.extract(trace->idHash)) {
+            earlier.mapped()->totals = {};
+        }
+        if (trace->mayBeCorrected) {
+            open[trace->idHash] = &*trace;
+        }
+    }
 }
 
 // Returns false if it has fallen too far behind to be worth it.
@@ -78,6 +95,7 @@ Task<> JournalCache::refresh(Workspace& workspace, const CallQuery& query, Insta
             }
         }
     }
+    voidCorrected();
     isSearching_ = oldest_ > 0 && wantsMore();
     calls_.resize(std::min(calls_.size(), mostCallsListed));
     for (; traces_.size() > mostTraces; traces_.pop_back()) {

@@ -23,6 +23,8 @@ public:
         const std::string* refusedBy; ///< Null unless it was refused.
         Totals totals;
         std::optional<Duration> latency; ///< If it was answered.
+        std::size_t idHash = 0;
+        bool mayBeCorrected = false;
     };
 
     /// Catches up with the journal, and reads on towards `from`.
@@ -40,6 +42,7 @@ public:
 private:
     Task<bool> catchUp(Workspace& workspace);
     Trace traceOf(const CallRecord& call);
+    void voidCorrected();
 
     std::optional<CallQuery> query_;
     std::unordered_set<std::string> names_;

@@ -94,8 +94,8 @@ Task<> Monitor::read(Snapshot& snapshot, const View& view) {
     snapshot.at = co_await workspace_.askTime();
     snapshot.view = view;
     snapshot.hasCharts = view.showsCharts && !view.isMinimised;
-    snapshot.charts.to = snapshot.at;
-    snapshot.charts.from = snapshot.at - view.range.length;
+    // For watched keys, which have no time zone. A workspace's charts go by its own.
+    std::tie(snapshot.charts.from, snapshot.charts.to) = view.range.at(snapshot.at, Calendar("UTC"));
     snapshot.charts.grouping = view.grouping;
     snapshot.state = Snapshot::State::Live;
     try {

@@ -65,7 +65,7 @@ void WatchHistory::addLines(Charts& charts) const {
         ChartLine requests = fill;
         const std::deque<Point>& points = keys_.at(*entry.second);
         for (auto point = std::ranges::lower_bound(points, charts.from, {}, &Point::at);
-             point != points.end(); ++point) {
+             point != points.end() && point->at <= charts.to; ++point) {
             const auto next = std::next(point);
             const bool endsRun = next == points.end() || next->at - point->at > longestSilence;
             if (endsRun || fill.points.empty() || point->at - fill.points.back().at >= width) {

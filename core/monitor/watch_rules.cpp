@@ -3,9 +3,8 @@
 #include "core/policy/decimal.h"
 #include "core/policy/files.h"
 #include "core/policy/yaml_node.h"
+#include "core/relay/json.h"
 
-#include <QJsonArray>
-#include <QJsonDocument>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -80,12 +79,6 @@ WatchRule readRule(const YamlNode& node) {
     return rule;
 }
 
-/// A JSON string is a YAML string too.
-std::string inQuotes(const std::string& text) {
-    const QJsonDocument list(QJsonArray{QString::fromStdString(text)});
-    return list.toJson(QJsonDocument::Compact).sliced(1).chopped(1).toStdString();
-}
-
 } // namespace
 
 void WatchRule::setKeys(const std::string& text) {
@@ -120,7 +113,7 @@ WatchRules presetWatchRules() {
 }
 
 std::string watchRuleText(const WatchRule& rule) {
-    std::string line = fmt::format("{{keys: {}, kind: {}", inQuotes(rule.keys), watchKindWords[rule.kind]);
+    std::string line = fmt::format("{{keys: {}, kind: {}", jsonString(rule.keys), watchKindWords[rule.kind]);
     const auto add = [&](std::string_view field, const auto& value, bool isWanted) {
         line += isWanted ? fmt::format(", {}: {}", field, value) : "";
     };
@@ -131,12 +124,13 @@ std::string watchRuleText(const WatchRule& rule) {
     add("refill_per_second", rule.refillPerSecond.value_or(0), rule.refillPerSecond && !refillFollows);
     add("window", durationText(rule.window.value_or(0s)), rule.window.has_value());
     add("cost_per_call", rule.costPerCall, rule.costPerCall != 1);
-    add("level_field", inQuotes(rule.levelField),
+    add("level_field", jsonString(rule.levelField),
         !rule.levelField.empty() && !(isBucket && rule.levelField == usualLevelField));
-    add("time_field", inQuotes(rule.timeField), !rule.timeField.empty() && rule.timeField != usualTimeField);
-    add("model", inQuotes(rule.labels.model), !rule.labels.model.empty());
-    add("user", inQuotes(rule.labels.user), !rule.labels.user.empty());
-    add("plan", inQuotes(rule.labels.plan), !rule.labels.plan.empty());
+    add("time_field", jsonString(rule.timeField),
+        !rule.timeField.empty() && rule.timeField != usualTimeField);
+    add("model", jsonString(rule.labels.model), !rule.labels.model.empty());
+    add("user", jsonString(rule.labels.user), !rule.labels.user.empty());
+    add("plan", jsonString(rule.labels.plan), !rule.labels.plan.empty());
     return line + "}";
 }
 

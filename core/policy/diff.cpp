@@ -2,6 +2,7 @@
 
 #include "core/policy/calendar.h"
 #include "core/policy/decimal.h"
+#include "core/policy/policy_edits.h"
 #include "core/policy/scope.h"
 
 #include <algorithm>
@@ -259,8 +260,12 @@ Policy rebase(const Policy& draft, const Policy& base, Policy latest) {
     // Limits and fields are carried one by one, so that an edit to one cannot
     // undo someone else's edit to its neighbour.
     std::vector<std::pair<Owner, Limits>> merged;
-    Policy draftWithoutLimits = draft;
+    const std::vector<Owner> ownersNow = limitOwners(latest);
+    const std::set<Owner> present(ownersNow.begin(), ownersNow.end());
     for (const Owner& owner : limitOwners(draft)) {
+        if (!present.contains(owner)) {
+            continue; // If the draft has added or edited it, it is carried whole.
+        }
         const Limits& started = limitsOf(base, owner);
         const Limits& edited = limitsOf(draft, owner);
         Limits limits = limitsOf(latest, owner);
@@ -268,21 +273,18 @@ Policy rebase(const Policy& draft, const Policy& base, Policy latest) {
             return findTwin(started, limit) != nullptr && findTwin(edited, limit) == nullptr;
         });
         for (const Limit& limit : edited) {
-            if (std::ranges::find(started, limit) != started.end()) {
-                continue;
+            if (std::ranges::find(started, limit) == started.end()) {
+                putLimit(limits, limit);
             }
-            const auto twin = std::ranges::find(limits, limit.bucketId(), &Limit::bucketId);
-            (twin == limits.end() ? limits.emplace_back() : *twin) = limit;
         }
         if (!limits.empty() || edited != started) {
             merged.emplace_back(owner, std::move(limits));
         }
-        setLimits(draftWithoutLimits, owner, started);
     }
-    carry(draftWithoutLimits.models, base.models, latest.models);
-    carry(draftWithoutLimits.plans, base.plans, latest.plans);
-    carry(draftWithoutLimits.teams, base.teams, latest.teams);
-    carry(draftWithoutLimits.users, base.users, latest.users);
+    carry(draft.models, base.models, latest.models);
+    carry(draft.plans, base.plans, latest.plans);
+    carry(draft.teams, base.teams, latest.teams);
+    carry(draft.users, base.users, latest.users);
     for (auto& [owner, limits] : merged) {
         setLimits(latest, owner, std::move(limits));
     }

@@ -9,11 +9,6 @@ using Kind = Subject::Kind;
 
 constexpr std::size_t mostReferrersNamed = 4;
 
-void put(Limits& limits, const Limit& limit) {
-    const auto twin = std::ranges::find(limits, limit.bucketId(), &Limit::bucketId);
-    (twin == limits.end() ? limits.emplace_back() : *twin) = limit;
-}
-
 std::vector<std::string> referrersOf(const Policy& policy, const Subject& subject) {
     std::vector<std::string> found;
     const auto note = [&](Kind kind, bool refers, std::string_view what, const std::string& name) {
@@ -46,6 +41,11 @@ std::vector<std::string> referrersOf(const Policy& policy, const Subject& subjec
 }
 
 } // namespace
+
+void putLimit(Limits& limits, const Limit& limit) {
+    const auto twin = std::ranges::find(limits, limit.bucketId(), &Limit::bucketId);
+    (twin == limits.end() ? limits.emplace_back() : *twin) = limit;
+}
 
 void addGroup(Policy& policy, const Subject& subject) {
     checkName(subject.name);
@@ -81,7 +81,7 @@ void enforce(Limits& limits, const Limit& watching) {
     Limit enforced = watching;
     enforced.mode = Mode::Enforce;
     std::erase_if(limits, [&](const Limit& limit) { return limit.bucketId() == watching.bucketId(); });
-    put(limits, enforced);
+    putLimit(limits, enforced);
 }
 
 Policy onlyWatching(Policy draft, const Policy& base) {
@@ -93,12 +93,12 @@ Policy onlyWatching(Policy draft, const Policy& base) {
                 continue;
             }
             if (const Limit* old = findTwin(applied, limit)) {
-                put(limits, *old);
+                putLimit(limits, *old);
             } else {
                 std::erase(limits, limit);
             }
             limit.mode = Mode::Watch;
-            put(limits, limit);
+            putLimit(limits, limit);
         }
         setLimits(draft, owner, std::move(limits));
     }

@@ -11,6 +11,9 @@ void addGroup(Policy& policy, const Subject& subject);
 /// Throws BadInput, naming them, if other parts of the policy refer to it.
 void removeSubject(Policy& policy, const Subject& subject);
 
+/// Adds the limit, in place of its twin if it has one.
+void putLimit(Limits& limits, const Limit& limit);
+
 /// Enforces a watch-only limit, in place of its enforced twin if it has one.
 void enforce(Limits& limits, const Limit& watching);
 

@@ -258,7 +258,7 @@ Route readRoute(const YamlNode& node, const Policy& policy) {
 void readQueue(const YamlNode& node, Policy& policy) {
     node.allowFields({"critical", "normal", "batch"});
     for (const auto& [priority, value] : node.entries()) {
-        const Duration wait = value.text() == "0" ? Duration() : value.as(parseDuration);
+        const Duration wait = value.as(parseDuration);
         if (wait > longestQueueWait) {
             value.fail(fmt::format("A call may wait at most {}.", durationText(longestQueueWait)));
         }

@@ -18,11 +18,15 @@ struct TimeUnit {
 };
 
 constexpr std::array<TimeUnit, 5> timeUnits{{{"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}}};
+constexpr Duration longestDuration = 100'000 * 24h;
 
 } // namespace
 
 Duration parseDuration(std::string_view text) {
-    static const RE2 shape(R"(\s*(\d{1,5}(?:\.\d{1,3})?)\s*(d|h|ms|m|s)\s*)");
+    static const RE2 shape(R"(\s*(\d{1,13}(?:\.\d{1,3})?)\s*(d|h|ms|m|s)\s*)");
+    if (text == "0") {
+        return {};
+    }
     std::string number;
     std::string suffix;
     if (!RE2::FullMatch(text, shape, &number, &suffix)) {
@@ -30,7 +34,12 @@ Duration parseDuration(std::string_view text) {
                        text);
     }
     const TimeUnit& unit = *std::ranges::find(timeUnits, suffix, &TimeUnit::suffix);
-    return unit.length / 1000 * parseDecimal(number, 3);
+    const std::int64_t thousandths = parseDecimal(number, 3);
+    if (thousandths > longestDuration / (unit.length / 1000)) {
+        throw BadInput("'{}' is too long; a duration may be {} at most.", text,
+                       durationText(longestDuration));
+    }
+    return std::chrono::round<std::chrono::milliseconds>(unit.length / 1000 * thousandths);
 }
 
 std::string durationText(Duration duration) {

@@ -66,6 +66,7 @@ void Session::run(Job job, OnDone onDone, OnFailure onFailure) {
 void Session::open(const Profile& profile) {
     leave();
     profile_ = profile;
+    profile_.dailyBudget.reset(); // It is set once, and must not follow to another workspace.
     link_ = std::make_shared<Link>();
     Q_EMIT opened();
     show(std::make_shared<const Snapshot>());

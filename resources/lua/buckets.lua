@@ -11,6 +11,11 @@
 --   follow(bucket, limit)                optional: takes note of the limit's amount
 --   taken(bucket, limit)                 optional: takes note of a call that is admitted
 --   until_turn(bucket, limit, ahead)     optional: microseconds until a call would go if all went evenly spaced
+-- It may also have
+--   one_at_a_time                        a call goes only when nothing is used, and is charged up front
+--   refill(bucket, subject)              makes the bucket full, if start() cannot
+--   forgive(bucket, amount, day)         takes note of a correction to a call that a refill has covered
+--   began_at(bucket), ends_at(bucket)    when the current period began, and when it ends
 local clock = require("clock")
 local codes = require("codes")
 local subjects = require("subjects")

@@ -82,10 +82,14 @@ function queue.depth(state)
     return calls, since
 end
 
--- A hold has ended, which makes room in all but a limit on requests.
+-- The end of a hold makes room in all but a limit on requests.
+function queue.gains_from_release(bucket_id)
+    return string.byte(bucket_id) ~= REQUESTS_MARK
+end
+
 function queue.released(tickets)
     for _, ticket in pairs(tickets) do
-        if string.byte(ticket[BUCKET]) ~= REQUESTS_MARK then
+        if queue.gains_from_release(ticket[BUCKET]) then
             wake(ticket)
         end
     end

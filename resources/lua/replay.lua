@@ -8,6 +8,7 @@ local clock = require("clock")
 local codes = require("codes")
 local holds = require("holds")
 local ledger = require("ledger")
+local queue = require("queue")
 local store = require("store")
 local workspace = require("workspace")
 
@@ -18,7 +19,6 @@ local given_time, frame, lists, ends_at, keeps_ledger, opening, arrivals = cmsgp
 
 local NUMBER, ANSWER, ARRIVES_AT, DEADLINE, LASTS, PRIORITY, SCOPES, PLAN, BILLS = 1, 2, 3, 4, 5, 6, 7, 8, 9
 local ANSWER_WAIT, ANSWER_BOTTLENECK = 5, 10
-local REQUESTS_MARK = string.byte("r")
 
 -- An event is the end of a call, with the call and its bill, or the time for a lane to ask again.
 local events = store.get("replay", "events") or {}
@@ -116,7 +116,7 @@ local function finish(call, bill)
         if lanes[subject] then
             local freed = {}
             for bucket_id, lane in pairs(lanes[subject]) do
-                freed[#freed + 1] = string.byte(bucket_id) ~= REQUESTS_MARK and lane or nil
+                freed[#freed + 1] = queue.gains_from_release(bucket_id) and lane or nil
             end
             for _, lane in ipairs(freed) do
                 serve(lane)

@@ -74,6 +74,15 @@ private Q_SLOTS:
         CHECK_CONTAINS(unknown.err, "There is no version 9");
     }
 
+    void theOldestVersionThatIsKeptCanBeShown() {
+        TestRedis redis;
+        for (int version = 1; version <= 201; ++version) {
+            redis.apply(withModels(fmt::format("limits: [{{requests: {}, per: hour}}]", version)));
+        }
+        CHECK_CONTAINS(policy(redis, {"history", "1"}).err, "There is no version 1");
+        CHECK_CONTAINS(policy(redis, {"history", "2"}).out, "requests per hour: none → 2");
+    }
+
     void aTrialSaysWhatTheGatewayWouldAndTakesNothing() {
         TestGateway rig(allowing(1));
         Workspace viewer({rig.redis.addViewer()});

@@ -1,3 +1,4 @@
+#include "core/limiter/operations.h"
 #include "tests/support/check.h"
 #include "tests/support/look.h"
 #include "tests/support/test_limiter.h"
@@ -113,6 +114,34 @@ private Q_SLOTS:
         QCOMPARE(snapshot->charts.requests.front().name, "user-23");
         QCOMPARE(lastOf(snapshot->charts.requests, "user-30"), 30);
         QCOMPARE(lastOf(snapshot->charts.requests, ""), 22 * 23 / 2);
+    }
+
+    void aCorrectedCallIsChartedOnceAtItsLastCost() {
+        redis_->apply(withModels(""));
+        TestLimiter limiter(*redis_);
+        const Ticket late = limiter.admit({.input = 3'000'000});
+        const Ticket lost = limiter.admit({.input = 5'000'000});
+        limiter.settle(late, {}, Outcome::Unconfirmed);
+        limiter.settle(lost, {}, Outcome::Unconfirmed);
+        const auto charted = [&] {
+            redis_->advance(5s);
+            const View view{.range = {.length = 5min}, .calls = {user("alice")}};
+            const Charts charts = look(redis_->address(), view)->charts;
+            return std::pair(lastOf(charts.requests, "m"), lastOf(charts.spend, "m"));
+        };
+        QCOMPARE(charted(), std::pair(2.0, 8.0));
+        limiter.settle(late, {.input = 1'000'000});
+        redis_->wait(releaseHolds(redis_->workspace(), {lost.request.id}, {"ann"}));
+        QCOMPARE(charted(), std::pair(2.0, 1.0));
+    }
+
+    void watchedKeysAreChartedForTheRangeThatWasDragged() {
+        redis_->call("SET", "rate_limit:ann", "15", "EX", "600");
+        const Instant end = redis_->time() - 5min;
+        const View view{.range = {.kind = TimeRange::Kind::Fixed, .length = 1min, .end = end}};
+        const Charts charts = look(redis_->address(), view)->charts;
+        QCOMPARE(charts.from, end - 1min);
+        QCOMPARE(charts.to, end);
     }
 
     void forecastsWhenABudgetRunsOut() {

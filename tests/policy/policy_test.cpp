@@ -197,6 +197,26 @@ private Q_SLOTS:
         dearer.models["m"].maxOutput = 99;
         QCOMPARE(writePolicy(both), writePolicy(dearer));
     }
+
+    void whatOneOperatorEditsAndTheOtherRemovesComesBackWhole() {
+        const auto with = [](int places) {
+            return readPolicy(fmt::format("models: {{m: {{price: {{input: 1, output: 2}}, limits: "
+                                          "[{{concurrent: {0}}}, {{usd: 5, per: day}}]}}}}\n"
+                                          "plans: {{p: {{models: [m], limits: [{{concurrent: {0}}}]}}}}\n"
+                                          "users: {{ann: {{plan: p, limits: [{{concurrent: {0}}}]}}}}",
+                                          places))
+                .policy;
+        };
+        QCOMPARE(writePolicy(rebase(with(2), with(1), Policy())), writePolicy(with(2)));
+    }
+
+    void everyDurationReadsBack() {
+        for (const char* typed : {"0", "0.4ms", "100.5s", "1667.5m", "99999.999d", "100000d"}) {
+            QCOMPARE(parseDuration(durationText(parseDuration(typed))), parseDuration(typed));
+        }
+        QCOMPARE(parseDuration("100.5s"), 100'500ms);
+        CHECK_CONTAINS(failureOf([] { parseDuration("9999999999999d"); }), "too long");
+    }
 };
 
 } // namespace headgate::test

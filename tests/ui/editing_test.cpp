@@ -3,6 +3,8 @@
 #include "core/policy/policy_file.h"
 #include "tests/support/test_gateway.h"
 #include "tests/ui/console_driver.h"
+#include "ui/shell/page.h"
+#include "ui/widgets/file_picker.h"
 
 #include <QAbstractItemModelTester>
 #include <QFileDialog>
@@ -101,6 +103,27 @@ private Q_SLOTS:
         QCOMPARE(redis.buckets(user("alice")).front().limit.text(), "30 requests per hour");
         second.clickItem("Whose limits", "free");
         QTRY_COMPARE(second.find<QLineEdit>("Amount")->text(), "30");
+    }
+
+    void aDraftOutlivesAModelThatSomeoneElseRemoved() {
+        TestRedis redis;
+        redis.apply(withModels("tiers: {t: [m]}"));
+        ConsoleDriver console;
+        openLimits(console, redis, "Everyone");
+        const QTemporaryDir folder;
+        QVERIFY(
+            ui::saveFile(folder.filePath("mine.yaml"), withModels("tiers: {t: [m, n]}").c_str()).isEmpty());
+        console.click("Import…");
+        pick(console, folder.filePath("mine.yaml"));
+        CHECK_SHOWS(console, "Review 1 change");
+        redis.apply("models: {m: {price: {input: 1, output: 2}}}\ntiers: {t: [m]}");
+        console.click("Keep my edits on top of theirs");
+        CHECK_SHOWS(console, "'n'");
+        QVERIFY(!console.find("Apply")->isEnabled());
+
+        // As an old call to that model would ask.
+        Q_EMIT console.window().findChild<ui::Page*>("calls")->limitsRequested({{Subject::Kind::Model, "n"}});
+        CHECK_SHOWS(console, "All calls together count against these limits.");
     }
 
     void editsAreUndoneAndRedoneAcrossPages() {

@@ -2,6 +2,7 @@
 #include "tests/support/test_gateway.h"
 #include "tests/ui/console_driver.h"
 
+#include <QMenu>
 #include <QSettings>
 
 #include <algorithm>
@@ -81,6 +82,22 @@ private Q_SLOTS:
         console.restart();
         openLast(console);
         CHECK_SHOWS(console, "$0.000014\nof $7.00");
+    }
+
+    void aTypedBudgetDoesNotFollowToAnotherWorkspace() {
+        ConsoleDriver console;
+        const Environment local{{"XDG_DATA_HOME", qEnvironmentVariable("XDG_DATA_HOME")}};
+        const std::string policy = withModels("limits: [{usd: 90, per: day}]");
+        QCOMPARE(ctl({"policy", "apply", "-", "--workspace", "other"}, local, policy.c_str()).status, 0);
+        console.open({.way = Profile::Way::Local, .dailyBudget = Money::fromDollars(7)});
+        CHECK_SHOWS(console, "of $7.00");
+        for (QMenu* menu : console.window().findChildren<QMenu*>()) {
+            if (menu->title() == "Workspace") {
+                Q_EMIT menu->aboutToShow();
+            }
+        }
+        QTRY_VERIFY(failureOf([&] { console.command("other"); }).empty());
+        CHECK_SHOWS(console, "of $90.00");
     }
 
     void twoConsolesShareOneLocalStoreAndEitherMayLeave() {

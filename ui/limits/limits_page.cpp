@@ -30,13 +30,18 @@ LimitsPage::LimitsPage(Session& session, PolicyDraft& draft)
     connect(subjects_, &SubjectList::currentChanged, this, &LimitsPage::showForm);
     connect(&draft, &PolicyDraft::replaced, this, [this, scroller] {
         const Subject subject = subjects_->current();
-        const std::vector<Owner> owners = limitOwners(draft_.policy());
-        const bool remains =
-            subject.kind == Subject::Kind::User || std::ranges::count(owners, subject, &Owner::subject) > 0;
         QScrollBar* bar = scroller->verticalScrollBar();
-        QTimer::singleShot(0, bar, [bar, place = remains ? bar->value() : 0] { bar->setValue(place); });
-        select(remains ? subject : Subject());
+        const int place = bar->value();
+        select(subject);
+        QTimer::singleShot(0, bar,
+                           [bar, to = subjects_->current() == subject ? place : 0] { bar->setValue(to); });
     });
+}
+
+void LimitsPage::select(const Subject& subject) {
+    const bool exists = subject.kind == Subject::Kind::User ||
+                        std::ranges::count(limitOwners(draft_.policy()), subject, &Owner::subject) > 0;
+    subjects_->select(exists ? subject : Subject());
 }
 
 void LimitsPage::addSubjectCommands() {

@@ -13,7 +13,8 @@ class LimitsPage : public Page {
 public:
     LimitsPage(Session& session, PolicyDraft& draft);
 
-    void select(const Subject& subject) { subjects_->select(subject); }
+    /// Shows everyone instead if the draft has no such plan, model or team.
+    void select(const Subject& subject);
     void describe(View& view) const override;
 
 protected:

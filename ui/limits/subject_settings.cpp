@@ -77,10 +77,9 @@ void addWorkspaceFields(SettingFields& fields, const Policy& policy) {
 void addQueueFields(SettingFields& fields, const Policy& policy) {
     for (std::size_t index = 0; const QString& caption : {Say::tr("Critical calls"), Say::tr("Normal calls"),
                                                           Say::tr("Batch calls")}) {
-        fields.add(caption, text(durationText(policy.queue.at(index))),
-                   [index](Policy& edited, const QString& typed) {
-                       edited.queue.at(index) = typed == "0" ? 0s : typedDuration(typed);
-                   });
+        fields.add(
+            caption, text(durationText(policy.queue.at(index))),
+            [index](Policy& edited, const QString& typed) { edited.queue.at(index) = typedDuration(typed); });
         ++index;
     }
 }

@@ -122,7 +122,7 @@ QString paceOf(const SubjectReading& model, const Snapshot& snapshot) {
     if (pacer->pausedFor > 0s) {
         return Say::tr("Paused for %1 more, because %2.").arg(Format::duration(pacer->pausedFor), cause);
     }
-    return Say::tr("Held to %1, because %2.").arg(Format::limit(pacer->limit), cause) +
+    return Say::tr("Slowed to %1, because %2.").arg(Format::limit(pacer->limit), cause) +
            (adaptation.answersLate ? Say::tr(" It climbs slowly while answers start later than usual.")
                                    : Say::tr(" It climbs back by itself."));
 }

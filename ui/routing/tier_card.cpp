@@ -46,7 +46,12 @@ void TierCard::refresh() {
     const Tier& tier = *policy.tiers.find(name_);
     QStringList listed;
     for (const std::string& model : tier) {
-        const Rates& rates = policy.models.find(model)->price.rates;
+        const Model* known = policy.models.find(model);
+        if (known == nullptr) { // The version that the draft was rebased on has removed it.
+            listed.append(tr("%1  ·  not in the policy").arg(text(model)));
+            continue;
+        }
+        const Rates& rates = known->price.rates;
         listed.append(
             tr("%1  ·  %2 / %3")
                 .arg(text(model), Format::exactMoney(rates.input), Format::exactMoney(rates.output)));

@@ -121,7 +121,7 @@ ChatPrompt CallOptions::prompt() const {
     readField(prompt.temperature, temperature_, parseTemperature, Fractions::Possible);
     readField(prompt.topP, topP_, parseTopP, Fractions::Possible);
     readIfGiven(prompt.maxWait, maxWait_->accessibleName().toStdString(), typedIn(maxWait_),
-                [](const std::string& typed) { return typed == "0" ? 0s : typedDuration(text(typed)); });
+                [](const std::string& typed) { return typedDuration(text(typed)); });
     return prompt;
 }
 

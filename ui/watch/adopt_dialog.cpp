@@ -21,7 +21,7 @@ AdoptDialog::AdoptDialog(QWidget* parent, PolicyDraft& draft, const std::vector<
     grid->setColumnStretch(0, 1);
     grid->setColumnMinimumWidth(1, 140);
     grid->setColumnMinimumWidth(2, 230);
-    for (int place = 0; const QString& heading : {tr("Keys"), tr("Unit"), tr("Scope")}) {
+    for (int place = 0; const QString& heading : {tr("Keys"), tr("Unit"), tr("Subject")}) {
         grid->addWidget(new Line("note", heading), 0, place++);
     }
     for (const WatchRuleUse& use : uses) {
@@ -30,7 +30,7 @@ AdoptDialog::AdoptDialog(QWidget* parent, PolicyDraft& draft, const std::vector<
         const Row& line = rows_.emplace_back(Row{
             use.rule,
             comboBox(tr("Unit of %1").arg(name), {tr("Leave out"), tr("requests"), tr("tokens"), tr("USD")}),
-            comboBox(tr("Scope of %1").arg(name), scopes)});
+            comboBox(tr("Subject of %1").arg(name), scopes)});
         if (const auto owner = std::ranges::find(owners_, likelyOwner(use, draft.policy()),
                                                  [](const Owner& each) { return std::optional(each); });
             owner != owners_.end()) {
@@ -69,7 +69,7 @@ void AdoptDialog::submit() {
             continue;
         }
         if (line.scope->currentIndex() == 0) {
-            problem_->report(tr("Choose the scope of %1.").arg(name));
+            problem_->report(tr("Choose the subject of %1.").arg(name));
             return;
         }
         try {

@@ -6,8 +6,6 @@
 #include "ui/widgets/format.h"
 #include "ui/widgets/typed.h"
 
-#include <QSaveFile>
-
 namespace headgate::ui {
 namespace {
 
@@ -138,8 +136,7 @@ WatchRule WatchRulesDialog::ruleIn(const Row& line) {
         window != windowText(line.rule) || rule.capacity != line.rule.capacity) {
         const bool isRate = window.endsWith("/s");
         rule.refillPerSecond = isRate ? figureIn(window.chopped(2)) : std::nullopt;
-        rule.window =
-            isRate || window.isEmpty() ? std::nullopt : std::optional(parseDuration(window.toStdString()));
+        rule.window = isRate || window.isEmpty() ? std::nullopt : std::optional(typedDuration(window));
     }
     return readWatchRules(writeWatchRules({rule})).front();
 }
@@ -184,13 +181,7 @@ void WatchRulesDialog::importFrom(const QString& path) {
 }
 
 void WatchRulesDialog::exportTo(const QString& path) {
-    attempt([&] {
-        const QByteArray yaml = QByteArray::fromStdString(document());
-        QSaveFile file(path);
-        if (!file.open(QIODevice::WriteOnly) || file.write(yaml) < 0 || !file.commit()) {
-            problem_->report(tr("Cannot write %1: %2").arg(path, file.errorString()));
-        }
-    });
+    attempt([&] { problem_->report(saveFile(path, QByteArray::fromStdString(document()))); });
 }
 
 } // namespace headgate::ui

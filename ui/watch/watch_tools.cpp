@@ -3,6 +3,7 @@
 #include "core/monitor/watch_adoption.h"
 #include "ui/watch/adopt_dialog.h"
 #include "ui/watch/watch_rules_dialog.h"
+#include "ui/widgets/form_dialog.h"
 #include "ui/widgets/format.h"
 
 #include <QAction>
@@ -18,21 +19,8 @@ QPushButton* buttonFor(QAction* action, const QString& caption) {
 }
 
 QDialog* ask(QWidget* parent, const QString& title, const QString& detail, const QString& answer) {
-    auto* dialog = new QDialog(parent);
-    dialog->setWindowTitle(title);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    QLabel* words = paragraph("", detail);
-    words->setFixedWidth(440);
-    QPushButton* cancel = button(WatchTools::tr("Cancel"));
-    QPushButton* agree = button(answer, "primary");
-    QVBoxLayout* layout = column(dialog, 22, 14);
-    layout->setSizeConstraint(QLayout::SetFixedSize);
-    layout->addWidget(new Line("heading", title));
-    layout->addWidget(words);
-    layout->addLayout(row({nullptr, cancel, agree}));
-    QObject::connect(cancel, &QPushButton::clicked, dialog, &QDialog::reject);
-    QObject::connect(agree, &QPushButton::clicked, dialog, &QDialog::accept);
-    dialog->open();
+    auto* dialog = new FormDialog(parent, title, detail, answer);
+    dialog->ask(dialog->success());
     return dialog;
 }
 
