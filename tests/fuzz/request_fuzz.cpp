@@ -9,7 +9,8 @@
 namespace headgate::test {
 namespace {
 
-void plan(Demand demand) {
+void plan(const Demand& asked) {
+    Demand demand = asked;
     static const Policy policy = readPolicy(starterPolicyText()).policy;
     demand.model = autoModel;
     attempt<ApiError>([&] {

@@ -308,7 +308,7 @@ private Q_SLOTS:
 
     void aScheduleLetsAWaitingCallGoWhenItTurns() {
         TestGateway rig(
-            withModels("limits: [{concurrent: 5, schedule: [{from: \"08:00\", to: \"19:00\", amount: 1}]}]"));
+            withModels("limits: [{concurrent: 5, schedule: [{from: '08:00', to: '19:00', amount: 1}]}]"));
         rig.redis.setTime(at("2027-03-10T18:59:58Z"));
         const auto busy = occupy(rig);
         const auto next = enqueue(rig, *rig.gateway, waiting("next"));

@@ -110,7 +110,7 @@ bool counts(const BucketReading& budget, const Script& script) {
 }
 
 Money moneyAfter(const QString& words, const QString& text) {
-    return usd(QRegularExpression(words + "\\$([\\d.]*\\d)").match(text).captured(1).toStdString());
+    return usd(QRegularExpression(words + R"(\$([\d.]*\d))").match(text).captured(1).toStdString());
 }
 
 } // namespace

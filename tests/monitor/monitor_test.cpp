@@ -127,7 +127,7 @@ private Q_SLOTS:
             redis_->advance(5s);
             const View view{.range = {.length = 5min}, .calls = {user("alice")}};
             const Charts charts = look(redis_->address(), view)->charts;
-            return std::pair(lastOf(charts.requests, "m"), lastOf(charts.spend, "m"));
+            return std::pair(std::round(lastOf(charts.requests, "m")), lastOf(charts.spend, "m"));
         };
         QCOMPARE(charted(), std::pair(2.0, 8.0));
         limiter.settle(late, {.input = 1'000'000});

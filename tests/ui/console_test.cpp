@@ -197,7 +197,7 @@ private Q_SLOTS:
         const std::string applied = writePolicy(*rig.inspection().rules->policy);
         for (const char* part :
              {"batch: 5m", "pace: true", "max_priority: critical", "adaptive: {min: 0.25, max: 1}",
-              "{days: [mon, tue, wed, thu], from: \"08:00\", to: \"17:30\", amount: 3}"}) {
+              R"({days: [mon, tue, wed, thu], from: "08:00", to: "17:30", amount: 3})"}) {
             CHECK_CONTAINS(applied, part);
         }
     }

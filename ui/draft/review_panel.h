@@ -16,7 +16,7 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    QPushButton* stepButton(const QString& caption, QAction* action);
+    static QPushButton* stepButton(const QString& caption, QAction* action);
     void refresh();
     void showChanges();
     void showConflict();

@@ -49,7 +49,7 @@ void CheckupDialog::list(const std::vector<Finding>& findings) {
         QLabel* about = paragraph("dim", text(topic));
         auto* whole = new QWidget;
         QHBoxLayout* line =
-            row({verdict, about, paragraph("", text(mend.empty() ? finding : finding + '\n' + mend))}, 10);
+            row({verdict, about, paragraph("", (text(finding) + '\n' + text(mend)).trimmed())}, 10);
         setTone(verdict, tones.at(static_cast<std::size_t>(level)));
         for (QLabel* label : {verdict, about}) {
             label->setFixedWidth(80);
