@@ -17,7 +17,7 @@ const std::vector<std::pair<QString, void (*)()>> parts{
     {"outage", benchOutage},         {"faults", benchFaults}};
 
 // Each part has a process to itself, so that none inherits another's memory or cores.
-int run(QStringList chosen) {
+int run(const QStringList& chosen) {
     if (chosen.value(0) == SteadyLoad::command) {
         SteadyLoad::run(chosen.mid(1));
         return 0;

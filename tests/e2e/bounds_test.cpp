@@ -13,10 +13,11 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 /// headgatectl, which dies if it takes more memory than this. AddressSanitizer maps terabytes that it never
 /// uses, and so keeps the cap itself.
 std::unique_ptr<Program> capped(std::size_t mebibytes, const QStringList& arguments,
-                                Environment environment = {}) {
+                                const Environment& environment = {}) {
 #ifdef __SANITIZE_ADDRESS__
-    environment["ASAN_OPTIONS"] = QString("quarantine_size_mb=8:hard_rss_limit_mb=%1").arg(4 * mebibytes);
-    return std::make_unique<Program>(HEADGATECTL, arguments, environment);
+    Environment withCap = environment;
+    withCap["ASAN_OPTIONS"] = QString("quarantine_size_mb=8:hard_rss_limit_mb=%1").arg(4 * mebibytes);
+    return std::make_unique<Program>(HEADGATECTL, arguments, withCap);
 #else
     return std::make_unique<Program>(
         "prlimit", QStringList{QString("--data=%1").arg(mebibytes * mebibyte), HEADGATECTL} + arguments,

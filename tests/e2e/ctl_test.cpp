@@ -223,7 +223,7 @@ private Q_SLOTS:
         for (int call = 1; call <= 2; ++call) {
             const std::string id = send(gateway->url().endpoint, chat).header("x-headgate-call-id");
             QTRY_VERIFY_WITH_TIMEOUT(
-                (lines += following.process().readAllStandardOutput()).contains(id.c_str()), 30'000);
+                lines.append(following.process().readAllStandardOutput()).contains(id.c_str()), 30'000);
             QCOMPARE(lines.count('\n'), call);
         }
     }

@@ -129,7 +129,7 @@ private Q_SLOTS:
         for (const QString& page : pages()) {
             QVERIFY2(page == "README.md" || textOf("README.md").contains("](" + page + ')'),
                      qPrintable(page));
-            for (const QString& link : allOf("\\]\\(([^):]+)\\)", textOf(page))) {
+            for (const QString& link : allOf(R"(\]\(([^):]+)\))", textOf(page))) {
                 const QString file =
                     link.startsWith('#') ? page : QFileInfo(page).path() + '/' + link.section('#', 0, 0);
                 QVERIFY2(QDir(HEADGATE_SOURCE).exists(file), qPrintable(page + ": " + link));
