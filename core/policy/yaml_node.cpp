@@ -1,9 +1,12 @@
 #include "core/policy/yaml_node.h"
 
+#include "core/policy/yaml_documents.h"
+
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <future>
 #include <set>
 
 namespace headgate {
@@ -39,17 +42,13 @@ YamlNode YamlNode::parse(const std::string& document) {
             "The file has more than 1,000,000 values, counted by its colons, commas, dashes and brackets.");
     }
     try {
-        std::vector<YAML::Node> documents = YAML::LoadAll(document);
-        const auto hasContent = [](const YAML::Node& node) { return !node.IsNull(); };
-        const auto first = std::ranges::find_if(documents, hasContent);
-        if (first == documents.end()) {
+        std::future<void> check = std::async(std::launch::async, checkSingleDocument, std::cref(document));
+        const YAML::Node first = YAML::Load(document);
+        check.get();
+        if (first.IsNull()) {
             throw BadInput("The file is empty, or is all one comment because its lines end in a bare CR.");
         }
-        if (const auto second = std::find_if(first + 1, documents.end(), hasContent);
-            second != documents.end()) {
-            throw YamlError(second->Mark().line + 1, "A second YAML document starts here; keep just one.");
-        }
-        return {*first, first->Mark().line + 1, std::make_shared<std::size_t>(4 * largestDocument)};
+        return {first, first.Mark().line + 1, std::make_shared<std::size_t>(4 * largestDocument)};
     } catch (const YAML::DeepRecursion& error) {
         throw YamlError(error.mark.line + 1,
                         "Lists and fields are nested too deeply here; check the brackets.");

@@ -105,6 +105,7 @@ private Q_SLOTS:
             "line 5: The pattern is not a valid RE2");
         add("users:\n\talice: {}", "line 5:");
         add("---\nusers: {}", "A second YAML document");
+        add("---\n, users: {}", "line 5: A comma");
     }
 
     void saysWhatIsWrongAndWhere() {
@@ -208,6 +209,13 @@ private Q_SLOTS:
                 .policy;
         };
         QCOMPARE(writePolicy(rebase(with(2), with(1), Policy())), writePolicy(with(2)));
+    }
+
+    void aCommaAfterAJsonPolicyIsPointedOut() {
+        const std::string json = R"({"models": {"m": {"price": {"input": 1, "output": 2}}}})";
+        CHECK_CONTAINS(failureOf([&] { readPolicy(json + ","); }), "line 1: A comma");
+        CHECK_CONTAINS(failureOf([&] { readPolicy("," + json); }), "line 1: A comma");
+        QCOMPARE(readPolicy(json + "\n---\n").policy.models.size(), 1U);
     }
 
     void everyDurationReadsBack() {
