@@ -17,6 +17,11 @@ constexpr std::size_t bytesChargedPerNode = 8;
 // The parser takes some 600 bytes for each value, and has no limit of its own.
 constexpr std::ptrdiff_t mostValues = 1'000'000;
 
+// What may be read of a document with its aliases written out. One without any needs less than half of it.
+std::size_t allowanceFor(const std::string& document) {
+    return std::min(YamlNode::largestDocument / 8 + 32 * document.size(), 4 * YamlNode::largestDocument);
+}
+
 bool leadsToValue(char mark) {
     return std::string_view(":,-?[{").find(mark) != std::string_view::npos;
 }
@@ -48,7 +53,7 @@ YamlNode YamlNode::parse(const std::string& document) {
         if (first.IsNull()) {
             throw BadInput("The file is empty, or is all one comment because its lines end in a bare CR.");
         }
-        return {first, first.Mark().line + 1, std::make_shared<std::size_t>(4 * largestDocument)};
+        return {first, first.Mark().line + 1, std::make_shared<std::size_t>(allowanceFor(document))};
     } catch (const YAML::DeepRecursion& error) {
         throw YamlError(error.mark.line + 1,
                         "Lists and fields are nested too deeply here; check the brackets.");

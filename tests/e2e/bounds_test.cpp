@@ -29,7 +29,7 @@ std::string repeated(const std::string& text, int times) {
     return QByteArray::fromStdString(text).repeated(times).toStdString();
 }
 
-/// Each level is ten of the one before.
+/// Thousands of users, each with the same 64 limits, each with the same schedule.
 std::string aliasBomb() {
     std::string yaml = withModels("users:\n  a: &user {limits: &limits [");
     for (int seconds = 1; seconds <= 64; ++seconds) {
@@ -37,7 +37,7 @@ std::string aliasBomb() {
                             seconds == 1 ? "&days [" + repeated("{amount: 1},", 20) + "]" : "*days");
     }
     yaml += "]}\n";
-    for (int number = 0; number < 20'000; ++number) {
+    for (int number = 0; number < 2000; ++number) {
         yaml += fmt::format("  u{}: *user\n", number);
     }
     return yaml;
