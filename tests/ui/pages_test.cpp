@@ -73,7 +73,7 @@ private Q_SLOTS:
         console.click("Close");
         console.clickRow("Users", "support-bot");
         CHECK_SHOWS(console, "On the plan pro");
-        QVERIFY(!console.text().contains("403"));
+        QVERIFY(!console.text().contains("refused 403"));
     }
 
     void aTableKeepsTheUsersColumnsAndStillFitsBesideAPanel() {

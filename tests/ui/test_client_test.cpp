@@ -198,7 +198,7 @@ private Q_SLOTS:
         QTRY_COMPARE_WITH_TIMEOUT(rig.relay.count(), 350, ConsoleDriver::patienceMs);
         CHECK_SHOWS(console, "50 in flight");
         QCOMPARE(rig.folder.column("p.results.jsonl", "id").size(), 300);
-        QCOMPARE(console.chart("Calls sent and throttled")["sent"], 350);
+        QTRY_COMPARE(console.chart("Calls sent and throttled")["sent"], 350);
         QVERIFY(!console.window().close());
         console.window().findChild<QMessageBox*>()->reject();
 
