@@ -3,31 +3,43 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QRegularExpression>
+#include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
 
 namespace headgate {
 namespace {
 
-// The logger's name is the one place where spdlog lets a format be kept with it.
-constexpr const char* jsonLogger = "json";
+struct Log {
+    explicit Log(LogFormat format)
+        : isJson(format == LogFormat::Json),
+          lines("headgate", std::make_shared<spdlog::sinks::stderr_sink_mt>()) {
+        lines.set_pattern(isJson ? R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l",%v)" : "%Y-%m-%dT%T.%eZ %l: %v",
+                          spdlog::pattern_time_type::utc);
+    }
+
+    bool isJson;
+    spdlog::logger lines;
+};
+
+// Not spdlog's default logger, whose first use on two threads ThreadSanitizer takes for a race.
+Log& theLog(LogFormat formatIfFirst = LogFormat::Text) {
+    static Log log(formatIfFirst);
+    return log;
+}
 
 } // namespace
 
 void startLog(LogFormat format) {
-    const bool isJson = format == LogFormat::Json;
-    spdlog::set_default_logger(std::make_shared<spdlog::logger>(
-        isJson ? jsonLogger : "text", std::make_shared<spdlog::sinks::stderr_sink_mt>()));
-    spdlog::set_pattern(isJson ? R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l",%v)" : "%Y-%m-%dT%T.%eZ %l: %v",
-                        spdlog::pattern_time_type::utc);
+    theLog(format);
 }
 
 void logEvent(Severity severity, std::string_view event, std::string_view message,
               std::initializer_list<std::pair<std::string_view, std::string_view>> fields) {
     static const QRegularExpression breaksLines(R"([\p{Cc}\p{Zl}\p{Zp}])");
     constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+    Log& log = theLog();
     QByteArray line;
-    if (spdlog::default_logger_raw()->name() == jsonLogger) {
+    if (log.isJson) {
         QJsonObject object{{"event", QString::fromUtf8(event)}, {"message", QString::fromUtf8(message)}};
         for (const auto& [name, value] : fields) {
             object[QString::fromUtf8(name)] = QString::fromUtf8(value);
@@ -36,7 +48,7 @@ void logEvent(Severity severity, std::string_view event, std::string_view messag
     } else {
         line = QString::fromUtf8(message).replace(breaksLines, " ").toUtf8();
     }
-    spdlog::log(levels.at(static_cast<std::size_t>(severity)), "{}", line.toStdString());
+    log.lines.log(levels.at(static_cast<std::size_t>(severity)), "{}", line.toStdString());
 }
 
 } // namespace headgate

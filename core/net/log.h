@@ -8,7 +8,7 @@ namespace headgate {
 enum class LogFormat { Text, Json };
 enum class Severity { Info, Warning, Error };
 
-/// Sends the log to standard error, a line for each event.
+/// The log goes to standard error, a line for each event, as text unless this comes before the first.
 void startLog(LogFormat format);
 
 /// `event` is a name that programs can match, and `fields` hold what they would otherwise parse out of
