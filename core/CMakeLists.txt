@@ -12,7 +12,7 @@ headgate_library(redis
     RESOURCES lua/*.lua redis-keeper.sh)
 headgate_library(limiter
     PUBLIC headgate_redis
-    PRIVATE ${MSGPUCK_LIBRARY} OpenSSL::Crypto PkgConfig::re2)
+    PRIVATE ${MSGPUCK_LIBRARY} PkgConfig::re2)
 target_compile_definitions(headgate_limiter PRIVATE HEADGATE_VERSION="${PROJECT_VERSION}")
 headgate_library(relay
     PUBLIC headgate_net

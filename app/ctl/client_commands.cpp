@@ -60,7 +60,7 @@ void send(const Arguments& arguments) {
            store && !result.callId.empty() ? store->wait(findCall(store->workspace(), result.callId))
                                            : std::nullopt);
     if (!result.error.isEmpty()) {
-        throw Error("{}", printable(result.error).toStdString());
+        throw Error("{}", printable(result.error.toStdString()));
     }
 }
 

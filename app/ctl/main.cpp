@@ -194,7 +194,7 @@ private:
         applying.add_option("FILE", arguments_.file, "YAML or JSON; - is standard input")->required();
         applying.add_option("--message", arguments_.message, "Why, for the history");
         applying.add_flag("--force", arguments_.force, "Apply even if its base_version is stale");
-        add(policy, "show", "Print the current policy", policyShow)
+        addReport(policy, "show", "Print the current policy", policyShow)
             .add_option("VERSION", arguments_.version, "Or that of this version");
         addReviewCommands(policy);
         CLI::App& importing = addReport(policy, "import-prices",

@@ -49,7 +49,7 @@ void printFindings(const Arguments& arguments, const std::vector<PriceFinding>& 
             fmt::print("{}: {}\n", finding.model, row["change"].toString().toStdString());
             for (const char* field : {"entry", "before", "after", "note"}) {
                 if (row[field].isString()) {
-                    fmt::print("  {:7} {}\n", field, printable(row[field].toString()).toStdString());
+                    fmt::print("  {:7} {}\n", field, printable(row[field].toString().toStdString()));
                 }
             }
         }
@@ -96,7 +96,7 @@ void policyShow(const Arguments& arguments) {
     const RulesPtr rules = store.wait(store.workspace().loadRules());
     const PolicyPtr policy =
         arguments.version ? store.wait(store.workspace().loadPolicy(*arguments.version)) : rules->policy;
-    fmt::print("{}", writePolicy(*policy, rules->version));
+    fmt::print("{}", (arguments.json ? writePolicyAsJson : writePolicy)(*policy, rules->version));
 }
 
 void policyImportPrices(const Arguments& arguments) {

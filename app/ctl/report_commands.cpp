@@ -6,12 +6,14 @@
 #include "core/policy/decimal.h"
 
 #include <algorithm>
+#include <deque>
 #include <future>
 
 namespace headgate::ctl {
 namespace {
 
-constexpr std::size_t subjectsPerPage = 1000; // Redis reads the next while one is being written out.
+constexpr std::size_t subjectsPerPage = 1000;
+constexpr std::size_t pagesAtOnce = 3; // So that Redis has one to read while others are being written out.
 
 std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const Arguments& arguments) {
     if (!arguments.model.empty()) {
@@ -41,7 +43,7 @@ void addBuckets(Table& table, const Inspection& inspection, const std::string& m
     for (const SubjectReading& subject : inspection.subjects) {
         for (const BucketReading& bucket : subject.buckets) {
             if (model.empty() || bucket.limit.model.empty() || bucket.limit.model == model) {
-                table.add(bucket.toJson(inspection.now));
+                table.add(bucket.toReportRow());
             }
         }
     }
@@ -102,47 +104,27 @@ void status(const Arguments& arguments) {
         return store.wait(inspect(store.workspace(), {page.begin(), page.end()}));
     };
     Table table(arguments, {"subject", "limit", "used", "held", "remaining", "waiting", "resets_at"});
-    Inspection page = readFrom(0);
-    for (std::size_t next = subjectsPerPage; next < subjects.size(); next += subjectsPerPage) {
-        std::future<Inspection> following = std::async(std::launch::async, readFrom, next);
+    std::deque<std::future<Inspection>> reading;
+    Inspection page;
+    for (std::size_t next = 0; next < subjects.size() || !reading.empty(); reading.pop_front()) {
+        for (; next < subjects.size() && reading.size() < pagesAtOnce; next += subjectsPerPage) {
+            reading.push_back(std::async(std::launch::async, readFrom, next));
+        }
+        page = reading.front().get();
         addBuckets(table, page, arguments.model);
-        page = following.get();
     }
-    addBuckets(table, page, arguments.model);
     table.print("No limit applies.");
     mentionBlocks(page);
 }
 
 void usage(const Arguments& arguments) {
     const UsageQuery query = queryOf(arguments);
-    QStringList dimensions;
-    for (const std::string& word : dimensionWords.of(query.by)) {
-        dimensions.append(QString::fromStdString(word));
-    }
-    QStringList columns =
-        dimensions + QStringList{"requests", "refused", "input_tokens", "output_tokens", "usd"};
-    if (arguments.csv) {
-        columns += {"failed", "cached_tokens", "estimated_usd", "unconfirmed_usd"};
-    }
     Store store(arguments, Store::Access::Reads);
-    Table table(arguments, columns);
+    Table table(arguments, query.fields(arguments.csv));
     Totals all;
-    for (const auto& [names, totals] : store.wait(queryUsage(store.workspace(), query))) {
-        QJsonObject row{{"name", cell(joined(names, " / "))},
-                        {"requests", cell(totals.requests)},
-                        {"refused", cell(totals.refused)},
-                        {"failed", cell(totals.failed)},
-                        {"input_tokens", cell(totals.input)},
-                        {"output_tokens", cell(totals.output)},
-                        {"cached_tokens", cell(totals.cached)},
-                        {"usd", cell(totals.spent.decimal())},
-                        {"estimated_usd", cell(totals.estimated.decimal())},
-                        {"unconfirmed_usd", cell(totals.unconfirmed.decimal())}};
-        for (auto name = names.begin(); const QString& dimension : dimensions) {
-            row[dimension] = nameCell(*name++);
-        }
-        table.add(row);
-        all.add(totals);
+    for (const UsageRow& row : store.wait(queryUsage(store.workspace(), query))) {
+        table.add(row.toJson(query));
+        all.add(row.totals);
     }
     table.print("No calls were made in that time.");
     if (!arguments.json && !arguments.csv && all != Totals()) {

@@ -130,10 +130,7 @@ void policyHistory(const Arguments& arguments) {
     Store store(arguments, Store::Access::Reads);
     if (const auto version = arguments.version) {
         store.wait(store.workspace().loadRules());
-        const bool hasEarlier = std::ranges::count(store.wait(readVersions(store.workspace())), *version - 1,
-                                                   &AuditEntry::version) > 0;
-        printChanges(arguments,
-                     store.wait(diffVersions(store.workspace(), hasEarlier ? *version - 1 : 0, *version)));
+        printChanges(arguments, store.wait(changesIn(store.workspace(), *version)));
         return;
     }
     Table table(arguments, {"version", "time", "author", "change", "reason"});

@@ -1,9 +1,9 @@
 #include "app/ctl/table.h"
 
 #include "core/monitor/csv.h"
+#include "core/relay/json.h"
 
 #include <QJsonDocument>
-#include <QRegularExpression>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,55 +11,73 @@
 namespace headgate::ctl {
 namespace {
 
-bool isNumber(const QJsonValue& value) {
-    static const QRegularExpression number(R"(^\d+(\.\d+)?$)");
-    return value.isNull() || value.isDouble() || number.match(value.toString()).hasMatch();
+bool isPlainAscii(std::string_view text) {
+    return std::ranges::all_of(text, [](char character) { return character >= ' ' && character <= '~'; });
+}
+
+std::size_t widthOf(const std::string& text) {
+    return isPlainAscii(text) ? text.size() : static_cast<std::size_t>(QString::fromStdString(text).size());
 }
 
 } // namespace
 
-QString printable(QString text) {
-    for (QChar& character : text) {
+std::string printable(const std::string& text) {
+    if (isPlainAscii(text)) {
+        return text.empty() ? "-" : text;
+    }
+    QString characters = QString::fromStdString(text);
+    for (QChar& character : characters) {
         character = character.category() == QChar::Other_Control ? '?' : character;
     }
-    return text.isEmpty() ? "-" : text;
-}
-
-std::string printable(const std::string& text) {
-    return printable(QString::fromStdString(text)).toStdString();
+    return characters.toStdString();
 }
 
 void printJson(const QJsonDocument& document) {
     fmt::print("{}", document.toJson().toStdString());
 }
 
-void Table::Column::add(const QString& text) {
-    texts.push_back(text.toStdString());
-    width = std::max(width, text.size());
+void Table::Column::add(const std::string& text) {
+    isNumeric = isNumeric && (texts.empty() || text.find_first_not_of("0123456789.") == std::string::npos);
+    width = std::max(width, widthOf(texts.emplace_back(printable(text))));
 }
 
 Table::Table(const Arguments& arguments, const QStringList& columns) : arguments_(arguments) {
     for (const QString& field : columns) {
-        columns_.emplace_back(Column{field}).add(field.toUpper().replace('_', ' '));
+        columns_.emplace_back(Column{field.toStdString()})
+            .add(field.toUpper().replace('_', ' ').toStdString());
     }
     data_ = arguments.csv ? columns.join(',').toStdString() + "\r\n" : "";
 }
 
+void Table::addJson(std::string_view row) {
+    data_.append(rows_ == 0 ? "\n" : ",\n").append(row);
+}
+
 void Table::add(const QJsonObject& row) {
     if (arguments_.json) {
-        data_.append(rows_ == 0 ? "\n" : ",\n")
-            .append(QJsonDocument(row).toJson(QJsonDocument::Compact).constData());
+        addJson(QJsonDocument(row).toJson(QJsonDocument::Compact).constData());
     } else if (arguments_.csv) {
         QList<QJsonValue> fields;
         for (const Column& column : columns_) {
-            fields.append(row[column.field]);
+            fields.append(row[QLatin1String(column.field.c_str())]);
         }
         data_ += csvLine(fields).toStdString();
     } else {
         for (Column& column : columns_) {
-            const QJsonValue value = row[column.field];
-            column.add(printable(value.toVariant().toString()));
-            column.isNumeric = column.isNumeric && isNumber(value);
+            column.add(row[QLatin1String(column.field.c_str())].toVariant().toString().toStdString());
+        }
+    }
+    ++rows_;
+}
+
+void Table::add(const ReportRow& row) {
+    if (arguments_.json) {
+        addJson(jsonObject(row));
+    } else {
+        for (Column& column : columns_) {
+            const ReportField::Value& value = std::ranges::find(row, column.field, &ReportField::name)->value;
+            const auto* number = std::get_if<std::int64_t>(&value);
+            column.add(number != nullptr ? std::to_string(*number) : std::get<std::string>(value));
         }
     }
     ++rows_;
@@ -81,8 +99,11 @@ void Table::printText(bool withHeading) const {
     for (std::size_t row = withHeading ? 0 : 1; row <= rows_; ++row) {
         std::string line;
         for (const Column& column : columns_) {
-            line += column.isNumeric ? fmt::format("{:>{}}  ", column.texts[row], column.width)
-                                     : fmt::format("{:<{}}  ", column.texts[row], column.width);
+            const std::string& text = column.texts[row];
+            const std::size_t spare = column.width - widthOf(text);
+            line.append(column.isNumeric ? spare : 0, ' ')
+                .append(text)
+                .append(column.isNumeric ? 2 : spare + 2, ' ');
         }
         fmt::print("{}\n", std::string_view(line).substr(0, line.find_last_not_of(' ') + 1));
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/ctl/commands.h"
+#include "core/policy/report_row.h"
 
 #include <QJsonObject>
 
@@ -14,19 +15,24 @@ public:
 
     void add(const QJsonObject& row);
 
+    /// For text and JSON only.
+    void add(const ReportRow& row);
+
     /// `ifEmpty` goes to standard error when there are no rows.
     void print(std::string_view ifEmpty = {}) const;
     void printText(bool withHeading) const;
 
 private:
     struct Column {
-        QString field;
+        std::string field;
         std::vector<std::string> texts; ///< The heading first.
-        qsizetype width = 0;
+        std::size_t width = 0;
         bool isNumeric = true;
 
-        void add(const QString& text);
+        void add(const std::string& text);
     };
+
+    void addJson(std::string_view row);
 
     const Arguments& arguments_;
     std::vector<Column> columns_;
@@ -48,7 +54,6 @@ inline QJsonValue nameCell(const std::string& name) {
 }
 
 /// A name can hold anything, and must not be able to drive the terminal.
-QString printable(QString text);
 std::string printable(const std::string& text);
 
 void printJson(const QJsonDocument& document);

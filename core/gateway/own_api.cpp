@@ -3,10 +3,12 @@
 #include "core/gateway/admission.h"
 #include "core/limiter/inspection.h"
 #include "core/limiter/receipt.h"
+#include "core/relay/json.h"
 #include "core/relay/own_requests.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
+#include <QJsonObject>
 
 #include <algorithm>
 
@@ -15,8 +17,7 @@ namespace {
 
 constexpr std::size_t holdNameLength = 32;
 
-template <typename Json>
-Response responseWith(const Json& json) {
+Response responseWith(const QJsonObject& json) {
     return jsonResponse(200, QJsonDocument(json).toJson(QJsonDocument::Compact).toStdString());
 }
 
@@ -80,11 +81,11 @@ Task<> serveLimits(CallContext& context, Exchange& exchange) {
     const Caller caller = identifyCaller(*policy, credential, exchange.request().headers, "");
     const std::vector<Scope> own{scopeOf(*policy, {Subject::Kind::User, caller.user}, caller.plan)};
     const Inspection inspection = co_await inspectScopes(workspace, policy, own);
-    QJsonArray buckets;
+    std::vector<std::string> buckets;
     for (const BucketReading& bucket : inspection.subjects.front().buckets) {
-        buckets.append(bucket.toJson(inspection.now));
+        buckets.push_back(jsonObject(bucket.toReportRow()));
     }
-    const Response response = responseWith(buckets);
+    const Response response = jsonResponse(200, "[" + joined(buckets, ",") + "]");
     co_await exchange.respond(response);
 }
 

@@ -38,11 +38,17 @@ Task<std::vector<AuditEntry>> readAudit(Workspace& workspace) {
 
 Task<std::vector<Change>> diffVersions(Workspace& workspace, PolicyVersion from, PolicyVersion to) {
     const PolicyPtr after = co_await workspace.loadPolicy(to);
-    PolicyPtr before = std::make_shared<const Policy>();
-    if (from != 0) {
-        before = co_await workspace.loadPolicy(from);
-    }
+    const PolicyPtr before = co_await workspace.loadPolicy(from);
     co_return diffPolicies(*before, *after);
+}
+
+Task<std::vector<Change>> changesIn(Workspace& workspace, PolicyVersion version) {
+    const std::vector<AuditEntry> kept = co_await readVersions(workspace);
+    if (std::ranges::count(kept, version - 1, &AuditEntry::version) > 0) {
+        co_return co_await diffVersions(workspace, version - 1, version);
+    }
+    const PolicyPtr oldest = co_await workspace.loadPolicy(version);
+    co_return diffPolicies({}, *oldest);
 }
 
 Task<PolicyVersion> rollBack(Workspace& workspace, PolicyVersion version, PolicyVersion base,

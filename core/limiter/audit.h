@@ -19,9 +19,11 @@ struct AuditEntry {
 Task<std::vector<AuditEntry>> readVersions(Workspace& workspace);
 Task<std::vector<AuditEntry>> readAudit(Workspace& workspace);
 
-/// What changes from one version to another; from version 0, all that the other says. Throws BadInput for a
-/// version that is not kept.
+/// What changes from one version to another. Throws BadInput for a version that is not kept.
 Task<std::vector<Change>> diffVersions(Workspace& workspace, PolicyVersion from, PolicyVersion to);
+
+/// What a version changed; for the oldest that is kept, all that it says.
+Task<std::vector<Change>> changesIn(Workspace& workspace, PolicyVersion version);
 
 /// Applies an earlier version's policy again, in place of `base`, as the next version.
 Task<PolicyVersion> rollBack(Workspace& workspace, PolicyVersion version, PolicyVersion base,

@@ -3,9 +3,10 @@
 #include "core/policy/diff.h"
 #include "core/policy/policy_file.h"
 
+#include <QCryptographicHash>
+#include <QFileInfo>
 #include <QRandomGenerator>
 #include <QSysInfo>
-#include <openssl/sha.h>
 
 #include <algorithm>
 
@@ -96,7 +97,8 @@ Task<std::vector<std::string>> listWorkspaces(RedisConnection& redis) {
 }
 
 std::string currentOperator() {
-    return (qEnvironmentVariable("USER", "someone") + "@" + QSysInfo::machineHostName()).toStdString();
+    return (qEnvironmentVariable("USER", QFileInfo("/proc/self").owner()) + "@" + QSysInfo::machineHostName())
+        .toStdString();
 }
 
 std::string newSecret() {
@@ -107,10 +109,7 @@ std::string newSecret() {
 
 // A key is 192 random bits, so a fast hash without salt cannot be searched.
 std::string hashOfSecret(std::string_view secret) {
-    QByteArray digest(SHA256_DIGEST_LENGTH, 0);
-    SHA256(reinterpret_cast<const unsigned char*>(secret.data()), secret.size(),
-           reinterpret_cast<unsigned char*>(digest.data()));
-    return digest.toHex().toStdString();
+    return QCryptographicHash::hash(secret, QCryptographicHash::Sha256).toHex().toStdString();
 }
 
 std::string keyIdOf(const std::string& hash) {

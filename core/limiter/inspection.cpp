@@ -105,6 +105,9 @@ Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, cons
     Unpacker readings = results.array();
     for (std::size_t index = 0; index < page.size(); ++index) {
         unpackReading(readings.array(), scopes[index], page[index]);
+        for (BucketReading& bucket : page[index].buckets) {
+            bucket.readAt = reply.now;
+        }
     }
     Unpacker loss = results.array();
     if (const auto at = loss.next<std::optional<Instant>>()) {
@@ -113,13 +116,8 @@ Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, cons
     co_return reply.stamp;
 }
 
-QJsonValue amountJson(const Quantity& quantity) {
-    return quantity.unit == Unit::Usd ? QJsonValue(QString::fromStdString(quantity.decimal()))
-                                      : QJsonValue(static_cast<qint64>(quantity.count));
-}
-
-QJsonValue textJson(const std::string& text) {
-    return text.empty() ? QJsonValue() : QString::fromStdString(text);
+ReportField::Value valueOf(const Quantity& quantity) {
+    return quantity.unit == Unit::Usd ? ReportField::Value(quantity.decimal()) : quantity.count;
 }
 
 Scope scopeFor(const Policy& policy, const SubjectReading& reading) {
@@ -153,29 +151,23 @@ std::string BucketReading::title() const {
     return isAdaptive ? Obstacle::adaptiveTitle(subject) : limitTitle(owner, limit);
 }
 
-QJsonObject BucketReading::toJson(Instant now) const {
-    const Instant fullAt = std::chrono::ceil<std::chrono::seconds>(now + untilFull);
-    // In the order in which the object keeps them, and with names that it need not convert.
-    QJsonObject json;
-    const auto add = [&json](const char* name, const QJsonValue& value) {
-        json.insert(QLatin1String(name), value);
-    };
-    add("algorithm", textJson(isAdaptive ? "adaptive" : algorithmWords[limit.algorithm]));
-    add("amount", amountJson(limit.amount));
-    add("granted", amountJson(granted));
-    add("held", amountJson(held));
-    add("limit", textJson(limit.text() + (isAdaptive ? " (adaptive)" : "")));
-    add("mode", textJson(modeWords[limit.mode]));
-    add("model", textJson(limit.model));
-    add("per", textJson(limit.unit() == Unit::Concurrent ? "" : limit.per.text()));
-    add("remaining", amountJson(remaining()));
-    add("resets_at", textJson(untilFull > 0s ? instantText(fullAt) : ""));
-    add("subject", textJson(subject.text()));
-    add("unit", textJson(unitWords[limit.unit()]));
-    add("used", amountJson(used));
-    add("waiting", static_cast<qint64>(waiting));
-    add("would_refuse", limit.mode == Mode::Watch ? static_cast<qint64>(wouldRefuse) : QJsonValue());
-    return json;
+ReportRow BucketReading::toReportRow() const {
+    return {
+        {"subject", subject.text()},
+        {"limit", limit.text() + (isAdaptive ? " (adaptive)" : "")},
+        {"unit", unitWords[limit.unit()]},
+        {"per", limit.unit() == Unit::Concurrent ? "" : limit.per.text()},
+        {"model", limit.model},
+        {"algorithm", isAdaptive ? "adaptive" : algorithmWords[limit.algorithm]},
+        {"mode", modeWords[limit.mode]},
+        {"amount", valueOf(limit.amount)},
+        {"granted", valueOf(granted)},
+        {"used", valueOf(used)},
+        {"held", valueOf(held)},
+        {"remaining", valueOf(remaining())},
+        {"waiting", waiting},
+        {"resets_at", untilFull > 0s ? instantText(std::chrono::ceil<std::chrono::seconds>(fullAt())) : ""},
+        {"would_refuse", limit.mode == Mode::Watch ? ReportField::Value(wouldRefuse) : ""}};
 }
 
 Quantity BucketReading::remaining() const {

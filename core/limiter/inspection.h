@@ -3,8 +3,7 @@
 #include "core/limiter/journal.h"
 #include "core/limiter/ledger.h"
 #include "core/limiter/writer_report.h"
-
-#include <QJsonObject>
+#include "core/policy/report_row.h"
 
 // Reading buckets. All of it works for a Redis user who may not write.
 namespace headgate {
@@ -24,13 +23,16 @@ struct BucketReading {
     Duration pausedFor{};
     bool isAheadOfPace = false;
     bool isAdaptive = false; ///< The limit is not in the policy, but follows a relay's push-back.
+    Instant readAt;          ///< A long inspection reads its buckets at different times.
+
+    Instant fullAt() const { return readAt + untilFull; }
 
     /// As refusals name it.
     std::string title() const;
 
     /// As `headgatectl status` and the gateway give it. Money is text, because a JSON number would lose
     /// digits.
-    QJsonObject toJson(Instant now) const;
+    ReportRow toReportRow() const;
 
     Quantity remaining() const;
 

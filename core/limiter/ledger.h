@@ -4,6 +4,9 @@
 
 namespace headgate {
 
+/// After its end, because calls in flight are booked to the period of their admission.
+constexpr Duration periodStillMovesFor = 15min;
+
 struct Totals {
     std::int64_t requests = 0;
     std::int64_t refused = 0;

@@ -2,6 +2,8 @@
 
 #include "core/limiter/ledger.h"
 
+#include <QJsonObject>
+
 // Reports on the ledger.
 namespace headgate {
 
@@ -15,14 +17,19 @@ constexpr Words<Dimension, 5> dimensionWords{"something to group by",
 
 struct UsageQuery {
     std::vector<Dimension> by;
-    /// Both are included. A date that is not given is today.
+    /// Both are included. Without `to` it ends today, and without `from` it is one day.
     QDate from;
     QDate to;
+
+    /// The fields of its rows for a table: the dimensions, the main figures and, if wanted, the rest.
+    QStringList fields(bool inFull) const;
 };
 
 struct UsageRow {
     std::vector<std::string> names; ///< One for each of the query's dimensions.
     Totals totals;
+
+    QJsonObject toJson(const UsageQuery& query) const;
 };
 
 /// The dearest first, or by day if that is the first dimension. Throws BadInput if the ledger no longer

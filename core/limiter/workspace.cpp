@@ -115,8 +115,18 @@ Task<PolicyPtr> Workspace::loadPolicy(PolicyVersion version) {
 }
 
 Task<RulesPtr> Workspace::loadRules() {
-    // Many calls learn of an edit at once. One reads the policy, and the others find it read.
+    // Many calls ask at once. A reading that began after they asked serves them all.
+    const std::int64_t begunBefore = loadsBegun_;
     const Turnstile::Turn turn = co_await loading_.enter();
+    if (lastLoadDone_ <= begunBefore) {
+        ++loadsBegun_;
+        co_await readRules();
+        lastLoadDone_ = loadsBegun_;
+    }
+    co_return rules_;
+}
+
+Task<> Workspace::readRules() {
     const Reply meta =
         co_await redis_.call(Command("HMGET", key("meta"), "format", "version", "stamp", "applied"));
     if (meta.items.at(0).isNil()) {
@@ -129,7 +139,7 @@ Task<RulesPtr> Workspace::loadRules() {
     const std::int64_t stamp = numberIn(meta.items.at(2));
     const std::int64_t policyStamp = numberIn(meta.items.at(3));
     if (rules_ && rules_->stamp == stamp) {
-        co_return rules_;
+        co_return;
     }
     PolicyPtr policy = rules_ && rules_->policyStamp == policyStamp ? rules_->policy : nullptr;
     if (!policy) {
@@ -141,7 +151,6 @@ Task<RulesPtr> Workspace::loadRules() {
         Unpacker(record) >> block.endsAt >> block.cutsStreams >> block.since >> block.author >> block.reason;
     });
     rules_ = std::make_shared<const Rules>(std::move(rules));
-    co_return rules_;
 }
 
 Task<ScriptReply> Workspace::run(const Script& script, std::string arguments, std::string attachment) {

@@ -129,6 +129,7 @@ public:
                 std::function<void(const std::string& field, const std::string& value)> visit);
 
 private:
+    Task<> readRules();
     /// The calendar around one minute.
     struct Frame {
         Instant from;
@@ -145,6 +146,8 @@ private:
     std::string prefix_;
     RedisConnection redis_;
     Turnstile loading_;
+    std::int64_t loadsBegun_ = 0;
+    std::int64_t lastLoadDone_ = 0;
     RulesPtr rules_;
     std::int64_t stampSeen_ = 0;
     Frame frame_;

@@ -7,7 +7,6 @@ namespace {
 
 using Trace = JournalCache::Trace;
 
-constexpr std::size_t mostLines = 8;
 constexpr std::int64_t binsPerChart = 120;
 
 std::vector<UsageBin> evenBins(const JournalCache& journal, const Charts& charts, Duration lead) {
@@ -54,7 +53,7 @@ std::vector<std::optional<std::string>> leadingNames(const std::vector<UsageBin>
         }
     }
     std::ranges::sort(ranked, std::greater());
-    ranked.resize(std::min(ranked.size(), mostLines));
+    ranked.resize(std::min(ranked.size(), Charts::mostLines));
     std::vector<std::optional<std::string>> names;
     for (const auto& entry : ranked) {
         names.emplace_back(entry.second);
@@ -129,12 +128,6 @@ ChartLine::Kind kindOf(const Charts& charts) {
     return charts.grouping == Grouping::ByUser ? ChartLine::Kind::User : ChartLine::Kind::Model;
 }
 
-Latency percentilesOf(std::vector<Duration>& latencies) {
-    std::ranges::sort(latencies);
-    const auto at = [&](std::size_t percent) { return latencies[latencies.size() * percent / 100]; };
-    return {at(50), at(90), at(99)};
-}
-
 } // namespace
 
 std::vector<UsageBin> binCalls(const JournalCache& journal, const Charts& charts, Duration lead) {
@@ -181,7 +174,7 @@ void addJournalLines(Charts& charts, const JournalCache& journal) {
     });
     charts.refusals = trailingLines(refusals, ChartLine::Kind::Figure, requestsPerMinute);
     for (auto& [model, all] : byModel) {
-        charts.latencyByModel.emplace(model, percentilesOf(all));
+        charts.latencyByModel.emplace(model, Latency::of(std::move(all)));
     }
     if (byModel.empty()) {
         return;
@@ -190,7 +183,7 @@ void addJournalLines(Charts& charts, const JournalCache& journal) {
         {ChartLine::Kind::Figure, "p50"}, {ChartLine::Kind::Figure, "p90"}, {ChartLine::Kind::Figure, "p99"}};
     for (std::size_t index = 0; index < latencies.size(); ++index) {
         if (!latencies[index].empty()) {
-            const auto [median, p90, p99] = percentilesOf(latencies[index]);
+            const auto [median, p90, p99] = Latency::of(std::move(latencies[index]));
             for (auto line = charts.latency.begin(); const Duration value : {median, p90, p99}) {
                 (line++)->points.push_back({refusals[index].to, toSeconds(value)});
             }

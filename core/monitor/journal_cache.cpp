@@ -66,6 +66,7 @@ Task<bool> JournalCache::catchUp(Workspace& workspace) {
 }
 
 Task<> JournalCache::refresh(Workspace& workspace, const CallQuery& query, Instant from) {
+    const std::pair spanBefore(oldest_, newest_);
     bool goesOn = query_ == query && names_.size() < mostNames && oldest_ > 0;
     if (goesOn) {
         goesOn = co_await catchUp(workspace);
@@ -95,7 +96,9 @@ Task<> JournalCache::refresh(Workspace& workspace, const CallQuery& query, Insta
             }
         }
     }
-    voidCorrected();
+    if (!goesOn || spanBefore != std::pair(oldest_, newest_)) {
+        voidCorrected();
+    }
     isSearching_ = oldest_ > 0 && wantsMore();
     calls_.resize(std::min(calls_.size(), mostCallsListed));
     for (; traces_.size() > mostTraces; traces_.pop_back()) {

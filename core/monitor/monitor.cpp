@@ -95,7 +95,8 @@ Task<> Monitor::read(Snapshot& snapshot, const View& view) {
     snapshot.view = view;
     snapshot.hasCharts = view.showsCharts && !view.isMinimised;
     // For watched keys, which have no time zone. A workspace's charts go by its own.
-    std::tie(snapshot.charts.from, snapshot.charts.to) = view.range.at(snapshot.at, Calendar("UTC"));
+    static const Calendar utc("UTC");
+    std::tie(snapshot.charts.from, snapshot.charts.to) = view.range.at(snapshot.at, utc);
     snapshot.charts.grouping = view.grouping;
     snapshot.state = Snapshot::State::Live;
     try {

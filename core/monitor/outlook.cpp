@@ -16,9 +16,9 @@ void addLatency(Headline& headline, const std::vector<CallRecord>& calls, Instan
         }
     }
     if (!latencies.empty()) {
-        std::ranges::sort(latencies);
-        headline.medianLatency = latencies[latencies.size() / 2];
-        headline.p99Latency = latencies[latencies.size() * 99 / 100];
+        const Latency latency = Latency::of(std::move(latencies));
+        headline.medianLatency = latency.median;
+        headline.p99Latency = latency.p99;
     }
 }
 

@@ -10,7 +10,6 @@ namespace {
 using Kind = Subject::Kind;
 
 constexpr Duration readInterval = 1s;
-constexpr Duration stillMovingFor = 15min; // Calls in flight are booked to the period of their admission.
 constexpr const char* lastRankConsidered = "23";
 
 bool counts(const Subject& subject, const LedgerRow& row, bool isUsersRow) {
@@ -96,7 +95,7 @@ Task<std::vector<UsageBin>> PeriodCache::read(Workspace& workspace, RulesPtr rul
     }
     std::vector<UsageBin> bins;
     for (const auto& [period, span] : wanted) {
-        if (!bins_.contains(period) || (isDue && span.to + stillMovingFor > readAt_)) {
+        if (!bins_.contains(period) || (isDue && span.to + periodStillMovesFor > readAt_)) {
             UsageBin fresh = co_await readPeriod(workspace, period);
             bins_[period] = std::move(fresh);
         }

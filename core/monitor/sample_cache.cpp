@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace headgate {
-namespace {
-
-// Calls that were in flight at midnight are booked to the day before for a while yet.
-constexpr Duration dayStillMoving = 15min;
-
-} // namespace
 
 Task<> SampleCache::refresh(Workspace& workspace, const Survey& live, Duration reach) {
     const Instant now = live.sample.at;
@@ -42,7 +36,7 @@ Task<> SampleCache::closePastDays(Workspace& workspace, const Survey& live) {
         const Sample& sample = entry->second;
         if (std::exchange(laterDay, sample.day) != sample.day) {
             const Instant closed = closedAt_[sample.day];
-            if (closed < sample.at + step() + dayStillMoving && live.sample.at - closed >= 5s) {
+            if (closed < sample.at + step() + periodStillMovesFor && live.sample.at - closed >= 5s) {
                 lastOfTheirDays.push_back(sample);
             }
         }

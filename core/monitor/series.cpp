@@ -7,9 +7,6 @@ namespace {
 
 using Kind = Subject::Kind;
 
-constexpr std::size_t mostLines = 8;
-constexpr std::int64_t mostPoints = 300; // About one for every two pixels.
-
 std::optional<Sample::Line> lineOf(const Sample& sample, const Subject& subject) {
     if (subject.kind == Kind::Everyone) {
         return Sample::Line{.today = sample.today, .fill = sample.fill};
@@ -194,7 +191,7 @@ std::vector<Subject> leadingSubjects(Samples samples, Grouping grouping, Instant
                       shareOf(line.today.spent.nanos(), live.today.spent.nanos())}),
             subject);
     }
-    while (ranked.size() > mostLines) {
+    while (ranked.size() > Charts::mostLines) {
         ranked.erase(std::ranges::min_element(ranked));
     }
     std::vector<Subject> subjects;
@@ -206,7 +203,8 @@ std::vector<Subject> leadingSubjects(Samples samples, Grouping grouping, Instant
 }
 
 void addRateLines(Charts& charts, Samples samples, Duration step, const std::vector<Subject>& subjects) {
-    const Duration width = step * std::max<std::int64_t>((charts.to - charts.from) / mostPoints / step, 1);
+    const Duration width =
+        step * std::max<std::int64_t>((charts.to - charts.from) / Charts::mostPoints / step, 1);
     const Duration window = std::max<Duration>(width, 1min);
     const std::vector<Bin> bins = binsOf(samples, charts.from, width, longestSilence(step));
 
@@ -255,7 +253,7 @@ void addSpendLines(Charts& charts, Samples samples, const std::vector<Subject>& 
     const Samples today(firstToday, samples.end());
     // Spend cannot move while no gateway runs, so these lines have no gaps.
     const std::vector<Bin> bins =
-        binsOf(today, charts.spendFrom, Duration(24h) / mostPoints, Duration::max());
+        binsOf(today, charts.spendFrom, Duration(24h) / Charts::mostPoints, Duration::max());
     const auto dollars = [](const Series& series, const Bin& bin) {
         const std::optional<Money> spent = series.spentToday(bin.last);
         return spent ? std::optional(spent->dollars()) : std::nullopt;

@@ -9,6 +9,12 @@ std::optional<double> costPerCall(const Totals& used) {
                              : std::nullopt;
 }
 
+Latency Latency::of(std::vector<Duration> calls) {
+    std::ranges::sort(calls);
+    const auto at = [&](std::size_t percent) { return calls.at(calls.size() * percent / 100); };
+    return {at(50), at(90), at(99)};
+}
+
 std::optional<double> Headline::refusedShare() const {
     const std::int64_t calls = lastMinute.requests + lastMinute.refused;
     if (calls <= 0) {

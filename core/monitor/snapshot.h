@@ -41,6 +41,9 @@ struct Latency {
     Duration median{};
     Duration p90{};
     Duration p99{};
+
+    /// Of one call or more.
+    static Latency of(std::vector<Duration> calls);
 };
 
 struct PolicyMark {
@@ -49,6 +52,9 @@ struct PolicyMark {
 };
 
 struct Charts {
+    static constexpr std::size_t mostLines = 8;
+    static constexpr std::int64_t mostPoints = 300; ///< About one for every two pixels.
+
     enum class Source { Samples, Journal, Days, Months };
 
     Instant from;

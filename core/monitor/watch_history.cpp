@@ -6,8 +6,6 @@ namespace headgate {
 namespace {
 
 constexpr std::size_t mostKeysFollowed = 64;
-constexpr std::size_t mostLines = 8;
-constexpr std::int64_t mostPoints = 300;
 constexpr Duration reach = 2h;
 constexpr Duration longestSilence = 12s;
 
@@ -56,10 +54,10 @@ void WatchHistory::addLines(Charts& charts) const {
             ranked.emplace_back(std::pair(lowest, -points.back().callsPerMinute.value_or(0)), &key);
         }
     }
-    while (ranked.size() > mostLines) {
+    while (ranked.size() > Charts::mostLines) {
         ranked.erase(std::ranges::max_element(ranked));
     }
-    const Duration width = (charts.to - charts.from) / mostPoints;
+    const Duration width = (charts.to - charts.from) / Charts::mostPoints;
     for (const auto& entry : ranked) {
         ChartLine fill{ChartLine::Kind::Watched, *entry.second};
         ChartLine requests = fill;

@@ -16,11 +16,11 @@ public:
     /// Adds what the view shows of them. The snapshot's time, state and chart range are set already.
     Task<> read(Snapshot& snapshot, const View& view);
 
-    /// Puts the keys' lines in place of any others. They have no tokens and no spend.
-    void addCharts(Charts& charts) const;
-
 private:
     Task<> refresh(Instant now);
+
+    /// Puts the keys' lines in place of any others. They have no tokens and no spend.
+    void addCharts(Charts& charts) const;
 
     RedisConnection& redis_;
     std::optional<WatchRules> newRules_;

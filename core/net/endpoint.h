@@ -29,7 +29,7 @@ struct Endpoint {
     bool operator==(const Endpoint&) const = default;
 };
 
-/// The root of an OpenAI-compatible API, such as https://api.example.com/v1.
+/// The root of an API, such as https://api.example.com/v1.
 struct BaseUrl {
     Endpoint endpoint;
     std::string path; ///< Without a slash at its end.

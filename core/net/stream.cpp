@@ -199,7 +199,7 @@ Task<Stream> Stream::connect(Endpoint endpoint, Duration timeout) {
 Stream::~Stream() {
     if (state_) {
         // The watchdog shares the state, so it is let go of on the loop's own thread.
-        const Executor loop = executor();
+        const Executor loop = state_->socket.get_executor();
         asio::dispatch(loop, [state = std::move(state_)] { state->close(); });
     }
 }
@@ -266,10 +266,6 @@ void Stream::stopSending() {
 
 void Stream::close() {
     state_->close();
-}
-
-Executor Stream::executor() const {
-    return state_->socket.get_executor();
 }
 
 struct Listener::Acceptor : Tcp::acceptor {

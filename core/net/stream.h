@@ -57,8 +57,6 @@ public:
     /// Makes whatever is under way throw.
     void close();
 
-    Executor executor() const;
-
 private:
     friend class Listener;
     struct State;

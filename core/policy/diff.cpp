@@ -20,14 +20,8 @@ void note(Changes& changes, const std::string& what, const std::string& before, 
 }
 
 std::string scheduleText(const ScheduleEntry& entry) {
-    std::vector<std::string> days;
-    for (std::size_t day = 0; day < entry.days.size(); ++day) {
-        if (entry.days.test(day)) {
-            days.push_back(weekdayWords[day]);
-        }
-    }
     return fmt::format("{} from {} to {} {}", entry.amount.text(), clockText(entry.from), clockText(entry.to),
-                       entry.days.all() ? "every day" : "on " + joined(days, " "));
+                       entry.days.all() ? "every day" : "on " + joined(entry.dayWords(), " "));
 }
 
 /// The amount, and whatever else sets `limit` apart from `other`.

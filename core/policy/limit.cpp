@@ -65,12 +65,27 @@ std::string Period::text() const {
                                        : periodWords[static_cast<std::size_t>(named - namedPeriods.begin())];
 }
 
+std::vector<std::string> ScheduleEntry::dayWords() const {
+    std::vector<std::string> words;
+    for (std::size_t day = 0; day < days.size() && !days.all(); ++day) {
+        if (days.test(day)) {
+            words.push_back(weekdayWords[day]);
+        }
+    }
+    return words;
+}
+
 bool ScheduleEntry::covers(WallTime time) const {
     const bool begun = days.test(time.weekday) && time.sinceMidnight >= from;
     if (from < to) {
         return begun && time.sinceMidnight < to;
     }
     return begun || (days.test((time.weekday + 6) % 7) && time.sinceMidnight < to);
+}
+
+Limit Limit::dailyBudget(Money budget) {
+    return {
+        .amount = {Unit::Usd, budget.nanos()}, .per = Period::parse("day"), .algorithm = Algorithm::Calendar};
 }
 
 Algorithm Limit::defaultAlgorithm() const {

@@ -69,6 +69,10 @@ struct ScheduleEntry {
     Quantity amount;
 
     bool covers(WallTime time) const;
+
+    /// None if it is for every day.
+    std::vector<std::string> dayWords() const;
+
     bool operator==(const ScheduleEntry&) const = default;
 };
 
@@ -83,6 +87,8 @@ struct Limit {
     bool countCached = true;
     HoldBasis hold = HoldBasis::WorstCase;
     bool pace = false;
+
+    static Limit dailyBudget(Money budget);
 
     Unit unit() const { return amount.unit; }
     bool isDailyBudget() const {

@@ -16,6 +16,9 @@ PolicyFile readPolicy(const std::string& document);
 /// YAML that readPolicy reads back to an equal policy. Fields at their defaults are left out.
 std::string writePolicy(const Policy& policy, std::optional<PolicyVersion> baseVersion = {});
 
+/// The same as JSON, in which money is text, so that it stays exact.
+std::string writePolicyAsJson(const Policy& policy, std::optional<PolicyVersion> baseVersion = {});
+
 /// What readPolicy would object to in a policy that was built in memory; empty if nothing.
 std::string findPolicyFault(const Policy& policy);
 std::string findFaultIn(const std::string& document);

@@ -8,31 +8,43 @@
 namespace headgate {
 namespace {
 
+struct Output : YAML::Emitter {
+    bool isJson = false;
+};
+
 /// Writes one mapping; it ends when this goes out of scope.
 class Fields {
 public:
-    explicit Fields(YAML::Emitter& out, YAML::EMITTER_MANIP style = YAML::Block) : out_(out) {
-        out_ << style << YAML::BeginMap;
+    explicit Fields(Output& out, YAML::EMITTER_MANIP style = YAML::Block) : out_(out) {
+        out_ << (out_.isJson ? YAML::Flow : style) << YAML::BeginMap;
     }
     ~Fields() { out_ << YAML::EndMap; }
     Fields(const Fields&) = delete;
     Fields& operator=(const Fields&) = delete;
 
     /// The caller writes the value.
-    YAML::Emitter& open(const std::string& field) { return text(out_ << YAML::Key, field) << YAML::Value; }
+    Output& open(const std::string& field) {
+        text(field);
+        return out_;
+    }
 
-    void add(const std::string& field, const std::string& value) { text(open(field), value); }
+    void add(const std::string& field, const std::string& value) {
+        open(field);
+        text(value);
+    }
 
     void add(const std::string& field, const std::vector<std::string>& values) {
         open(field) << YAML::Flow << YAML::BeginSeq;
         for (const std::string& value : values) {
-            text(out_, value);
+            text(value);
         }
         out_ << YAML::EndSeq;
     }
 
     void add(const std::string& field, Money value) { add(field, value.decimal()); }
-    void add(const std::string& field, const Quantity& value) { add(field, value.decimal()); }
+    void add(const std::string& field, const Quantity& value) {
+        value.unit == Unit::Usd ? add(field, value.money()) : add(field, value.count);
+    }
     void add(const std::string& field, const Pattern& value) {
         open(field) << YAML::DoubleQuoted << value.source();
     }
@@ -41,7 +53,7 @@ public:
     template <typename Number>
         requires std::is_arithmetic_v<Number>
     void add(const std::string& field, Number value) {
-        add(field, fmt::format("{}", value));
+        open(field) << fmt::format("{}", value);
     }
 
     template <typename Value>
@@ -81,33 +93,26 @@ public:
 
 private:
     /// Left to itself, the emitter writes some text bare that its own parser then reads differently.
-    static YAML::Emitter& text(YAML::Emitter& out, const std::string& value) {
+    void text(const std::string& value) {
         const bool plain = std::ranges::all_of(value, [](unsigned char c) {
             return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-' || c == '/';
         });
-        return out << (plain && !value.starts_with('-') && !value.starts_with('.') ? YAML::Auto
-                                                                                   : YAML::DoubleQuoted)
-                   << value;
+        const bool isBare = plain && !out_.isJson && !value.starts_with('-') && !value.starts_with('.');
+        out_ << (isBare ? YAML::Auto : YAML::DoubleQuoted) << value;
     }
 
-    YAML::Emitter& out_;
+    Output& out_;
 };
 
-void writeScheduleEntry(YAML::Emitter& out, const ScheduleEntry& entry) {
+void writeScheduleEntry(Output& out, const ScheduleEntry& entry) {
     Fields fields(out, YAML::Flow);
-    std::vector<std::string> days;
-    for (std::size_t day = 0; day < entry.days.size() && !entry.days.all(); ++day) {
-        if (entry.days.test(day)) {
-            days.push_back(weekdayWords[day]);
-        }
-    }
-    fields.addUnless("days", days);
+    fields.addUnless("days", entry.dayWords());
     fields.add("from", clockText(entry.from));
     fields.add("to", clockText(entry.to));
     fields.add("amount", entry.amount);
 }
 
-void writeLimit(YAML::Emitter& out, const Limit& limit) {
+void writeLimit(Output& out, const Limit& limit) {
     Fields fields(out, limit.schedule.empty() ? YAML::Flow : YAML::Block);
     fields.add(unitWords[limit.unit()], limit.amount);
     if (limit.unit() != Unit::Concurrent) {
@@ -131,7 +136,7 @@ void addRates(Fields& fields, const Rates& rates) {
     }
 }
 
-void writePrice(YAML::Emitter& out, const Price& price) {
+void writePrice(Output& out, const Price& price) {
     Fields fields(out, price.above ? YAML::Block : YAML::Flow);
     addRates(fields, price.rates);
     if (price.above) {
@@ -141,7 +146,7 @@ void writePrice(YAML::Emitter& out, const Price& price) {
     }
 }
 
-void writeModel(YAML::Emitter& out, const Model& model) {
+void writeModel(Output& out, const Model& model) {
     const Model usual;
     Fields fields(out);
     writePrice(fields.open("price"), model.price);
@@ -161,7 +166,7 @@ void writeModel(YAML::Emitter& out, const Model& model) {
     }
 }
 
-void writePlan(YAML::Emitter& out, const Plan& plan) {
+void writePlan(Output& out, const Plan& plan) {
     Fields fields(out, plan == Plan() ? YAML::Flow : YAML::Block);
     fields.add("models", plan.models);
     fields.add("max_call_usd", plan.maxCallCost);
@@ -170,18 +175,18 @@ void writePlan(YAML::Emitter& out, const Plan& plan) {
     fields.addList("shared_limits", plan.sharedLimits, writeLimit);
 }
 
-void writeTeam(YAML::Emitter& out, const Team& team) {
+void writeTeam(Output& out, const Team& team) {
     Fields(out, team.limits.empty() ? YAML::Flow : YAML::Block).addList("limits", team.limits, writeLimit);
 }
 
-void writeUser(YAML::Emitter& out, const User& user) {
+void writeUser(Output& out, const User& user) {
     Fields fields(out, user.limits.empty() ? YAML::Flow : YAML::Block);
     fields.addUnless("plan", user.plan);
     fields.addUnless("team", user.team);
     fields.addList("limits", user.limits, writeLimit);
 }
 
-void writeRoute(YAML::Emitter& out, const Route& route) {
+void writeRoute(Output& out, const Route& route) {
     Fields fields(out, YAML::Flow);
     if (route != Route{.tier = route.tier}) {
         Fields when(fields.open("when"), YAML::Flow);
@@ -195,7 +200,7 @@ void writeRoute(YAML::Emitter& out, const Route& route) {
     fields.add("tier", route.tier);
 }
 
-void writeAlert(YAML::Emitter& out, const Alert& alert) {
+void writeAlert(Output& out, const Alert& alert) {
     Fields fields(out, YAML::Flow);
     fields.add("when", alertWords[alert.when]);
     if (alert.when == AlertKind::BudgetRunsOutWithin) {
@@ -206,7 +211,7 @@ void writeAlert(YAML::Emitter& out, const Alert& alert) {
     fields.addUnless("for", alert.lasting);
 }
 
-void writeRoot(YAML::Emitter& out, const Policy& policy, std::optional<PolicyVersion> baseVersion) {
+void writeRoot(Output& out, const Policy& policy, std::optional<PolicyVersion> baseVersion) {
     Fields fields(out);
     fields.add("base_version", baseVersion);
     fields.add("timezone", policy.timezone);
@@ -232,12 +237,23 @@ void writeRoot(YAML::Emitter& out, const Policy& policy, std::optional<PolicyVer
     fields.addList("alerts", policy.alerts, writeAlert);
 }
 
+std::string written(Output& out, const Policy& policy, std::optional<PolicyVersion> baseVersion) {
+    writeRoot(out, policy, baseVersion);
+    return std::string(out.c_str(), out.size()) + "\n";
+}
+
 } // namespace
 
 std::string writePolicy(const Policy& policy, std::optional<PolicyVersion> baseVersion) {
-    YAML::Emitter out;
-    writeRoot(out, policy, baseVersion);
-    return std::string(out.c_str(), out.size()) + "\n";
+    Output out;
+    return written(out, policy, baseVersion);
+}
+
+std::string writePolicyAsJson(const Policy& policy, std::optional<PolicyVersion> baseVersion) {
+    Output out;
+    out.isJson = true;
+    out.SetOutputCharset(YAML::EscapeAsJson);
+    return written(out, policy, baseVersion);
 }
 
 } // namespace headgate

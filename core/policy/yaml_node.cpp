@@ -1,20 +1,20 @@
 #include "core/policy/yaml_node.h"
 
-#include "core/policy/yaml_documents.h"
+#include "core/policy/yaml_tree.h"
 
-#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <future>
 #include <set>
 
 namespace headgate {
 namespace {
 
+using Kind = YamlValue::Kind;
+
 constexpr std::size_t bytesChargedPerNode = 8;
 
-// The parser takes some 600 bytes for each value, and has no limit of its own.
+// The parser takes up to some hundred bytes for each value, and has no limit of its own.
 constexpr std::ptrdiff_t mostValues = 1'000'000;
 
 // What may be read of a document with its aliases written out. One without any needs less than half of it.
@@ -35,8 +35,14 @@ std::string unknownFieldCause(const std::string& field, std::span<const std::str
 
 } // namespace
 
-YamlNode::YamlNode(const YAML::Node& node, int line, std::shared_ptr<std::size_t> allowance)
-    : node_(std::make_shared<YAML::Node>(node)), line_(line), allowance_(std::move(allowance)) {}
+struct YamlNode::Document {
+    std::deque<YamlValue> values;
+    /// Bytes that may still be read, so that aliases cannot multiply a small file into a huge one.
+    std::size_t allowance = 0;
+};
+
+YamlNode::YamlNode(std::shared_ptr<Document> document, const YamlValue& value, int line)
+    : document_(std::move(document)), value_(&value), line_(line) {}
 
 YamlNode YamlNode::parse(const std::string& document) {
     if (document.size() > largestDocument) {
@@ -46,33 +52,20 @@ YamlNode YamlNode::parse(const std::string& document) {
         throw BadInput(
             "The file has more than 1,000,000 values, counted by its colons, commas, dashes and brackets.");
     }
-    try {
-        std::future<void> check = std::async(std::launch::async, checkSingleDocument, std::cref(document));
-        const YAML::Node first = YAML::Load(document);
-        check.get();
-        if (first.IsNull()) {
-            throw BadInput("The file is empty, or is all one comment because its lines end in a bare CR.");
-        }
-        return {first, first.Mark().line + 1, std::make_shared<std::size_t>(allowanceFor(document))};
-    } catch (const YAML::DeepRecursion& error) {
-        throw YamlError(error.mark.line + 1,
-                        "Lists and fields are nested too deeply here; check the brackets.");
-    } catch (const YAML::Exception& error) {
-        throw YamlError(
-            error.mark.line + 1,
-            fmt::format("This is not valid YAML ({}); check the indentation, which must be spaces, "
-                        "and the brackets and quotes.",
-                        error.msg));
+    const auto parsed = std::make_shared<Document>(Document{parseYamlTree(document), allowanceFor(document)});
+    if (parsed->values.empty()) {
+        throw BadInput("The file is empty, or is all one comment because its lines end in a bare CR.");
     }
+    return {parsed, parsed->values.front(), parsed->values.front().line};
 }
 
-YamlNode YamlNode::child(const YAML::Node& node, const YAML::Node& marker) const {
-    const std::size_t charge = bytesChargedPerNode + node.Scalar().size();
-    if (charge > *allowance_) {
+YamlNode YamlNode::child(const YamlValue& value, int line) const {
+    const std::size_t charge = bytesChargedPerNode + value.text.size();
+    if (charge > document_->allowance) {
         fail("Aliases make this file too large; repeat less.");
     }
-    *allowance_ -= charge;
-    return {node, marker.Mark().is_null() ? line_ : marker.Mark().line + 1, allowance_};
+    document_->allowance -= charge;
+    return {document_, value, line};
 }
 
 void YamlNode::fail(const std::string& cause) const {
@@ -80,14 +73,15 @@ void YamlNode::fail(const std::string& cause) const {
 }
 
 std::vector<std::pair<std::string, YamlNode>> YamlNode::entries() const {
-    if (!node_->IsMap() && !node_->IsNull()) {
+    if (value_->kind != Kind::Fields && value_->kind != Kind::Nothing) {
         fail("Expected fields written as 'name: value', with a space after the colon.");
     }
     std::vector<std::pair<std::string, YamlNode>> all;
-    std::set<std::string> seen;
-    for (const auto& entry : *node_) {
-        const YamlNode value = child(entry.second, entry.first);
-        const std::string& name = entry.first.Scalar();
+    std::set<std::string_view> seen;
+    const std::vector<const YamlValue*>& parts = value_->parts;
+    for (std::size_t index = 0; index < parts.size(); index += 2) {
+        const YamlNode value = child(*parts.at(index + 1), parts[index]->line);
+        const std::string& name = parts[index]->text;
         value.blame([&] { checkName(name); });
         if (!seen.insert(name).second) {
             value.fail(fmt::format("'{}' is given twice; keep one.", name));
@@ -106,9 +100,10 @@ void YamlNode::allowFields(std::initializer_list<std::string_view> known) const 
 }
 
 std::optional<YamlNode> YamlNode::find(std::string_view field) const {
-    for (const auto& entry : *node_) {
-        if (entry.first.Scalar() == field) {
-            return child(entry.second, entry.first);
+    const std::vector<const YamlValue*>& parts = value_->parts;
+    for (std::size_t index = 0; value_->kind == Kind::Fields && index < parts.size(); index += 2) {
+        if (parts[index]->text == field) {
+            return child(*parts.at(index + 1), parts[index]->line);
         }
     }
     return std::nullopt;
@@ -122,30 +117,27 @@ YamlNode YamlNode::require(std::string_view field, std::string_view holder) cons
 }
 
 std::vector<YamlNode> YamlNode::items() const {
-    if (node_->IsNull()) {
-        return {};
-    }
-    if (!node_->IsSequence()) {
+    if (value_->kind != Kind::List && value_->kind != Kind::Nothing) {
         return {*this};
     }
     std::vector<YamlNode> all;
-    for (const auto& item : *node_) {
-        all.push_back(child(item, item));
+    for (const YamlValue* item : value_->parts) {
+        all.push_back(child(*item, item->line));
     }
     return all;
 }
 
 std::string YamlNode::text() const {
-    if (!node_->IsScalar()) {
-        fail(node_->IsNull() ? "A value is missing here."
-                             : "Expected a single value here, not a list or fields.");
+    if (value_->kind != Kind::Text) {
+        fail(value_->kind == Kind::Nothing ? "A value is missing here."
+                                           : "Expected a single value here, not a list or fields.");
     }
-    return node_->Scalar();
+    return value_->text;
 }
 
 void YamlNode::readFlag(std::string_view field, bool& target) const {
     const auto value = find(field);
-    if (value && !YAML::convert<bool>::decode(*value->node_, target)) {
+    if (value && !YAML::convert<bool>::decode(YAML::Node(value->text()), target)) {
         value->fail(fmt::format("'{}' is neither true nor false.", value->text()));
     }
 }

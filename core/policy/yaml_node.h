@@ -6,11 +6,9 @@
 #include <memory>
 #include <optional>
 
-namespace YAML {
-class Node;
-}
-
 namespace headgate {
+
+struct YamlValue;
 
 /// A mistake in a YAML file. what() starts with the line; cause() is the rest.
 class YamlError : public BadInput {
@@ -92,13 +90,14 @@ public:
     }
 
 private:
-    YamlNode(const YAML::Node& node, int line, std::shared_ptr<std::size_t> allowance);
-    YamlNode child(const YAML::Node& node, const YAML::Node& marker) const;
+    struct Document;
 
-    std::shared_ptr<const YAML::Node> node_;
+    YamlNode(std::shared_ptr<Document> document, const YamlValue& value, int line);
+    YamlNode child(const YamlValue& value, int line) const;
+
+    std::shared_ptr<Document> document_;
+    const YamlValue* value_;
     int line_;
-    /// Bytes that may still be read, so that aliases cannot multiply a small file into a huge one.
-    std::shared_ptr<std::size_t> allowance_;
 };
 
 } // namespace headgate

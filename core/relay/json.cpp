@@ -43,8 +43,25 @@ JsonFound parseJsonInPlace(const std::string& text) {
 }
 
 std::string jsonString(std::string_view text) {
+    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
+        return std::string(1, '"').append(text) + '"';
+    }
     const QByteArray list = QJsonDocument(QJsonArray{QString::fromUtf8(text)}).toJson(QJsonDocument::Compact);
     return list.sliced(1, list.size() - 2).toStdString();
+}
+
+std::string jsonObject(const ReportRow& row) {
+    std::string json = "{";
+    for (const auto& [name, value] : row) {
+        json.append(json.size() > 1 ? "," : "").append(jsonString(name)) += ':';
+        if (const auto* text = std::get_if<std::string>(&value)) {
+            json += text->empty() ? "null" : jsonString(*text);
+        } else {
+            json += std::to_string(std::get<std::int64_t>(value));
+        }
+    }
+    json += '}';
+    return json;
 }
 
 std::string withFields(const std::string& object, const std::vector<JsonField>& fields) {

@@ -1,13 +1,15 @@
 #pragma once
 
+#include "core/policy/report_row.h"
+
 #include <optional>
-#include <string>
-#include <vector>
 
 namespace headgate {
 
 /// `text` as a JSON string, quotes included.
 std::string jsonString(std::string_view text);
+
+std::string jsonObject(const ReportRow& row);
 
 struct JsonField {
     std::string_view name;

@@ -9,7 +9,7 @@
 
 namespace headgate {
 
-/// Where an OpenAI-compatible API is, and the key for it, which may be empty.
+/// Where a relay or a gateway is, and the key for it, which may be empty.
 struct ApiTarget {
     BaseUrl url;
     std::string key;

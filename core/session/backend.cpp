@@ -1,5 +1,6 @@
 #include "core/session/backend.h"
 
+#include "core/policy/policy_edits.h"
 #include "core/policy/policy_file.h"
 
 #include <algorithm>
@@ -12,10 +13,12 @@ Policy starterPolicy() {
 }
 
 Policy withDailyBudget(Policy policy, Money budget) {
-    const Limit daily{
-        .amount = {Unit::Usd, budget.nanos()}, .per = Period::parse("day"), .algorithm = Algorithm::Calendar};
-    const auto existing = std::ranges::find(policy.limits, daily.bucketId(), &Limit::bucketId);
-    (existing == policy.limits.end() ? policy.limits.emplace_back(daily) : *existing).amount = daily.amount;
+    Limit daily = Limit::dailyBudget(budget);
+    if (const Limit* existing = findTwin(policy.limits, daily)) {
+        daily = *existing; // For its schedule and its pace.
+        daily.amount.count = budget.nanos();
+    }
+    putLimit(policy.limits, daily);
     return policy;
 }
 

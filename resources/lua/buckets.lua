@@ -192,13 +192,21 @@ function buckets.lead_on_pace(state)
     return math.ceil(began + share * (ends - began) - clock.now)
 end
 
--- The share spent of the most used of a subject's enforced budgets, of those that are for all models.
+local function is_overall_budget(limit)
+    return limit.unit == USD and not limit.watches and not limit.model
+end
+
+-- The share spent, if it is an enforced budget for all models, and else 0.
+function buckets.share_spent(state)
+    return is_overall_budget(state.limit) and (state.used < state.capacity and state.used / state.capacity or 1) or 0
+end
+
+-- The highest such share of a subject's limits.
 function buckets.budget_used(subject, limits)
     local most = 0
     for _, limit in ipairs(limits) do
-        if limit.unit == USD and not limit.watches and not limit.model then
-            local state = buckets.open(subject, limit)
-            most = math.max(most, state.used < state.capacity and state.used / state.capacity or 1)
+        if is_overall_budget(limit) then
+            most = math.max(most, buckets.share_spent(buckets.open(subject, limit)))
         end
     end
     return most

@@ -16,37 +16,42 @@ local writers = require("writers")
 
 local given_time, frame, lists, wanted = cmsgpack.unpack(ARGV[1])
 
-local function read_bucket(subject, limit)
-    local state = buckets.open(subject, limit)
-    local paused_for = math.max(limit.paused_for or 0, 0)
+local CALLS_HELD, USD_HELD = subjects.measure(codes.CONCURRENT), subjects.measure(codes.USD)
+local NONE = {}
+
+local function read_bucket(state)
+    local limit = state.limit
+    local paused_for = limit.paused_for and math.max(limit.paused_for, 0) or 0
+    local until_full = buckets.wait(state, state.used)
     local waiting, waiting_since = queue.depth(state)
     return {
         limit.amount, state.capacity, paused_for > 0 and state.capacity or state.used, state.held,
-        math.max(buckets.wait(state, state.used), paused_for), state.bucket[codes.WOULD_REFUSE],
+        until_full > paused_for and until_full or paused_for, state.bucket[codes.WOULD_REFUSE],
         state.capacity - limit.capacity, waiting, waiting_since, paused_for,
         limit.paces and buckets.lead_on_pace(state) > 0,
     }
 end
 
-local function held(subject, unit)
-    return subjects.held(subjects.records[subject], subjects.measure(unit))
-end
+local state -- One table serves for every bucket.
 
 -- Only a model has a range of scales.
 local function read_subject(subject, list, least_scale, most_scale)
-    local limits, adaptation = lists[list], {}
+    local limits, adaptation = lists[list], NONE
     if least_scale then
         local scale
         limits, scale = adaptive.limits(subject, limits, least_scale / 1e6, most_scale / 1e6)
         adaptation = {math.floor(scale * 1e6), unpack(adaptive.reasons(subject))}
     end
-    local readings = {}
-    for index, limit in ipairs(limits) do
-        readings[index] = read_bucket(subject, limit)
+    local record, readings, budget_used = subjects.records[subject], {}, 0
+    for index = 1, #limits do
+        state = buckets.open(subject, limits[index], state)
+        readings[index] = read_bucket(state)
+        local spent = buckets.share_spent(state)
+        budget_used = spent > budget_used and spent or budget_used
     end
     return {
-        subjects.given_plan(subject), held(subject, codes.CONCURRENT), held(subject, codes.USD),
-        ledger.today(subject), readings, adaptation, math.ceil(buckets.budget_used(subject, limits) * 1e6),
+        subjects.given_plan(subject), subjects.held(record, CALLS_HELD), subjects.held(record, USD_HELD),
+        ledger.today(subject), readings, adaptation, math.ceil(budget_used * 1e6),
     }
 end
 

@@ -73,8 +73,11 @@ end
 
 -- How many calls wait for a bucket, and since when the first of them has.
 function queue.depth(state)
-    local calls, since = 0, false
-    for _, ticket in pairs(state.record[TICKETS] or {}) do
+    local calls, since, tickets = 0, false, state.record[TICKETS]
+    if not tickets then
+        return calls, since
+    end
+    for _, ticket in pairs(tickets) do
         if ticket[SINCE] and is_heeded(ticket, state.limit.id) then
             calls, since = calls + ticket[CALLS], math.min(since or ticket[SINCE], ticket[SINCE])
         end

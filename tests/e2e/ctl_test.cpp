@@ -73,6 +73,20 @@ private Q_SLOTS:
                 QDateTime::currentDateTimeUtc().addSecs(3000));
     }
 
+    void statusGivesExactTimesAndNamesAmongManyUsers() {
+        std::string policy = "limits: [{requests: 9, per: month}]\nusers:\n"
+                             "  'z \"é\"': {limits: [{usd: 1, per: day}]}\n";
+        for (int user = 0; user < 500; ++user) {
+            policy += fmt::format("  user-{}: {{}}\n", user);
+        }
+        redis_->apply(withModels(policy));
+        QCOMPARE(run({"send", "--relay", relayUrl(), "Hello", "--model", "m"}).status, 0);
+        const QJsonArray buckets = run({"status", "--json"}).json();
+        CHECK_CONTAINS(buckets.first()["resets_at"].toString(), "-01T00:00:00Z");
+        QCOMPARE(buckets.last()["subject"], QString("user z %1é%1").arg('"'));
+        QVERIFY(buckets.last()["resets_at"].isNull());
+    }
+
     void usageEqualsTheRelaysOwnCount() {
         redis_->apply("models:\n  m: {price: {input: 0.0375, cached_input: 0.00937, output: 0.15}}\n"
                       "  n: {price: {input: 2.5, cached_input: 0.5, output: 8}}\nlimits: [{requests: 250, "
@@ -254,6 +268,7 @@ private Q_SLOTS:
         QCOMPARE(run({"policy", "apply", "-"}, shown).status, 0);
         CHECK_CONTAINS(run({"policy", "show"}).out,
                        "base_version: 2\ntimezone: UTC\nlimits:\n  - {usd: 0.0005, per: day}");
+        CHECK_CONTAINS(run({"policy", "show", "--json"}).out, R"({"base_version": 2, "timezone": "UTC", )");
         const Finished stale = run({"policy", "apply", "-"}, shown);
         QCOMPARE(stale.status, 1);
         CHECK_CONTAINS(stale.err, "--force");

@@ -244,6 +244,20 @@ private Q_SLOTS:
         QCOMPARE(get(rig.endpoint(), "/metrics").status, 404);
     }
 
+    void metricsCountAnUnconfirmedCallAsTheLedgerDoes() {
+        TestGateway rig(withModels(""), [](GatewayOptions& options) {
+            options.metrics = Endpoint{.host = "127.0.0.1"};
+            options.relayTimeout = 200ms;
+        });
+        rig.relay.pause();
+        rig.send();
+        QCOMPARE(rig.lastCall().outcome, Outcome::Unconfirmed);
+        QVERIFY(rig.redis.today().output > 0);
+        CHECK_CONTAINS(get(rig.gateway->metricsEndpoint(), "/metrics").body,
+                       fmt::format("headgate_tokens_total{{kind=\"output\",model=\"m\"}} {}\n",
+                                   rig.redis.today().output));
+    }
+
     void takesBodiesHoweverClientsSendThem() {
         const TestGateway rig(withModels(""));
         const std::string body = Chat{.prompt = std::string(2'000'000, 'x')}.body();

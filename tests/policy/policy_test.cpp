@@ -5,6 +5,8 @@
 #include "tests/support/check.h"
 #include "tests/support/test_redis.h"
 
+#include <QJsonDocument>
+
 namespace headgate::test {
 namespace {
 
@@ -46,7 +48,25 @@ private Q_SLOTS:
             const PolicyFile again = readPolicy(writePolicy(policy, 7));
             QVERIFY(again.policy == policy);
             QCOMPARE(again.baseVersion, 7);
+            QVERIFY(readPolicy(writePolicyAsJson(policy)).policy == policy);
         }
+    }
+
+    void itsJsonIsJsonWhateverTheNames() {
+        Policy policy = everyField();
+        const std::string odd = "null: \"\\ \u00e9 \U0001F600";
+        policy.users[odd].plan = "trial";
+        const std::string written = writePolicyAsJson(policy, 7);
+        const QJsonDocument json = QJsonDocument::fromJson(QByteArray::fromStdString(written));
+        QCOMPARE(json["base_version"], 7);
+        QCOMPARE(json["limits"][0]["usd"], "0.0005");
+        QCOMPARE(json["models"]["large"]["limits"][1]["concurrent"], 8);
+        QCOMPARE(json["users"][QString::fromStdString(odd)]["plan"], "trial");
+        QVERIFY(readPolicy(written).policy == policy);
+    }
+
+    void emptyDocumentsAroundThePolicyAreIgnored() {
+        QVERIFY(readPolicy("---\n# Ours\n---\n" + everyFieldText() + "---\n").policy == everyField());
     }
 
     void namesStayText() {

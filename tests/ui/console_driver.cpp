@@ -1,5 +1,6 @@
 #include "tests/ui/console_driver.h"
 
+#include <QFileDialog>
 #include <QListWidget>
 #include <QSettings>
 #include <QTextEdit>
@@ -114,7 +115,7 @@ void ConsoleDriver::clickRow(const QString& tableName, const QString& name, int 
 }
 
 void ConsoleDriver::command(const QString& caption) const {
-    for (QAction* action : window_->findChildren<QAction*>()) {
+    for (QAction* action : window_->actions() + window_->findChildren<QAction*>()) {
         if (action->text() == caption && action->isEnabled()) {
             action->trigger();
             return;
@@ -130,6 +131,12 @@ QString tableRow(const QTableView* table, const QString& name, int cells, int co
         texts.append(found.siblingAtColumn(cell).data().toString());
     }
     return texts.join(" | ");
+}
+
+void ConsoleDriver::pickFile(const QString& path) const {
+    QDialog* dialog = window_->findChildren<QFileDialog*>().last();
+    dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
+    dialog->accept();
 }
 
 void ConsoleDriver::sendPrompt(const QString& prompt) const {

@@ -61,6 +61,9 @@ public:
     /// From the menu, or from one of the menus that buttons have.
     void command(const QString& caption) const;
 
+    /// Answers the file dialog that is open.
+    void pickFile(const QString& path) const;
+
     /// Sends a prompt from the test client.
     void sendPrompt(const QString& prompt) const;
 

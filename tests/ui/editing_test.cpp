@@ -28,18 +28,32 @@ void sendCalls(const TestGateway& rig, int count) {
     }
 }
 
-void pick(ConsoleDriver& console, const QString& path) {
-    QDialog* dialog = console.window().findChildren<QFileDialog*>().last();
-    dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
-    dialog->accept();
-}
-
 } // namespace
 
 class EditingTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void theMenuAddsDiscardsAndApplies() {
+        TestGateway rig(freePlan + "\ntiers: {cheap: [m]}");
+        ConsoleDriver console;
+        console.open(ConsoleDriver::profileFor(rig.redis));
+        CHECK_CONTAINS(failureOf([&] { console.command("Review and apply the edits…"); }), "is not offered");
+        console.command("Add a limit");
+        CHECK_SHOWS(console, "everyone · requests per minute");
+        console.command("Discard the edits");
+        CHECK_SHOWS(console, "No changes");
+
+        console.command("Add a route");
+        CHECK_SHOWS(console, "Review 1 change");
+        console.command("Review and apply the edits…");
+        QTRY_VERIFY(console.find("Apply")->isEnabled());
+        QCOMPARE(console.window().focusWidget(), console.find("Reason"));
+        QTest::keyClick(console.find("Reason"), Qt::Key_Return);
+        CHECK_SHOWS(console, "Applied as version 2");
+        QCOMPARE(rig.send({.model = "auto"}).status, 200);
+    }
+
     void anEditIsReviewedReplayedAppliedAndRolledBack() {
         TestGateway rig(freePlan);
         sendCalls(rig, 10);
@@ -114,7 +128,7 @@ private Q_SLOTS:
         QVERIFY(
             ui::saveFile(folder.filePath("mine.yaml"), withModels("tiers: {t: [m, n]}").c_str()).isEmpty());
         console.click("Import…");
-        pick(console, folder.filePath("mine.yaml"));
+        console.pickFile(folder.filePath("mine.yaml"));
         CHECK_SHOWS(console, "Review 1 change");
         redis.apply("models: {m: {price: {input: 1, output: 2}}}\ntiers: {t: [m]}");
         console.click("Keep my edits on top of theirs");
@@ -243,7 +257,7 @@ private Q_SLOTS:
         ConsoleDriver console;
         openLimits(console, redis, "Everyone");
         console.click("Import…");
-        pick(console, source.c_str());
+        console.pickFile(source.c_str());
         for (const char* subject : {"large", "trial", "paid", "search", "zoë", "Everyone"}) {
             console.clickItem("Whose limits", subject);
         }
@@ -252,7 +266,7 @@ private Q_SLOTS:
         QVERIFY(*redis.wait(redis.workspace().loadRules())->policy == original);
         const QTemporaryDir folder;
         console.click("Export…");
-        pick(console, folder.filePath("out.yaml"));
+        console.pickFile(folder.filePath("out.yaml"));
         const PolicyFile exported = readPolicy(userFileText(folder.filePath("out.yaml").toStdString()));
         QVERIFY(exported.policy == original);
         QCOMPARE(exported.baseVersion, 2);

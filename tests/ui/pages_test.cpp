@@ -1,4 +1,5 @@
 #include "tests/support/program.h"
+#include "tests/support/scratch_folder.h"
 #include "tests/support/test_gateway.h"
 #include "tests/ui/console_driver.h"
 #include "ui/tables/data_table.h"
@@ -132,6 +133,46 @@ private Q_SLOTS:
         QCOMPARE(exporting->selectedId(), "alice");
         console.type("Search users", "nobody");
         QTRY_COMPARE(users->accessibleDescription(), "No user matches the search.");
+    }
+
+    void theSpendReportIsTheCommandLines() {
+        ConsoleDriver& console = open("Users");
+        const ScratchFolder folder;
+        console.click("This month");
+        console.click("Spend report…");
+        console.pickFile(folder.path("spend.csv"));
+        QTRY_VERIFY(folder.read("spend.csv").contains("\r\n,'=bob,n,1,0,100,5,0.22,"));
+        QCOMPARE(
+            QString::fromUtf8(folder.read("spend.csv")),
+            ctl({"usage", "--csv", "--by", "team,user,model", "--redis", rig_->redis.url().c_str()}).out);
+
+        console.click("Last month");
+        console.click("Spend report…");
+        console.pickFile(folder.path("earlier.csv"));
+        QTRY_COMPARE(folder.read("earlier.csv").count('\n'), 1);
+    }
+
+    void aPausedPageHoldsItsFiguresUntilAnotherIsOpened() {
+        ConsoleDriver& console = open("Users");
+        const QTableView* users = table("Users");
+        QTRY_COMPARE(tableRow(users, "alice", 5), "alice | free | – | 2 | 1");
+        console.command("Pause the charts");
+        rig_->send();
+        QTRY_COMPARE(console.snapshot().headline.today.refused, 2);
+        QCOMPARE(tableRow(users, "alice", 5), "alice | free | – | 2 | 1");
+        console.click("Calls");
+        CHECK_CONTAINS(failureOf([&] { console.command("Pause the charts"); }), "is not offered");
+        console.click("Users");
+        QTRY_COMPARE(tableRow(users, "alice", 5), "alice | free | – | 2 | 2");
+    }
+
+    void theMenuBlocksTheSelectedUser() {
+        ConsoleDriver& console = open("Users");
+        console.clickRow("Users", "alice");
+        console.command("Block or unblock the selected user…");
+        console.click("Block");
+        CHECK_SHOWS(console, "Blocked by");
+        QCOMPARE(rig_->send().status, 403);
     }
 
     void aKeyIsCreatedAndRevokedInTheWindow() {

@@ -84,14 +84,15 @@ BucketTable::BucketTable()
     : DataTable("buckets", tr("Buckets"),
                 {{tr("Who"), "subject", 15},
                  {tr("Kind"), "kind", 10},
-                 {tr("Limit"), "limit", 20},
+                 {tr("Limit"), "limit", 24},
                  {tr("Fill"), "fill", 11},
                  {tr("Trend"), "algorithm", 7},
                  {tr("Left"), "remaining", 9, true},
                  {tr("Used"), "used", 9, true},
                  {tr("Held"), "held", 7, true},
-                 {tr("Waiting"), "waiting", 11, true},
-                 {tr("Outlook"), "outlook", 17}}) {
+                 {tr("Waiting"), "waiting", 10, true},
+                 {tr("Outlook"), "outlook", 18}}) {
+    setTextElideMode(Qt::ElideMiddle); // A limit may end in "(watch only)".
     setItemDelegate(new Drawings(this));
     allowSorting(static_cast<int>(Field::Fill), Qt::AscendingOrder);
     connect(this, &DataTable::sortChanged, this, [this] { arrange(*rows_, true); });

@@ -1,6 +1,6 @@
 #include "ui/calls/calls_page.h"
 
-#include "ui/operations/operation_dialogs.h"
+#include "ui/draft/draft_dialogs.h"
 #include "ui/tables/cells.h"
 
 namespace headgate::ui {

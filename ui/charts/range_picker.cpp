@@ -2,6 +2,8 @@
 
 #include "ui/widgets/format.h"
 
+#include <QAction>
+
 #include <algorithm>
 
 namespace headgate::ui {
@@ -21,6 +23,11 @@ constexpr std::array<TimeRange, 10> ranges{{{Kind::Last, 5min},
                                             {Kind::Last, 395 * 24h}}};
 
 } // namespace
+
+TimeFocus::TimeFocus() : pause_(new QAction(tr("Pause the charts"), this)) {
+    pause_->setCheckable(true);
+    pause_->setShortcut(tr("Ctrl+P"));
+}
 
 void TimeFocus::setRange(const TimeRange& range) {
     range_ = range;

@@ -5,11 +5,14 @@
 
 namespace headgate::ui {
 
-/// The one time range and the one crosshair of all the window's charts.
+/// The one time range, crosshair and pause of all the window's charts.
 class TimeFocus : public QObject {
     Q_OBJECT
 
 public:
+    TimeFocus();
+
+    QAction* pause() const { return pause_; }
     const TimeRange& range() const { return range_; }
     void setRange(const TimeRange& range);
 
@@ -23,6 +26,7 @@ Q_SIGNALS:
 private:
     TimeRange range_;
     TimeRange beforeZoom_;
+    QAction* pause_;
 };
 
 class RangePicker : public QWidget {

@@ -15,6 +15,7 @@ constexpr std::size_t mostWarnings = 5;
 ReviewPanel::ReviewPanel(PolicyDraft& draft) : draft_(draft), replay_(new ReplayView(draft)) {
     setProperty("role", "card");
     setFixedWidth(320);
+    setFocusProxy(reason_);
     setTone(warning_, Tone::Near);
     column(warning_, 10, 0)->addWidget(cutOffs_);
     setTone(rival_, Tone::Near);
@@ -31,8 +32,8 @@ ReviewPanel::ReviewPanel(PolicyDraft& draft) : draft_(draft), replay_(new Replay
     list->addStretch(1);
     watch_->setToolTip(tr("Make the new limits count what they would refuse, and refuse nothing"));
     QVBoxLayout* layout = column(this, 16, 12);
-    layout->addLayout(row({heading_, nullptr, stepButton(tr("Undo"), draft.undoAction()),
-                           stepButton(tr("Redo"), draft.redoAction())},
+    layout->addLayout(row({heading_, nullptr, button(tr("Undo"), draft.undoAction(), "quiet"),
+                           button(tr("Redo"), draft.redoAction(), "quiet")},
                           0));
     layout->addWidget(scroller, 1);
     layout->addWidget(problem_);
@@ -62,14 +63,6 @@ ReviewPanel::ReviewPanel(PolicyDraft& draft) : draft_(draft), replay_(new Replay
         outcome_ = tr("Applied as version %1. It binds the next call on every gateway.").arg(version);
         refresh();
     });
-}
-
-QPushButton* ReviewPanel::stepButton(const QString& caption, QAction* action) {
-    QPushButton* step = button(caption, "quiet");
-    step->setEnabled(action->isEnabled());
-    connect(step, &QPushButton::clicked, action, &QAction::trigger);
-    connect(action, &QAction::enabledChanged, step, &QPushButton::setEnabled);
-    return step;
 }
 
 void ReviewPanel::showEvent(QShowEvent* /*event*/) {

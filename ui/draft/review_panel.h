@@ -16,7 +16,6 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    static QPushButton* stepButton(const QString& caption, QAction* action);
     void refresh();
     void showChanges();
     void showConflict();

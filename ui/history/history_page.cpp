@@ -159,12 +159,9 @@ void HistoryPage::showSelected() {
     }
     changes_->setChanges({});
     if (const PolicyVersion version = entry->version.value_or(0); version > 0) {
-        const bool hasEarlier = std::ranges::count(all_, version - 1, &AuditEntry::version) > 0;
         session().work(
             Session::Access::Reads, this,
-            [version, hasEarlier](Workspace& workspace) {
-                return diffVersions(workspace, hasEarlier ? version - 1 : 0, version);
-            },
+            [version](Workspace& workspace) { return changesIn(workspace, version); },
             [this, id = entry->id](const std::vector<Change>& changes) {
                 if (id == shownId_) {
                     changes_->setChanges(changes);

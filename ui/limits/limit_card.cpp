@@ -13,11 +13,11 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
     unit_->setCurrentIndex(static_cast<int>(limit.unit()));
     period_->setEditable(true);
     period_->setCurrentText(text(limit.per.text()));
-    for (const Algorithm algorithm :
-         {Algorithm::TokenBucket, Algorithm::SlidingWindow, Algorithm::FixedWindow, Algorithm::LeakyBucket}) {
+    for (const Algorithm algorithm : {Algorithm::TokenBucket, Algorithm::SlidingWindow,
+                                      Algorithm::FixedWindow, Algorithm::LeakyBucket, Algorithm::Calendar}) {
         algorithm_->addItem(Format::algorithm(algorithm));
     }
-    algorithm_->addItem(tr("calendar (%1)").arg(zoneName));
+    algorithm_->setToolTip(Format::toolTip(tr("A calendar follows the time zone %1").arg(zoneName)));
     algorithm_->setCurrentIndex(
         static_cast<int>(limit.unit() == Unit::Concurrent ? Algorithm::SlidingWindow : limit.algorithm));
     model_->addItems(QStringList{tr("all models")} + models);

@@ -39,11 +39,8 @@ LimitCard* LimitList::addCard(const Limit& limit) {
 }
 
 void LimitList::addNew() {
-    const Period day = Period::parse("day");
     const std::array<Limit, 4> suggestions{{{.amount = {Unit::Requests, 60}},
-                                            {.amount = {Unit::Usd, Money::fromDollars(10).nanos()},
-                                             .per = day,
-                                             .algorithm = Algorithm::Calendar},
+                                            Limit::dailyBudget(Money::fromDollars(10)),
                                             {.amount = {Unit::Tokens, 100'000}},
                                             {.amount = {Unit::Requests, 1000}, .per = {1h}}}};
     const Limits& present = limitsOf(draft_.policy(), owner_);

@@ -13,10 +13,10 @@ public:
     LimitList(PolicyDraft& draft, Owner owner);
 
     void present(const Snapshot& snapshot);
+    void addNew();
 
 private:
     LimitCard* addCard(const Limit& limit);
-    void addNew();
     void store();
     void markCards();
     std::optional<std::int64_t> wouldRefuse(const Snapshot& snapshot, const Limit& limit) const;

@@ -2,8 +2,8 @@
 
 #include "core/policy/files.h"
 #include "core/policy/policy_file.h"
+#include "ui/draft/draft_dialogs.h"
 #include "ui/draft/review_panel.h"
-#include "ui/operations/operation_dialogs.h"
 #include "ui/widgets/file_picker.h"
 
 #include <QMenu>
@@ -23,7 +23,9 @@ LimitsPage::LimitsPage(Session& session, PolicyDraft& draft)
     auto* scroller = new QScrollArea;
     formPlace_ = scrollingColumn(scroller, 0);
     column(card, 16, 0)->addWidget(scroller);
-    QHBoxLayout* panes = row({subjects_, card, new ReviewPanel(draft)}, 12);
+    auto* review = new ReviewPanel(draft);
+    addDraftCommands(review);
+    QHBoxLayout* panes = row({subjects_, card, review}, 12);
     panes->setStretchFactor(card, 1);
     content()->addLayout(panes, 1);
 
@@ -46,6 +48,11 @@ void LimitsPage::select(const Subject& subject) {
 
 void LimitsPage::addSubjectCommands() {
     const auto onAdded = std::bind_front(&LimitsPage::select, this);
+    addCommand(tr("Add a limit"), [this] {
+        if (form_ != nullptr && draft_.baseVersion() != 0) {
+            form_->addLimit();
+        }
+    });
     QPushButton* add = button(tr("Add"));
     add->setMenu(new QMenu(add));
     add->menu()->addActions(
@@ -55,6 +62,17 @@ void LimitsPage::addSubjectCommands() {
                     [=, this] { askForGroup(this, draft_, Subject::Kind::Team, onAdded); })});
     add->menu()->addAction(tr("Add a model…"), this, [=, this] { askForModel(this, draft_, {}, onAdded); });
     tools()->addWidget(add);
+}
+
+// Applying takes an Enter more, so that nobody does it without having seen the review.
+void LimitsPage::addDraftCommands(QWidget* review) {
+    QAction* apply = addCommand(tr("Review and apply the edits…"), [review] { review->setFocus(); });
+    apply->setShortcut(QKeySequence::Save);
+    QAction* discard = addCommand(tr("Discard the edits"), [this] { draft_.discard(); });
+    connect(&draft_, &PolicyDraft::changed, this, [=, this] {
+        apply->setEnabled(draft_.hasEdits());
+        discard->setEnabled(draft_.hasEdits() && !draft_.isApplying());
+    });
 }
 
 void LimitsPage::addFileCommand(const QString& caption, const QString& title, bool saves) {

@@ -22,6 +22,7 @@ protected:
 
 private:
     void addSubjectCommands();
+    void addDraftCommands(QWidget* review);
     void addFileCommand(const QString& caption, const QString& title, bool saves);
     void importFrom(const QString& path);
     void exportTo(const QString& path);

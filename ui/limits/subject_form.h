@@ -13,6 +13,7 @@ public:
     SubjectForm(PolicyDraft& draft, Subject subject);
 
     void present(const Snapshot& snapshot);
+    void addLimit() { lists_.first()->addNew(); }
 
     /// Withdraws any problem that its input raised, before the form is thrown away.
     void retire();

@@ -2,6 +2,7 @@
 
 #include "core/policy/files.h"
 #include "core/policy/price_import.h"
+#include "ui/draft/draft_dialogs.h"
 #include "ui/models/model_rows.h"
 #include "ui/operations/operation_dialogs.h"
 #include "ui/widgets/file_picker.h"
@@ -22,6 +23,7 @@ ModelsPage::ModelsPage(Session& session, PolicyDraft& draft, TimeFocus& focus)
       table_(new DataTable("models", tr("Models"), modelColumns())),
       allowed_(new ChartCard(focus, Topic::Allowed, "well")) {
     tools()->addWidget(new RangePicker(focus));
+    addPause(focus.pause());
     addTool(tr("Add model…"), addCommand(
                                   tr("Add a model…"),
                                   [this] {
@@ -60,6 +62,7 @@ ModelsPage::ModelsPage(Session& session, PolicyDraft& draft, TimeFocus& focus)
     setFocusProxy(table_);
 
     connect(&focus, &TimeFocus::rangeChanged, this, &Page::viewChanged);
+    connect(calculator_, &CostCalculator::changed, this, &Page::viewChanged);
     connect(calculator_, &CostCalculator::changed, this, &Page::refresh);
     connect(&draft, &PolicyDraft::replaced, imported_, &QWidget::hide);
     connect(table_, &DataTable::selectionMoved, this, [this] {
@@ -69,6 +72,16 @@ ModelsPage::ModelsPage(Session& session, PolicyDraft& draft, TimeFocus& focus)
 }
 
 QFrame* ModelsPage::modelCard() {
+    block_ = button(tr("Block…"),
+                    addCommand(
+                        tr("Block or unblock the selected model…"),
+                        [this] {
+                            if (!model_.empty()) {
+                                askToToggleBlock(this, session(), subject());
+                            }
+                        },
+                        Session::Access::Writes),
+                    "link");
     QPushButton* limits = button(tr("Limits and prices"), "link");
     QPushButton* calls = button(tr("Its calls"), "link");
     QFrame* card = frame("card");
@@ -80,7 +93,6 @@ QFrame* ModelsPage::modelCard() {
     layout->addWidget(allowed_, 1);
     connect(limits, &QPushButton::clicked, this, [this] { Q_EMIT limitsRequested({subject()}); });
     connect(calls, &QPushButton::clicked, this, [this] { Q_EMIT callsRequested({subject()}); });
-    connect(block_, &QPushButton::clicked, this, [this] { askToToggleBlock(this, session(), subject()); });
     connect(allowed_, &ChartCard::callsRequested, this, &Page::callsRequested);
     connect(allowed_, &ChartCard::exported, this, &ModelsPage::report);
     return card;
@@ -131,7 +143,6 @@ void ModelsPage::showModel(const Snapshot& snapshot) {
     price_->setText(tr("A million tokens: %1").arg(text(listed->price.text())));
     pace_->setText(paceOf(*reading, snapshot));
     setCaption(block_, isBlocked(snapshot, subject()) ? tr("Unblock…") : tr("Block…"));
-    block_->setEnabled(!session().profile().readOnly);
     allowed_->presentOnly(session().snapshot(), subject());
 }
 

@@ -39,7 +39,7 @@ private:
     Line* name_ = new Line("heading");
     QLabel* price_ = paragraph("note");
     QLabel* pace_ = paragraph("dim");
-    QPushButton* block_ = button(tr("Block…"), "link");
+    QPushButton* block_ = nullptr;
     ChartCard* allowed_;
     CostCalculator* calculator_ = new CostCalculator;
     FactList* gateways_ = new FactList(tr("Gateways"));

@@ -1,7 +1,6 @@
 #include "ui/operations/operation_dialogs.h"
 
 #include "core/limiter/operations.h"
-#include "core/policy/policy_edits.h"
 #include "ui/widgets/form_dialog.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/typed.h"
@@ -52,6 +51,7 @@ void showKey(QWidget* parent, const std::string& user, const std::string& secret
     auto* dialog = new FormDialog(parent, Say::tr("The key for %1").arg(text(user)),
                                   Say::tr("Only its hash is stored, so it cannot be shown again."),
                                   Say::tr("Copy and close"));
+    dialog->setWayOut(Say::tr("Close"));
     QLineEdit* key = dialog->add(lineEdit(Say::tr("Key")));
     key->setText(text(secret));
     key->setReadOnly(true);
@@ -162,48 +162,6 @@ void askToRevoke(QWidget* parent, Session& session, const ClientKey& key, std::f
                 onRevoked();
             },
             dialog->failure());
-    });
-}
-
-void askForGroup(QWidget* parent, PolicyDraft& draft, Subject::Kind kind,
-                 std::function<void(Subject)> onAdded) {
-    const bool isPlan = kind == Subject::Kind::Plan;
-    auto* dialog = new FormDialog(parent, isPlan ? Say::tr("Add a plan") : Say::tr("Add a team"),
-                                  isPlan ? Say::tr("Each of a plan's users gets its limits separately.")
-                                         : Say::tr("A team's members share its limits."),
-                                  Say::tr("Add"));
-    QLineEdit* name = dialog->add(lineEdit(Say::tr("Name")));
-    dialog->ask([=, &draft, onAdded = std::move(onAdded)] {
-        Policy policy = draft.policy();
-        const Subject group{kind, typedIn(name)};
-        addGroup(policy, group);
-        draft.replace(std::move(policy));
-        dialog->accept();
-        onAdded(group);
-    });
-}
-
-void askForModel(QWidget* parent, PolicyDraft& draft, const std::string& name,
-                 std::function<void(Subject)> onAdded) {
-    auto* dialog = new FormDialog(
-        parent, Say::tr("Add a model"),
-        Say::tr("Prices are USD per million tokens. It goes into the draft, for you to review."),
-        Say::tr("Add"));
-    QLineEdit* named = dialog->add(lineEdit(Say::tr("Name"), Say::tr("As callers and the relay know it")));
-    QLineEdit* input = dialog->add(lineEdit(Say::tr("Input price")));
-    QLineEdit* output = dialog->add(lineEdit(Say::tr("Output price")));
-    named->setText(text(name));
-    dialog->ask([=, &draft, onAdded = std::move(onAdded)] {
-        Policy policy = draft.policy();
-        const std::string model = typedIn(named);
-        checkName(model);
-        if (policy.models.find(model) != nullptr) {
-            throw BadInput("{}", Say::tr("The policy has that model already.").toStdString());
-        }
-        policy.models[model].price.rates = {typedMoney(input->text()), typedMoney(output->text())};
-        draft.replace(std::move(policy));
-        dialog->accept();
-        onAdded({Subject::Kind::Model, model});
     });
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/session/session.h"
-#include "ui/draft/policy_draft.h"
+
+class QWidget;
 
 // The dialogs for what an operator does at once, without a draft. Each says what will happen before it does.
 namespace headgate::ui {
@@ -16,11 +17,5 @@ void askToGrant(QWidget* parent, Session& session, const BucketReading& bucket);
 /// `user` may be empty.
 void askForKey(QWidget* parent, Session& session, const std::string& user, std::function<void()> onCreated);
 void askToRevoke(QWidget* parent, Session& session, const ClientKey& key, std::function<void()> onRevoked);
-
-/// These two go into the draft.
-void askForGroup(QWidget* parent, PolicyDraft& draft, Subject::Kind kind,
-                 std::function<void(Subject)> onAdded);
-void askForModel(QWidget* parent, PolicyDraft& draft, const std::string& name,
-                 std::function<void(Subject)> onAdded);
 
 } // namespace headgate::ui

@@ -4,7 +4,6 @@
 #include "ui/widgets/format.h"
 
 #include <QAbstractItemView>
-#include <QAction>
 #include <QGridLayout>
 
 #include <algorithm>
@@ -12,8 +11,7 @@
 namespace headgate::ui {
 
 OverviewPage::OverviewPage(Session& session, TimeFocus& focus)
-    : Page(session, "overview", tr("Overview")), focus_(focus),
-      pause_(new QAction(tr("Pause the Overview"), this)) {
+    : Page(session, "overview", tr("Overview")), focus_(focus) {
     addTools();
     content()->setSpacing(0);
     content()->addWidget(tiles_);
@@ -33,7 +31,7 @@ OverviewPage::OverviewPage(Session& session, TimeFocus& focus)
     connect(&session, &Session::opened, this, [this] {
         filter_->setCurrentIndex(0);
         grouping_->setCurrent(0);
-        lookAgain();
+        Q_EMIT viewChanged();
     });
 }
 
@@ -42,29 +40,13 @@ void OverviewPage::addTools() {
     filter_->setFixedWidth(170);
     filter_->view()->setMinimumWidth(260);
     filter_->setMaxVisibleItems(24);
-    pause_->setCheckable(true);
-    pause_->setShortcut(tr("Ctrl+P"));
-    addAction(pause_);
-    QPushButton* pause = button(tr("Pause"));
-    pause->setCheckable(true);
-    pause->setFixedWidth(84);
-    for (QWidget* tool :
-         std::initializer_list<QWidget*>{filter_, grouping_, new RangePicker(focus_), pause}) {
+    for (QWidget* tool : std::initializer_list<QWidget*>{filter_, grouping_, new RangePicker(focus_)}) {
         tools()->addWidget(tool);
     }
-    connect(grouping_, &Segments::chosen, this, &OverviewPage::lookAgain);
-    connect(filter_, &QComboBox::activated, this, &OverviewPage::lookAgain);
-    connect(&focus_, &TimeFocus::rangeChanged, this, &OverviewPage::lookAgain);
-    connect(pause, &QPushButton::clicked, pause_, &QAction::setChecked);
-    connect(pause_, &QAction::toggled, pause, [pause](bool paused) {
-        pause->setChecked(paused);
-        pause->setText(paused ? tr("Resume") : tr("Pause"));
-    });
-}
-
-void OverviewPage::lookAgain() {
-    pause_->setChecked(false);
-    Q_EMIT viewChanged();
+    addPause(focus_.pause());
+    connect(grouping_, &Segments::chosen, this, &Page::viewChanged);
+    connect(filter_, &QComboBox::activated, this, &Page::viewChanged);
+    connect(&focus_, &TimeFocus::rangeChanged, this, &Page::viewChanged);
 }
 
 void OverviewPage::addCharts() {
@@ -75,7 +57,7 @@ void OverviewPage::addCharts() {
         card->offerTopics(QStringLiteral("overview/chart%1").arg(index));
         grid->addWidget(card, index / 2, index % 2);
         grid->setColumnStretch(index++ % 2, 1);
-        connect(card, &ChartCard::topicChanged, this, &OverviewPage::lookAgain);
+        connect(card, &ChartCard::topicChanged, this, &Page::viewChanged);
         connect(card, &ChartCard::callsRequested, this, &Page::callsRequested);
         connect(card, &ChartCard::exported, this, &OverviewPage::report);
     }
@@ -120,8 +102,7 @@ void OverviewPage::present(const Snapshot& snapshot) {
     // A snapshot that was read for another page has no charts, or another's.
     View wanted;
     describe(wanted);
-    if (pause_->isChecked() || !snapshot.hasCharts ||
-        (snapshot.state == Snapshot::State::Live && snapshot.view != wanted)) {
+    if (!snapshot.hasCharts || (snapshot.state == Snapshot::State::Live && snapshot.view != wanted)) {
         return;
     }
     shown_ = session().snapshot();

@@ -25,7 +25,6 @@ protected:
 private:
     void addTools();
     void addCharts();
-    void lookAgain();
     void offerFilters(const Snapshot& snapshot);
     void showCharts();
 
@@ -33,7 +32,6 @@ private:
     Segments* grouping_ = new Segments({tr("By model"), tr("By user"), tr("Watched keys")});
     QComboBox* filter_ = comboBox(tr("Whose calls"));
     std::vector<Subject> filters_{Subject()};
-    QAction* pause_;
     HeadlineTiles* tiles_ = new HeadlineTiles;
     Legend* legend_ = new Legend;
     std::vector<ChartCard*> charts_;

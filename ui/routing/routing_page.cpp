@@ -4,6 +4,8 @@
 #include "ui/routing/tier_card.h"
 #include "ui/widgets/format.h"
 
+#include <QAction>
+
 #include <algorithm>
 
 namespace headgate::ui {
@@ -79,12 +81,11 @@ QFrame* RoutingPage::tiersCard() {
     QVBoxLayout* layout = fillCard(card, tr("Tiers"),
                                    tr("A call goes to the first model that can take it. Drag to reorder. "
                                       "Prices are for a million tokens in / out."));
-    QPushButton* add = button(tr("+ Add tier"));
+    QPushButton* add = button(tr("+ Add tier"), addCommand(tr("Add a tier"), [this] { addTier(); }));
     tiers_->setSpacing(10);
     layout->addLayout(tiers_);
     layout->addLayout(row({newTier_, add}));
     layout->addStretch(1);
-    connect(add, &QPushButton::clicked, this, &RoutingPage::addTier);
     connect(newTier_, &QLineEdit::returnPressed, this, &RoutingPage::addTier);
     return card;
 }
@@ -94,7 +95,9 @@ QFrame* RoutingPage::routesCard() {
     QVBoxLayout* layout =
         fillCard(card, tr("Routes"),
                  tr("For calls to the model “auto”, the first route that matches picks the tier."));
-    QHBoxLayout* commands = row({addRoute_, nullptr});
+    addRoute_ = addCommand(tr("Add a route"), [this] { addRoute(); });
+    addRoute_->setEnabled(false);
+    QHBoxLayout* commands = row({button(tr("+ Add route"), addRoute_), nullptr});
     commands->addLayout(routes_->controls());
     setTone(unmatched_, Tone::Near);
     layout->addWidget(savings_);
@@ -111,22 +114,23 @@ QFrame* RoutingPage::routesCard() {
         changeRoutes([&](auto& routes) { routes.erase(routes.begin() + index); });
         showCurrentRoute();
     });
-    connect(addRoute_, &QPushButton::clicked, this, [this] {
-        // After a route that takes every call, a new one would never be reached.
-        const std::vector<Route>& present = draft_.policy().routes;
-        const auto place = std::ranges::find_if(present, catchesAll) - present.begin();
-        changeRoutes([&](auto& routes) {
-            routes.insert(routes.begin() + place, {.tier = draft_.policy().tiers.begin()->first});
-        });
-        routes_->setCurrent(static_cast<int>(place));
-        showCurrentRoute();
-    });
     connect(form_, &RouteForm::edited, this, [this](const Route& route) {
         changeRoutes([&](auto& routes) { routes.at(static_cast<std::size_t>(routes_->current())) = route; });
     });
     connect(form_, &RouteForm::problemChanged, this,
             [this](const QString& problem) { draft_.setProblem(form_, problem); });
     return card;
+}
+
+void RoutingPage::addRoute() {
+    // After a route that takes every call, a new one would never be reached.
+    const std::vector<Route>& present = draft_.policy().routes;
+    const auto place = std::ranges::find_if(present, catchesAll) - present.begin();
+    changeRoutes([&](auto& routes) {
+        routes.insert(routes.begin() + place, {.tier = draft_.policy().tiers.begin()->first});
+    });
+    routes_->setCurrent(static_cast<int>(place));
+    showCurrentRoute();
 }
 
 void RoutingPage::addTier() {

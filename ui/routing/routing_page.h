@@ -23,6 +23,7 @@ protected:
 private:
     QFrame* tiersCard();
     QFrame* routesCard();
+    void addRoute();
     void addTier();
     void changeRoutes(const std::function<void(std::vector<Route>&)>& action);
     void showTiers();
@@ -33,7 +34,7 @@ private:
     QVBoxLayout* tiers_ = new QVBoxLayout;
     QLineEdit* newTier_ = lineEdit(tr("Name of a new tier"), tr("Name of a new tier"));
     OrderedList* routes_ = new OrderedList(tr("Routes"));
-    QPushButton* addRoute_ = button(tr("+ Add route"));
+    QAction* addRoute_ = nullptr;
     QLabel* unmatched_ = paragraph(
         "note",
         tr("A call to “auto” that no route matches is refused. End with a route that has no condition."));

@@ -52,6 +52,10 @@ MainWindow::MainWindow()
                                   : tr("The gateway is not open. %1").arg(failure),
                               servesApplications_ ? Tone::Plain : Tone::Over);
     });
+    connect(pages_, &QStackedWidget::currentChanged, this, [this] {
+        focus_.pause()->setChecked(false);
+        focus_.pause()->setEnabled(currentPage() != nullptr && currentPage()->canPause());
+    });
     showPage(pageNames().first());
 }
 
@@ -158,7 +162,7 @@ void MainWindow::addCommands() {
         }
     }
     menu_->addSeparator();
-    menu_->addActions({draft_.undoAction(), draft_.redoAction()});
+    menu_->addActions({focus_.pause(), draft_.undoAction(), draft_.redoAction()});
     menu_->addAction(tr("Find…"), QKeySequence(tr("Ctrl+K")), this, [this] {
         QList<QAction*> commands = actions();
         commands.removeIf([](const QAction* action) { return QMenu::menuInAction(action) != nullptr; });
@@ -223,7 +227,7 @@ void MainWindow::askForConnection(Profile::Way way) {
     dialog->open();
 }
 
-void MainWindow::confirmLeaving(const QString& caption, const std::function<void()>& action) {
+QStringList MainWindow::lossesOnLeaving() const {
     QStringList losses;
     if (draft_.hasEdits()) {
         losses.append(tr("Edits to the policy that you have not applied will be lost."));
@@ -234,6 +238,11 @@ void MainWindow::confirmLeaving(const QString& caption, const std::function<void
     if (findChild<TestClientPage*>()->isRunningBatch()) {
         losses.append(tr("The batch stops. It can be resumed, but its calls in flight may go unanswered."));
     }
+    return losses;
+}
+
+void MainWindow::confirmLeaving(const QString& caption, const std::function<void()>& action) {
+    const QStringList losses = lossesOnLeaving();
     if (losses.isEmpty()) {
         action();
         return;
@@ -248,8 +257,7 @@ void MainWindow::confirmLeaving(const QString& caption, const std::function<void
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    if (closingConfirmed_ ||
-        (!draft_.hasEdits() && !servesApplications_ && !findChild<TestClientPage*>()->isRunningBatch())) {
+    if (closingConfirmed_ || lossesOnLeaving().isEmpty()) {
         QSettings().setValue("geometry", saveGeometry());
         return;
     }

@@ -49,6 +49,7 @@ private:
     void showCheckup();
     void updateView();
     void refresh();
+    QStringList lossesOnLeaving() const;
 
     /// Asks first if `action` would lose edits or cut applications off.
     void confirmLeaving(const QString& caption, const std::function<void()>& action);

@@ -68,10 +68,21 @@ QAction* Page::addCommand(const QString& caption, std::function<void()> deed, Se
 }
 
 void Page::addTool(const QString& caption, QAction* command) {
-    QPushButton* tool = button(caption);
+    tools_->addWidget(button(caption, command));
+}
+
+void Page::addPause(QAction* pause) {
+    pause_ = pause;
+    QPushButton* tool = button(tr("Pause"), pause);
+    tool->setCheckable(true);
+    tool->setFixedWidth(84);
     tools_->addWidget(tool);
-    connect(tool, &QPushButton::clicked, command, &QAction::trigger);
-    connect(command, &QAction::enabledChanged, tool, &QPushButton::setEnabled);
+    connect(pause, &QAction::toggled, tool, [tool](bool paused) {
+        tool->setChecked(paused);
+        tool->setText(paused ? tr("Resume") : tr("Pause"));
+    });
+    // What is frozen cannot answer another question.
+    connect(this, &Page::viewChanged, pause, [pause] { pause->setChecked(false); });
 }
 
 void Page::addTable(DataTable* table) {
@@ -139,7 +150,9 @@ void Page::refresh() {
     const auto askConnection = [this] { Q_EMIT connectionRequested(); };
     alerts_->present(*snapshot, showsAllAlerts());
     if (hasContent) {
-        present(*snapshot);
+        if (!canPause() || !pause_->isChecked()) {
+            present(*snapshot);
+        }
         stack_->setCurrentIndex(1);
     }
     if (snapshot->state == State::Live) {

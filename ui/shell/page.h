@@ -19,6 +19,7 @@ public:
     Page(Session& session, const QString& name, const QString& title);
 
     const QString& title() const { return title_; }
+    bool canPause() const { return pause_ != nullptr; }
 
     /// Shows the session's latest snapshot. Only the page on screen is asked to.
     void refresh();
@@ -50,6 +51,9 @@ protected:
     /// A button among the page's tools, which follows the command.
     void addTool(const QString& caption, QAction* command);
 
+    /// A button for the command that freezes a page with charts.
+    void addPause(QAction* pause);
+
     /// Offers its export as a command.
     void addTable(DataTable* table);
     static QFrame* tableCard(QWidget* table, QWidget* summary = nullptr);
@@ -72,6 +76,7 @@ private:
     Banner* trouble_ = new Banner;
     AlertStrip* alerts_ = new AlertStrip;
     QList<QAction*> writingCommands_;
+    QAction* pause_ = nullptr;
     ProblemLabel* problem_ = new ProblemLabel;
     QStackedLayout* stack_;
     QVBoxLayout* content_ = nullptr;

@@ -1,7 +1,6 @@
 #include "ui/tables/data_table.h"
 
 #include "ui/tables/table_export.h"
-#include "ui/widgets/file_picker.h"
 
 #include <QAction>
 #include <QHeaderView>
@@ -68,8 +67,7 @@ DataTable::DataTable(const QString& name, const QString& title, QList<Column> co
     });
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &DataTable::selectionMoved);
     connect(export_, &QAction::triggered, this, [this] {
-        pickFile(this, export_->text().chopped(1), QFileDialog::AcceptSave,
-                 {tr("CSV (*.csv)"), tr("JSON (*.json)")}, [this](const QString& path) { exportTo(path); });
+        pickExportFile(this, export_->text().chopped(1), [this](const QString& path) { exportTo(path); });
     });
 }
 

@@ -1,7 +1,6 @@
 #include "ui/tables/table_export.h"
 
 #include "core/monitor/csv.h"
-#include "ui/widgets/file_picker.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -35,6 +34,11 @@ QByteArray asJson(const QList<Column>& columns, const Rows& rows) {
 }
 
 } // namespace
+
+void pickExportFile(QWidget* parent, const QString& title, const OnPicked& onPicked) {
+    pickFile(parent, title, QFileDialog::AcceptSave,
+             {QObject::tr("CSV (*.csv)"), QObject::tr("JSON (*.json)")}, onPicked);
+}
 
 QString exportTable(const QString& path, const QList<Column>& columns, const Rows& rows) {
     return saveFile(path, path.endsWith(".json", Qt::CaseInsensitive) ? asJson(columns, rows)

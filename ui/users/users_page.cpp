@@ -2,6 +2,7 @@
 
 #include "ui/operations/operation_dialogs.h"
 #include "ui/tables/cells.h"
+#include "ui/users/spend_report.h"
 
 #include <QScrollBar>
 
@@ -63,9 +64,8 @@ UsersPage::UsersPage(Session& session, TimeFocus& focus)
     search_->setClearButtonEnabled(true);
     tools()->addWidget(search_);
     tools()->addWidget(period_);
-    addTool(tr("Create key…"),
-            addCommand(
-                tr("Create a key…"), [this] { panel_->createKey(); }, Session::Access::Writes));
+    addPause(focus.pause());
+    addCommands();
     addTable(table_);
     table_->allowSorting(static_cast<int>(Order::Spend), Qt::DescendingOrder);
     QHBoxLayout* panes = row({tableCard(table_, summary_), panel_}, 12);
@@ -94,6 +94,25 @@ UsersPage::UsersPage(Session& session, TimeFocus& focus)
     connect(panel_, &UserPanel::limitsRequested, this, &Page::limitsRequested);
     connect(panel_, &UserPanel::callsRequested, this, &Page::callsRequested);
     connect(panel_, &UserPanel::failed, this, &UsersPage::report);
+}
+
+void UsersPage::addCommands() {
+    addTool(tr("Create key…"),
+            addCommand(
+                tr("Create a key…"), [this] { panel_->createKey(); }, Session::Access::Writes));
+    addCommand(
+        tr("Block or unblock the selected user…"),
+        [this] {
+            if (panel_->user().empty()) {
+                search_->setFocus();
+            } else {
+                askToToggleBlock(this, session(), {Subject::Kind::User, panel_->user()});
+            }
+        },
+        Session::Access::Writes);
+    addTool(tr("Spend report…"), addCommand(tr("Export spend by team, user and model…"), [this] {
+                exportSpend(this, session(), query().period, std::bind_front(&UsersPage::report, this));
+            }));
 }
 
 // The panel tells the plan and the team, and needs their room.

@@ -23,6 +23,7 @@ protected:
     void present(const Snapshot& snapshot) override;
 
 private:
+    void addCommands();
     void showUser(const std::string& name);
     UserQuery query() const;
     QString summary(const UserList& list) const;

@@ -11,13 +11,6 @@
 namespace headgate::ui {
 namespace {
 
-QPushButton* buttonFor(QAction* action, const QString& caption) {
-    QPushButton* made = button(caption);
-    QObject::connect(made, &QPushButton::clicked, action, &QAction::trigger);
-    QObject::connect(action, &QAction::enabledChanged, made, &QWidget::setEnabled);
-    return made;
-}
-
 QDialog* ask(QWidget* parent, const QString& title, const QString& detail, const QString& answer) {
     auto* dialog = new FormDialog(parent, title, detail, answer);
     dialog->ask(dialog->success());
@@ -34,10 +27,10 @@ WatchTools::WatchTools(Session& session, PolicyDraft& draft)
     QAction* rules = command(tr("Rules for watched keys…"), [this] { editRules(); });
     command(tr("Import rules for watched keys…"), [this] { editRules()->pickImport(); });
     command(tr("Export rules for watched keys…"), [this] { editRules()->pickExport(); });
-    keyButtons_->setLayout(row({buttonFor(refill_, tr("Refill key…")), buttonFor(reset_, tr("Reset key…")),
-                                buttonFor(adopt_, tr("Adopt…"))}));
+    keyButtons_->setLayout(row({button(tr("Refill key…"), refill_), button(tr("Reset key…"), reset_),
+                                button(tr("Adopt…"), adopt_)}));
     QVBoxLayout* layout = column(this, 0, 6);
-    QHBoxLayout* line = row({note_, keyButtons_, buttonFor(rules, tr("Watch rules…"))});
+    QHBoxLayout* line = row({note_, keyButtons_, button(tr("Watch rules…"), rules)});
     line->setStretch(0, 1);
     layout->addLayout(line);
     layout->addWidget(problem_);

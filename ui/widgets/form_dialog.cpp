@@ -13,7 +13,6 @@ FormDialog::FormDialog(QWidget* parent, const QString& title, const QString& not
     setAttribute(Qt::WA_DeleteOnClose);
     QLabel* about = paragraph("dim", note);
     about->setFixedWidth(440);
-    QPushButton* cancel = button(tr("Cancel"));
     submit_->setDefault(true);
     form_->setSpacing(10);
     QVBoxLayout* layout = column(this, 22, 14);
@@ -22,8 +21,8 @@ FormDialog::FormDialog(QWidget* parent, const QString& title, const QString& not
     layout->addWidget(about);
     layout->addLayout(form_);
     layout->addWidget(problem_);
-    layout->addLayout(row({nullptr, cancel, submit_}));
-    connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
+    layout->addLayout(row({nullptr, cancel_, submit_}));
+    connect(cancel_, &QPushButton::clicked, this, &QDialog::reject);
 }
 
 void FormDialog::addRow(QWidget* field) {

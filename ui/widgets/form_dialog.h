@@ -25,6 +25,9 @@ public:
         return field;
     }
 
+    /// For a dialog whose deed is done already, so that nothing can be cancelled.
+    void setWayOut(const QString& caption) { setCaption(cancel_, caption); }
+
     /// Shows it. `onSubmit` may throw BadInput, and otherwise sees to it that accept() or failure() is
     /// called.
     void ask(std::function<void()> onSubmit);
@@ -39,6 +42,7 @@ private:
 
     QFormLayout* form_;
     ProblemLabel* problem_ = new ProblemLabel;
+    QPushButton* cancel_ = button(tr("Cancel"));
     QPushButton* submit_;
 };
 

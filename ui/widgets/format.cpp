@@ -126,8 +126,7 @@ QString Format::outlook(const BucketStatus& bucket, const Snapshot& snapshot) {
         return reading.held.count > 0 ? tr("calls in flight") : tr("full");
     }
     return reading.limit.algorithm == Algorithm::Calendar
-               ? tr("resets at %1")
-                     .arg(at(std::chrono::round<std::chrono::minutes>(snapshot.at + reading.untilFull)))
+               ? tr("resets at %1").arg(at(std::chrono::round<std::chrono::minutes>(reading.fullAt())))
                : tr("full in %1").arg(duration(reading.untilFull));
 }
 

@@ -3,6 +3,7 @@
 #include "ui/widgets/format.h"
 
 #include <QAbstractItemView>
+#include <QAction>
 #include <QPainter>
 #include <QStyle>
 #include <QStyledItemDelegate>
@@ -59,6 +60,14 @@ void ProblemLabel::report(const QString& problem) {
 void setCaption(QPushButton* target, const QString& caption) {
     target->setText(QString(caption).replace('&', "&&")); // A lone one would mark a shortcut.
     target->setAccessibleName(caption);
+}
+
+QPushButton* button(const QString& caption, QAction* command, const char* role) {
+    QPushButton* made = button(caption, role);
+    made->setEnabled(command->isEnabled());
+    QObject::connect(made, &QPushButton::clicked, command, &QAction::trigger);
+    QObject::connect(command, &QAction::enabledChanged, made, &QWidget::setEnabled);
+    return made;
 }
 
 QPushButton* button(const QString& caption, const char* role) {

@@ -34,12 +34,16 @@ public:
 };
 
 QPushButton* button(const QString& caption, const char* role = "");
+
+/// It gives the command, and is enabled when that is.
+QPushButton* button(const QString& caption, QAction* command, const char* role = "");
+
 void setCaption(QPushButton* target, const QString& caption);
 QLineEdit* lineEdit(const QString& accessibleName, const QString& placeholder = {});
 QComboBox* comboBox(const QString& accessibleName, const QStringList& items = {});
 QFrame* frame(const char* role);
 
-/// In a row or a column, a null widget is a stretch.
+/// A null widget is a stretch.
 QHBoxLayout* row(std::initializer_list<QWidget*> widgets, int spacing = 8);
 
 /// The field under its accessible name.

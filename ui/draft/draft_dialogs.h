@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ui/draft/policy_draft.h"
+
+class QWidget;
+
+// The dialogs that add something to the draft.
+namespace headgate::ui {
+
+void askForGroup(QWidget* parent, PolicyDraft& draft, Subject::Kind kind,
+                 std::function<void(Subject)> onAdded);
+void askForModel(QWidget* parent, PolicyDraft& draft, const std::string& name,
+                 std::function<void(Subject)> onAdded);
+
+} // namespace headgate::ui
