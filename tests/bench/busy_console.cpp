@@ -1,10 +1,8 @@
 #include "tests/bench/parts.h"
 #include "tests/bench/rig.h"
+#include "tests/bench/stalls.h"
 #include "tests/support/http_call.h"
 #include "tests/ui/console_driver.h"
-
-#include <QEventLoop>
-#include <QTimer>
 
 #include <random>
 
@@ -12,13 +10,6 @@ namespace headgate::test {
 namespace {
 
 constexpr int manyUsers = 100'000;
-
-/// Unlike QTest::qWait, it does not poll.
-void idleFor(Duration span) {
-    QEventLoop loop;
-    QTimer::singleShot(std::chrono::duration_cast<std::chrono::milliseconds>(span), &loop, &QEventLoop::quit);
-    loop.exec();
-}
 
 /// In hundredths of a core.
 struct Shares {
@@ -37,35 +28,29 @@ Shares sharesOfTenSeconds(Rig& rig) {
             100 * toSeconds(rig.redisCpu() - redisBefore) / seconds};
 }
 
-/// The longest that the window's thread kept a timer waiting while an operator went through the pages.
+/// While an operator goes through the pages.
 void reportLongestStall(ConsoleDriver& console, const char* when) {
-    Stopwatch sinceTick;
-    std::pair<Duration, std::string> longest;
-    std::string doing;
-    QTimer ticks;
-    QObject::connect(&ticks, &QTimer::timeout, [&] {
-        longest = std::max(longest, {std::exchange(sinceTick, {}).elapsed(), doing});
-    });
-    ticks.start(1ms);
+    Stalls stalls;
     for (const QString page : {"overview", "buckets", "models", "calls", "users"}) {
-        doing = "showing " + page.toStdString();
+        stalls.doing = "showing " + page.toStdString();
         console.window().showPage(page);
         idleFor(page == "users" ? 5s : 2s);
     }
     auto* table = console.find<QTableView>("Users");
     table->setFocus();
     for (int press = 0; press < 12; ++press) {
-        doing = press < 4 ? "sorting" : "paging";
+        stalls.doing = press < 4 ? "sorting" : "paging";
         QTest::keyClick(table, press < 4 ? Qt::Key_Right : Qt::Key_PageDown,
                         press < 4 ? Qt::AltModifier : Qt::NoModifier);
         idleFor(400ms);
     }
-    doing = "searching";
+    stalls.doing = "searching";
     for (const char* text : {"u", "user-4", "user-4711", ""}) {
         console.window().findChild<QWidget*>("users")->findChild<QLineEdit*>()->setText(text);
         idleFor(400ms);
     }
-    fmt::print("  The longest stall {}: {:.0f} ms, {}\n", when, milliseconds(longest.first), longest.second);
+    fmt::print("  The longest stall {}: {:.0f} ms, {}\n", when, milliseconds(stalls.longest.first),
+               stalls.longest.second);
 }
 
 /// From a call's reply, which follows its settlement, to the Overview having painted a total that counts it.

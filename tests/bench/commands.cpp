@@ -6,32 +6,6 @@
 #include <QTemporaryDir>
 
 namespace headgate::test {
-namespace {
-
-void timeCommand(const TestRedis& redis, const QStringList& arguments, const QByteArray& input = {}) {
-    const Stopwatch running;
-    const Finished finished =
-        Program("/usr/bin/time", QStringList{"--format", "%M", HEADGATECTL} + arguments +
-                                     QStringList{"--redis", redis.url().c_str()})
-            .finish(input);
-    if (finished.status != 0) {
-        throw Error("{}", finished.err.toStdString());
-    }
-    fmt::print(
-        "  {}: {:.0f} ms, {:.0f} MB\n", arguments.mid(0, 2).join(' ').section(" /", 0, 0).toStdString(),
-        milliseconds(running.elapsed()), finished.err.trimmed().section('\n', -1).toDouble() * 1.024e-3);
-}
-
-QByteArray policyThatLists(int users) {
-    std::string policy = std::string(sixLimits) + "users:\n";
-    for (int user = 0; user < users; ++user) {
-        policy += fmt::format("  user-{}: {{plan: free}}\n", user);
-    }
-    return QByteArray::fromStdString(policy);
-}
-
-} // namespace
-
 void benchCommands() {
     for (const int users : {endUsers, 10 * endUsers}) {
         const Rig rig;
@@ -43,11 +17,22 @@ void benchCommands() {
                  {"usage", "--csv", "--by", "team,user,model"},
                  {"status"},
                  {"status", "--json"},
+                 {"status", "--user", "user-7"},
+                 {"calls", "--user", "user-7"},
+                 {"keys", "create", "user-7"},
+                 {"grant", "--user", "user-7", "--usd", "1"},
+                 {"block", "--user", "user-7"},
+                 {"holds", "list"},
+                 {"doctor"},
                  {"backup", folder.filePath("backup")},
                  {"restore", folder.filePath("backup"), "--workspace", "copy"}}) {
-            timeCommand(rig.redis, command);
+            rig.timeCommand(command);
         }
-        timeCommand(rig.redis, {"policy", "apply", "-"}, policyThatLists(users));
+        const QByteArray policy = QByteArray::fromStdString(policyThatLists(users));
+        for (const char* verb : {"check", "diff", "apply"}) {
+            rig.timeCommand({"policy", verb, "-"}, policy);
+        }
+        rig.timeCommand({"policy", "show"});
     }
 }
 
@@ -77,7 +62,7 @@ void benchReplay() {
         fmt::print("  One policy, {}: {:.0f} ms, {} refused\n", name, milliseconds(playing.elapsed()),
                    std::ranges::count(played.fates, "", &Fate::model));
     }
-    timeCommand(rig.redis, {"policy", "replay", "-"}, tight.toUtf8());
+    rig.timeCommand({"policy", "replay", "-"}, tight.toUtf8());
 }
 
 } // namespace headgate::test

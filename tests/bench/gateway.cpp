@@ -26,6 +26,19 @@ Measured measure(Rig& rig, const ApiTarget& target, const Load& load) {
             toSeconds(cpuTimeOf(gateway) - gatewayBefore) * 1e6 / load.calls};
 }
 
+const Measured& middleOf(std::vector<Measured>& all) {
+    std::ranges::sort(all, {}, [](const Measured& each) { return each.result.latency.median; });
+    return all.at(all.size() / 2);
+}
+
+void report(const char* who, const Measured& measured, bool withCpu) {
+    const auto& [result, redis, gateway] = measured;
+    fmt::print("    {:16}{:7.0f}/s, p50 {:.3f} ms, p99 {:.3f} ms{}\n", who, result.perSecond,
+               milliseconds(result.latency.median), milliseconds(result.latency.p99),
+               withCpu ? fmt::format("; CPU a call: Redis {:.1f} us, the gateway {:.1f} us", redis, gateway)
+                       : "");
+}
+
 /// The relay alone, nginx and the gateway take turns, and each reports its middle round.
 void compare(Rig& rig, const Peer& nginx, const char* name, const Load& load) {
     const std::array targets{rig.relay.target(), nginx.target(), rig.through};
@@ -35,14 +48,8 @@ void compare(Rig& rig, const Peer& nginx, const char* name, const Load& load) {
     }
     fmt::print("  {}\n", name);
     for (std::size_t index = 0; const char* who : {"the relay alone", "nginx", "Headgate"}) {
-        std::vector<Measured>& own = all.at(index++);
-        std::ranges::sort(own, {}, [](const Measured& each) { return each.result.latency.median; });
-        const auto& [result, redis, gateway] = own.at(rounds / 2);
-        fmt::print("    {:16}{:7.0f}/s, p50 {:.3f} ms, p99 {:.3f} ms{}\n", who, result.perSecond,
-                   milliseconds(result.latency.median), milliseconds(result.latency.p99),
-                   index < all.size()
-                       ? ""
-                       : fmt::format("; CPU a call: Redis {:.1f} us, the gateway {:.1f} us", redis, gateway));
+        report(who, middleOf(all.at(index)), index + 1 == all.size());
+        ++index;
     }
 }
 
@@ -121,6 +128,22 @@ void benchLatency() {
     fmt::print("Latency: six limits, {} users; every process is on one core\n", endUsers);
     rig.populate(endUsers);
     compare(rig, *nginx, "1 KB calls, 1 connection", {1, 5000, endUsers});
+}
+
+void benchAdmitApi() {
+    Rig rig;
+    fmt::print("The admit API: an admission and its settlement, under six limits, for {} users\n", endUsers);
+    rig.populate(endUsers);
+    for (const auto& [name, connections, calls] :
+         {std::tuple("1 connection", 1, 2000), {"64 connections", 64, 20'000}}) {
+        std::vector<Measured> all;
+        while (std::ssize(all) < rounds) {
+            all.push_back(
+                measure(rig, rig.through,
+                        {.connections = connections, .calls = calls, .users = endUsers, .onlyAdmits = true}));
+        }
+        report(name, middleOf(all), true);
+    }
 }
 
 void benchOpenStreams() {

@@ -14,7 +14,9 @@ namespace {
 class Run {
 public:
     Run(const ApiTarget& target, const Load& load)
-        : load_(load), upstream_(target),
+        : load_(load),
+          upstream_(ApiTarget{{target.url.endpoint, load.onlyAdmits ? "/headgate/v1" : target.url.path},
+                              target.key}),
           body_(Chat{.fields = load.chunks > 0 ? fmt::format(R"("max_tokens":{},"stream":true)", load.chunks)
                                                : R"("max_tokens":48)",
                      .prompt = madeUpWords(load.promptBytes)}
@@ -41,6 +43,29 @@ private:
         return text;
     }
 
+    Task<std::string> post(const Dialect& endpoint, const Headers& headers, std::string_view body) {
+        auto connection = co_await upstream_.connect(1min);
+        co_await upstream_.post(*connection, endpoint, "", headers, body, 1min);
+        co_await connection->awaitResponse();
+        std::string reply = co_await connection->reader.readAll(1U << 20U);
+        if (connection->reader.head().status != 200) {
+            throw Error("{}", reply);
+        }
+        upstream_.recycle(std::move(connection));
+        co_return reply;
+    }
+
+    Task<> admitAndSettle(const Headers& headers) {
+        static constexpr Dialect admit{.path = "/admit"};
+        static constexpr Dialect settle{.path = "/settle"};
+        const std::string admitted =
+            co_await post(admit, headers, R"({"model":"m","input_tokens":250,"max_output_tokens":48})");
+        const std::string bill = fmt::format(
+            R"({{"hold":"{}","usage":{{"prompt_tokens":250,"completion_tokens":48}}}})",
+            QJsonDocument::fromJson(QByteArray::fromStdString(admitted))["hold"].toString().toStdString());
+        co_await post(settle, headers, bill);
+    }
+
     Task<> keepCalling() {
         Alarm pause(co_await boost::asio::this_coro::executor);
         while (sent_ < load_.calls) {
@@ -56,15 +81,12 @@ private:
                 "x-headgate-user",
                 fmt::format("user-{}", load_.takesTurns ? number % load_.users : draw(0, load_.users - 1)));
             const Stopwatch calling;
-            auto connection = co_await upstream_.connect(1min);
-            co_await upstream_.post(*connection, chatDialect, "", headers, body_, 1min);
-            co_await connection->awaitResponse();
-            const std::string reply = co_await connection->reader.readAll(1U << 20U);
-            if (connection->reader.head().status != 200) {
-                throw Error("{}", reply);
+            if (load_.onlyAdmits) {
+                co_await admitAndSettle(headers);
+            } else {
+                co_await post(chatDialect, headers, body_);
             }
             latencies.push_back(lateness + calling.elapsed());
-            upstream_.recycle(std::move(connection));
         }
     }
 

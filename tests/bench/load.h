@@ -19,6 +19,8 @@ struct Load {
     int perSecond = 0;
     /// Each user calls once before any calls twice.
     bool takesTurns = false;
+    /// Each call is an admission and a settlement, and reaches no relay.
+    bool onlyAdmits = false;
 };
 
 /// Of some durations.

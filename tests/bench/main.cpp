@@ -11,7 +11,8 @@ namespace {
 
 const std::vector<std::pair<QString, void (*)()>> parts{
     {"throughput", benchThroughput}, {"latency", benchLatency},     {"streams", benchOpenStreams},
-    {"commands", benchCommands},     {"replay", benchReplay},       {"frames", benchFrames},
+    {"admit", benchAdmitApi},        {"commands", benchCommands},   {"editing", benchEditing},
+    {"client", benchTestClient},     {"replay", benchReplay},       {"frames", benchFrames},
     {"start", benchStart},           {"busy", benchBusyConsole},    {"watching", benchWatching},
     {"priority", benchPriority},     {"adaptive", benchAdaptation}, {"routing", benchRouting},
     {"outage", benchOutage},         {"faults", benchFaults}};

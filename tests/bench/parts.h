@@ -6,7 +6,10 @@ namespace headgate::test {
 void benchThroughput();
 void benchLatency();
 void benchOpenStreams();
+void benchAdmitApi();
 void benchCommands();
+void benchEditing();
+void benchTestClient();
 void benchReplay();
 void benchFrames();
 void benchStart();

@@ -1,5 +1,7 @@
 #include "tests/bench/rig.h"
 
+#include <QRegularExpression>
+
 #include <ctime>
 
 namespace headgate::test {
@@ -25,6 +27,14 @@ plans:
     limits: [{requests: 100000, per: minute}, {requests: 1000000, per: day}, {usd: 1000, per: month}]
 )";
 
+std::string policyThatLists(int users) {
+    std::string policy = std::string(sixLimits) + "users:\n";
+    for (int user = 0; user < users; ++user) {
+        policy += fmt::format("  user-{}: {{plan: free}}\n", user);
+    }
+    return policy;
+}
+
 Rig::Rig(const Endpoint& relayAt)
     : version(redis.apply(sixLimits)), relay(relayAt, "", answerAtOnce),
       gateway(HEADGATECTL, {"serve", "--listen", "0", "--threads", "1", "--redis", redis.url().c_str(),
@@ -33,6 +43,21 @@ Rig::Rig(const Endpoint& relayAt)
 
 void Rig::populate(int users) const {
     runLoad(through, {.connections = 64, .calls = users, .users = users, .takesTurns = true});
+}
+
+void Rig::timeCommand(const QStringList& arguments, const QByteArray& input) const {
+    const Stopwatch running;
+    const Finished finished =
+        Program("/usr/bin/time", QStringList{"--format", "%M", HEADGATECTL} + arguments,
+                {{"HEADGATE_REDIS_URL", redis.url().c_str()}, {"HEADGATE_KEY", through.key.c_str()}})
+            .finish(input);
+    if (finished.status != 0) {
+        throw Error("{}{}", finished.out.toStdString(), finished.err.toStdString());
+    }
+    static const QRegularExpression pathOrUrl(R"( \S*/\S*)");
+    fmt::print("  {}: {:.0f} ms, {:.0f} MB\n", arguments.join(' ').remove(pathOrUrl).toStdString(),
+               milliseconds(running.elapsed()),
+               finished.err.trimmed().section('\n', -1).toDouble() * 1.024e-3);
 }
 
 Duration Rig::redisCpu() {

@@ -11,6 +11,9 @@ constexpr int endUsers = 10'000;
 /// Three limits for each user, two for the model and one for everyone, none of which refuses.
 extern const char* const sixLimits;
 
+/// Those, with so many users listed.
+std::string policyThatLists(int users);
+
 /// The relay stops after the first chunk of a stream with this cap, until it is released.
 constexpr TokenCount capOfOpenStreams = 2;
 
@@ -23,6 +26,9 @@ struct Rig {
     void populate(int users) const;
 
     Duration redisCpu();
+
+    /// Prints the time and the memory of a whole run of `headgatectl`.
+    void timeCommand(const QStringList& arguments, const QByteArray& input = {}) const;
 
     TestRedis redis;
     PolicyVersion version;
