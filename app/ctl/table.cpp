@@ -15,8 +15,15 @@ bool isPlainAscii(std::string_view text) {
     return std::ranges::all_of(text, [](char character) { return character >= ' ' && character <= '~'; });
 }
 
+/// In a terminal's columns, which fmt tells only by how much it pads.
 std::size_t widthOf(const std::string& text) {
-    return isPlainAscii(text) ? text.size() : static_cast<std::size_t>(QString::fromStdString(text).size());
+    return isPlainAscii(text) ? text.size()
+                              : 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
+}
+
+bool isNumberOrEmpty(std::string_view text) {
+    return text.find_first_not_of("0123456789.") == std::string_view::npos &&
+           text.find('.') == text.rfind('.');
 }
 
 } // namespace
@@ -37,7 +44,7 @@ void printJson(const QJsonDocument& document) {
 }
 
 void Table::Column::add(const std::string& text) {
-    isNumeric = isNumeric && (texts.empty() || text.find_first_not_of("0123456789.") == std::string::npos);
+    isNumeric = isNumeric && (texts.empty() || isNumberOrEmpty(text));
     width = std::max(width, widthOf(texts.emplace_back(printable(text))));
 }
 

@@ -97,8 +97,8 @@ Task<std::vector<std::string>> listWorkspaces(RedisConnection& redis) {
 }
 
 std::string currentOperator() {
-    return (qEnvironmentVariable("USER", QFileInfo("/proc/self").owner()) + "@" + QSysInfo::machineHostName())
-        .toStdString();
+    const QString name = qEnvironmentVariable("USER", QFileInfo("/proc/self").owner());
+    return ((name.isEmpty() ? "someone" : name) + "@" + QSysInfo::machineHostName()).toStdString();
 }
 
 std::string newSecret() {

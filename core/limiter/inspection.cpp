@@ -251,9 +251,15 @@ Task<double> budgetUsedBy(Workspace& workspace, PolicyPtr policy, Caller caller)
 }
 
 Task<Caller> standInFor(Workspace& workspace, const Policy& policy, std::string user) {
-    std::vector<Subject> subjects(1, {Kind::User, user});
-    const Inspection known = co_await inspect(workspace, std::move(subjects));
-    co_return callerFor(policy, user, known.subjects.front().givenPlan);
+    // Each row of a batch asks, and a whole inspection would cost Redis thrice what the call does.
+    const Subject subject{Kind::User, user};
+    const Reply record =
+        co_await workspace.redis().call(Command("HGET", workspace.key("subjects"), subject.key()));
+    std::optional<std::string> givenPlan;
+    if (!record.isNil()) {
+        Unpacker(record.text).skip(1) >> givenPlan; // As resources/lua/subjects.lua keeps it.
+    }
+    co_return callerFor(policy, user, givenPlan);
 }
 
 std::vector<Subject> sharedSubjects(const Policy& policy) {

@@ -1,5 +1,7 @@
 #include "core/monitor/journal_cache.h"
 
+#include <QScopeGuard>
+
 #include <unordered_map>
 
 namespace headgate {
@@ -66,7 +68,12 @@ Task<bool> JournalCache::catchUp(Workspace& workspace) {
 }
 
 Task<> JournalCache::refresh(Workspace& workspace, const CallQuery& query, Instant from) {
-    const std::pair spanBefore(oldest_, newest_);
+    // Also if Redis fails half-way, since what has been read by then is kept.
+    const auto correct = qScopeGuard([this, before = std::tuple(query_, oldest_, newest_)] {
+        if (before != std::tuple(query_, oldest_, newest_)) {
+            voidCorrected();
+        }
+    });
     bool goesOn = query_ == query && names_.size() < mostNames && oldest_ > 0;
     if (goesOn) {
         goesOn = co_await catchUp(workspace);
@@ -95,9 +102,6 @@ Task<> JournalCache::refresh(Workspace& workspace, const CallQuery& query, Insta
                 }
             }
         }
-    }
-    if (!goesOn || spanBefore != std::pair(oldest_, newest_)) {
-        voidCorrected();
     }
     isSearching_ = oldest_ > 0 && wantsMore();
     calls_.resize(std::min(calls_.size(), mostCallsListed));

@@ -1,7 +1,5 @@
 #include "core/monitor/outlook.h"
 
-#include <algorithm>
-
 namespace headgate {
 namespace {
 

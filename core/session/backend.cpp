@@ -3,8 +3,6 @@
 #include "core/policy/policy_edits.h"
 #include "core/policy/policy_file.h"
 
-#include <algorithm>
-
 namespace headgate {
 namespace {
 

@@ -76,8 +76,8 @@ private Q_SLOTS:
     void statusGivesExactTimesAndNamesAmongManyUsers() {
         std::string policy = "limits: [{requests: 9, per: month}]\nusers:\n"
                              "  'z \"é\"': {limits: [{usd: 1, per: day}]}\n";
-        for (int user = 0; user < 500; ++user) {
-            policy += fmt::format("  user-{}: {{}}\n", user);
+        for (int user = 0; user < 3500; ++user) {
+            policy += fmt::format("  user-{:04}: {{limits: [{{usd: 1, per: day}}]}}\n", user);
         }
         redis_->apply(withModels(policy));
         QCOMPARE(run({"send", "--relay", relayUrl(), "Hello", "--model", "m"}).status, 0);
@@ -85,6 +85,10 @@ private Q_SLOTS:
         CHECK_CONTAINS(buckets.first()["resets_at"].toString(), "-01T00:00:00Z");
         QCOMPARE(buckets.last()["subject"], QString("user z %1é%1").arg('"'));
         QVERIFY(buckets.last()["resets_at"].isNull());
+        QCOMPARE(buckets.size(), 3502);
+        for (int user = 0; user < 3500; ++user) {
+            QCOMPARE(buckets.at(user + 1)["subject"], fmt::format("user user-{:04}", user).c_str());
+        }
     }
 
     void usageEqualsTheRelaysOwnCount() {

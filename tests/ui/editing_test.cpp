@@ -7,7 +7,6 @@
 #include "ui/widgets/file_picker.h"
 
 #include <QAbstractItemModelTester>
-#include <QFileDialog>
 
 // Changing the policy in the real window: drafts, review, replay and history.
 namespace headgate::test {

@@ -1,6 +1,7 @@
 #include "tests/support/program.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/test_gateway.h"
+#include "tests/support/test_limiter.h"
 #include "tests/ui/console_driver.h"
 #include "ui/tables/data_table.h"
 
@@ -145,11 +146,31 @@ private Q_SLOTS:
         QCOMPARE(
             QString::fromUtf8(folder.read("spend.csv")),
             ctl({"usage", "--csv", "--by", "team,user,model", "--redis", rig_->redis.url().c_str()}).out);
+    }
 
+    void theSpendReportCoversAllOfLastMonthAndNoMore() {
+        const QDate today = QDateTime::currentDateTimeUtc().date();
+        const QDate first = today.addDays(1 - today.day());
+        const Calendar utc("UTC");
+        TestRedis redis;
+        redis.setTime(utc.startOf(first.addMonths(-2)));
+        redis.apply(withModels(""));
+        TokenCount input = 1;
+        for (const QDate day :
+             {first.addMonths(-1).addDays(-1), first.addMonths(-1), first.addDays(-1), first}) {
+            redis.setTime(utc.startOf(day));
+            TestLimiter(redis).call({.input = input});
+            input *= 10;
+        }
+        ConsoleDriver console;
+        const ScratchFolder folder;
+        console.open(ConsoleDriver::profileFor(redis));
+        console.click("Users");
         console.click("Last month");
         console.click("Spend report…");
-        console.pickFile(folder.path("earlier.csv"));
-        QTRY_COMPARE(folder.read("earlier.csv").count('\n'), 1);
+        console.pickFile(folder.path("spend.csv"));
+        QTRY_VERIFY(!folder.read("spend.csv").isEmpty());
+        CHECK_CONTAINS(QString(folder.read("spend.csv")), "\r\n,alice,m,2,0,110,0,0.00011,");
     }
 
     void aPausedPageHoldsItsFiguresUntilAnotherIsOpened() {
@@ -166,9 +187,10 @@ private Q_SLOTS:
         QTRY_COMPARE(tableRow(users, "alice", 5), "alice | free | – | 2 | 2");
     }
 
-    void theMenuBlocksTheSelectedUser() {
+    void theMenuBlocksTheSelectedUserAndEndsAPause() {
         ConsoleDriver& console = open("Users");
         console.clickRow("Users", "alice");
+        console.click("Pause");
         console.command("Block or unblock the selected user…");
         console.click("Block");
         CHECK_SHOWS(console, "Blocked by");

@@ -3,8 +3,6 @@
 #include "core/policy/policy_edits.h"
 #include "ui/widgets/format.h"
 
-#include <QAction>
-
 namespace headgate::ui {
 namespace {
 

@@ -68,6 +68,7 @@ ModelsPage::ModelsPage(Session& session, PolicyDraft& draft, TimeFocus& focus)
     connect(table_, &DataTable::selectionMoved, this, [this] {
         model_ = table_->selectedId();
         showModel(*this->session().snapshot());
+        Q_EMIT viewChanged();
     });
 }
 

@@ -63,6 +63,7 @@ QAction* Page::addCommand(const QString& caption, std::function<void()> deed, Se
     connect(command, &QAction::triggered, this, std::move(deed));
     if (access == Session::Access::Writes) {
         writingCommands_.append(command);
+        connect(command, &QAction::triggered, this, &Page::viewChanged); // A pause would hide what it does.
     }
     return command;
 }

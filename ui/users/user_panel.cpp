@@ -57,7 +57,7 @@ UserPanel::UserPanel(Session& session, TimeFocus& focus) : session_(session) {
     layout->addStretch(1);
 
     connect(close, &QPushButton::clicked, this, &UserPanel::closeRequested);
-    connect(block_, &QPushButton::clicked, this, [this] { askToToggleBlock(this, session_, subject()); });
+    connect(block_, &QPushButton::clicked, this, &UserPanel::blockRequested);
     connect(change, &QPushButton::clicked, this, [this] { Q_EMIT limitsRequested({subject()}); });
     connect(allCalls, &QPushButton::clicked, this, [this] { Q_EMIT callsRequested({subject()}); });
 }

@@ -22,6 +22,7 @@ public:
 
 Q_SIGNALS:
     void closeRequested();
+    void blockRequested();
     void limitsRequested(const headgate::Owner& owner);
     void callsRequested(const headgate::CallQuery& query);
     void failed(const QString& reason);

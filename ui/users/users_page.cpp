@@ -4,6 +4,7 @@
 #include "ui/tables/cells.h"
 #include "ui/users/spend_report.h"
 
+#include <QAction>
 #include <QScrollBar>
 
 namespace headgate::ui {
@@ -100,7 +101,7 @@ void UsersPage::addCommands() {
     addTool(tr("Create key…"),
             addCommand(
                 tr("Create a key…"), [this] { panel_->createKey(); }, Session::Access::Writes));
-    addCommand(
+    QAction* block = addCommand(
         tr("Block or unblock the selected user…"),
         [this] {
             if (panel_->user().empty()) {
@@ -110,6 +111,7 @@ void UsersPage::addCommands() {
             }
         },
         Session::Access::Writes);
+    connect(panel_, &UserPanel::blockRequested, block, &QAction::trigger);
     addTool(tr("Spend report…"), addCommand(tr("Export spend by team, user and model…"), [this] {
                 exportSpend(this, session(), query().period, std::bind_front(&UsersPage::report, this));
             }));
@@ -127,6 +129,7 @@ void UsersPage::showUser(const std::string& name) {
 void UsersPage::select(const std::string& name) {
     sought_ = name;
     search_->clear();
+    Q_EMIT viewChanged();
 }
 
 UserQuery UsersPage::query() const {
