@@ -91,6 +91,8 @@ void benchTestClient() {
             showing(console, "Settled at"));
     }
     console.click("Batch");
+    console.click("More…");
+    console.type("Max tokens", "48");
     console.type("Calls at once", "64");
     for (const int rows : {1000, 100'000}) {
         console.type("File of prompts",

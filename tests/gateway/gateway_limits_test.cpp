@@ -244,6 +244,21 @@ routes: [{tier: t}]
         QCOMPARE(rig.lastCall().plan, "small");
     }
 
+    void theTestClientStandsInOnThePlanThatAServiceLastGave() {
+        TestGateway rig(withModels("default_plan: free\nplans: {free: {}, pro: {}}"),
+                        [](GatewayOptions& options) { options.consoleKey = "own"; });
+        const auto planOf = [&](const std::string& name) {
+            rig.send({.key = "own", .headers = {{"x-headgate-user", name}}});
+            return rig.lastCall().plan;
+        };
+        QCOMPARE(planOf("cy"), "free");
+        QCOMPARE(planOf("cy"), "free");
+        rig.send({.key = rig.redis.key("app", true),
+                  .headers = {{"x-headgate-user", "cy"}, {"x-headgate-plan", "pro"}}});
+        QCOMPARE(planOf("cy"), "pro");
+        QCOMPARE(planOf("app"), "");
+    }
+
     void aServiceKeyGivesEachEndUserItsOwnLimits() {
         TestGateway rig(
             withModels("default_plan: free\nplans: {free: {limits: [{requests: 1, per: day}]}, pro: {}}\n"
