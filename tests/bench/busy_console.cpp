@@ -17,15 +17,22 @@ struct Shares {
     double redis = 0;
 };
 
+/// The gateway's runs vary by more than all that the console adds, and only they use EVALSHA.
+Duration redisCpuButForRuns(Rig& rig) {
+    const QString runs =
+        QString::fromStdString(rig.redis.call("INFO", "commandstats").text).section("cmdstat_evalsha:", 1);
+    return rig.redisCpu() - runs.section("usec=", 1).section(',', 0, 0).toLongLong() * 1us;
+}
+
 Shares sharesOfTenSeconds(Rig& rig) {
     const qint64 self = QCoreApplication::applicationPid();
     const Duration consoleBefore = cpuTimeOf(self);
-    const Duration redisBefore = rig.redisCpu();
+    const Duration redisBefore = redisCpuButForRuns(rig);
     const Stopwatch passing;
     idleFor(10s);
     const double seconds = toSeconds(passing.elapsed());
     return {100 * toSeconds(cpuTimeOf(self) - consoleBefore) / seconds,
-            100 * toSeconds(rig.redisCpu() - redisBefore) / seconds};
+            100 * toSeconds(redisCpuButForRuns(rig) - redisBefore) / seconds};
 }
 
 /// While an operator goes through the pages.
@@ -97,7 +104,7 @@ void benchBusyConsole() {
         idleFor(page == "users" ? 4s : 2s);
         const Shares shares = sharesOfTenSeconds(rig);
         fmt::print("  At 1,000 calls a second, {}: {:.1f}% of a core, {:.0f} MB; Redis {:.1f}% more than its "
-                   "{:.1f}%\n",
+                   "{:.1f}%, without the gateway's runs\n",
                    page.toStdString(), shares.console,
                    static_cast<double>(residentKibibytesOf(QCoreApplication::applicationPid())) * 1.024e-3,
                    shares.redis - redisAlone, redisAlone);
