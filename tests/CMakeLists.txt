@@ -5,7 +5,7 @@ endif()
 
 find_package(rapidcheck REQUIRED)
 
-headgate_library(support PUBLIC headgate_session Qt6::Test)
+headgate_library(support PUBLIC headgate_session Qt6::Test PRIVATE OpenSSL::Crypto)
 target_compile_definitions(headgate_support PUBLIC
     HEADGATECTL="$<TARGET_FILE:headgatectl>"
     HEADGATE_CONSOLE="$<TARGET_FILE:headgate>"

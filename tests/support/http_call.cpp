@@ -2,10 +2,14 @@
 
 #include "core/relay/json.h"
 
+#include <openssl/crypto.h>
+
 namespace headgate::test {
 namespace {
 
 const EventLoop& loop() {
+    // OpenSSL must start first and so end last, or what it keeps for the loop's thread would leak.
+    OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr);
     static const EventLoop shared;
     return shared;
 }
