@@ -97,7 +97,8 @@ Task<std::vector<std::string>> listWorkspaces(RedisConnection& redis) {
 }
 
 std::string currentOperator() {
-    const QString name = qEnvironmentVariable("USER", QFileInfo("/proc/self").owner());
+    const QString name =
+        qEnvironmentVariableIsSet("USER") ? qEnvironmentVariable("USER") : QFileInfo("/proc/self").owner();
     return ((name.isEmpty() ? "someone" : name) + "@" + QSysInfo::machineHostName()).toStdString();
 }
 

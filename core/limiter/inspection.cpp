@@ -251,7 +251,7 @@ Task<double> budgetUsedBy(Workspace& workspace, PolicyPtr policy, Caller caller)
 }
 
 Task<Caller> standInFor(Workspace& workspace, const Policy& policy, std::string user) {
-    // Each row of a batch asks, and a whole inspection would cost Redis thrice what the call does.
+    // Each row of a batch asks, and an inspection would cost Redis a script run each time.
     const Subject subject{Kind::User, user};
     const Reply record =
         co_await workspace.redis().call(Command("HGET", workspace.key("subjects"), subject.key()));
