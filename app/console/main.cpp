@@ -1,5 +1,5 @@
+#include "core/base/terminal.h"
 #include "core/net/log.h"
-#include "core/policy/terminal.h"
 #include "core/redis/address.h"
 #include "ui/shell/main_window.h"
 #include "ui/widgets/file_picker.h"

@@ -1,6 +1,6 @@
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
-#include "core/limiter/operations.h"
+#include "core/admin/operations.h"
 
 namespace headgate::ctl {
 namespace {

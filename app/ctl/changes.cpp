@@ -1,7 +1,7 @@
 #include "app/ctl/changes.h"
 
 #include "app/ctl/table.h"
-#include "core/limiter/audit.h"
+#include "core/admin/audit.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "app/ctl/client_options.h"
 #include "app/ctl/table.h"
 #include "core/client/chat_client.h"
-#include "core/limiter/journal.h"
+#include "core/ledger/journal.h"
 
 #include <QCoreApplication>
 #include <QJsonDocument>

@@ -1,7 +1,7 @@
 #include "app/ctl/client_options.h"
 
 #include "app/ctl/gateway_options.h"
-#include "core/limiter/edits.h"
+#include "core/admin/edits.h"
 
 namespace headgate::ctl {
 

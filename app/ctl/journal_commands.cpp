@@ -1,7 +1,7 @@
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
-#include "core/limiter/hold_account.h"
-#include "core/policy/terminal.h"
+#include "core/base/terminal.h"
+#include "core/ledger/hold_account.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>

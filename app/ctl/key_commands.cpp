@@ -1,6 +1,6 @@
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
-#include "core/limiter/edits.h"
+#include "core/admin/edits.h"
 
 #include <csignal>
 

@@ -1,7 +1,7 @@
 #include "app/ctl/commands.h"
+#include "core/base/error.h"
+#include "core/base/terminal.h"
 #include "core/net/log.h"
-#include "core/policy/error.h"
-#include "core/policy/terminal.h"
 
 #include <CLI/CLI.hpp>
 #include <QCoreApplication>

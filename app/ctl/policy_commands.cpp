@@ -1,8 +1,8 @@
 #include "app/ctl/changes.h"
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
+#include "core/admin/edits.h"
 #include "core/demo/story.h"
-#include "core/limiter/edits.h"
 #include "core/policy/policy_file.h"
 
 namespace headgate::ctl {

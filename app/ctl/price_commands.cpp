@@ -1,7 +1,7 @@
 #include "app/ctl/changes.h"
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
-#include "core/limiter/edits.h"
+#include "core/admin/edits.h"
 #include "core/policy/catalogue.h"
 #include "core/policy/policy_file.h"
 #include "core/policy/price_import.h"

@@ -1,9 +1,9 @@
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
-#include "core/limiter/edits.h"
+#include "core/admin/edits.h"
+#include "core/base/decimal.h"
 #include "core/limiter/inspection.h"
 #include "core/limiter/usage.h"
-#include "core/policy/decimal.h"
 
 #include <algorithm>
 #include <deque>

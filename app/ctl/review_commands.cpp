@@ -1,7 +1,7 @@
 #include "app/ctl/changes.h"
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
-#include "core/limiter/audit.h"
+#include "core/admin/audit.h"
 #include "core/policy/policy_file.h"
 #include "core/replay/cut_offs.h"
 #include "core/replay/replay.h"
@@ -118,7 +118,7 @@ void policyHistory(const Arguments& arguments) {
         table.add({{"version", entry.version ? cell(*entry.version) : QJsonValue()},
                    {"time", cell(instantText(entry.at))},
                    {"author", nameCell(entry.author)},
-                   {"change", cell(entry.deed)},
+                   {"change", cell(entry.summary)},
                    {"reason", nameCell(entry.reason)}});
     }
     table.print();

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "app/ctl/commands.h"
-#include "core/limiter/workspace.h"
+#include "core/base/files.h"
+#include "core/base/terminal.h"
 #include "core/net/event_loop.h"
-#include "core/policy/files.h"
-#include "core/policy/terminal.h"
 #include "core/redis/embedded_server.h"
+#include "core/store/workspace.h"
 
 namespace headgate::ctl {
 

@@ -1,9 +1,9 @@
 #include "app/ctl/table.h"
 
+#include "core/base/files.h"
+#include "core/base/terminal.h"
+#include "core/http/json.h"
 #include "core/monitor/csv.h"
-#include "core/policy/files.h"
-#include "core/policy/terminal.h"
-#include "core/relay/json.h"
 
 #include <QJsonDocument>
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/ctl/commands.h"
-#include "core/policy/report_row.h"
+#include "core/base/report_row.h"
 
 #include <QJsonObject>
 

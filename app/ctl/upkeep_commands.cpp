@@ -1,8 +1,8 @@
 #include "app/ctl/gateway_options.h"
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
-#include "core/limiter/backup.h"
-#include "core/monitor/doctor.h"
+#include "core/admin/backup.h"
+#include "core/doctor/doctor.h"
 
 #include <QFile>
 

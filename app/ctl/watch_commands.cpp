@@ -1,7 +1,7 @@
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
-#include "core/monitor/watch_changes.h"
-#include "core/monitor/watcher.h"
+#include "core/watch/watch_changes.h"
+#include "core/watch/watcher.h"
 
 #include <algorithm>
 #include <cmath>

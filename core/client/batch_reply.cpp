@@ -1,7 +1,7 @@
 #include "core/client/batch_reply.h"
 
+#include "core/http/json_parser.h"
 #include "core/relay/complaint.h"
-#include "core/relay/json_parser.h"
 #include "core/relay/relay_notice.h"
 #include "core/relay/reply_meter.h"
 

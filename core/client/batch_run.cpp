@@ -2,8 +2,8 @@
 
 #include "core/client/batch_reply.h"
 #include "core/client/results_file.h"
+#include "core/http/json_parser.h"
 #include "core/net/event_loop.h"
-#include "core/relay/json_parser.h"
 
 #include <QScopeGuard>
 
@@ -55,7 +55,7 @@ public:
             for (Stream* stream : abandons ? open_ : std::set<Stream*>()) {
                 stream->close();
             }
-            alarm_.ring();
+            wakeup_.notify();
         });
     }
 
@@ -107,7 +107,7 @@ private:
                 calls_.spawn(send(*place));
             } else {
                 const Duration nap = queue_->wakeAt(now).value_or(now + longestSilence) - now;
-                co_await alarm_.sleep(nap);
+                co_await wakeup_.wait(nap);
             }
         }
         co_await calls_.join();
@@ -136,7 +136,7 @@ private:
         } catch (const std::exception& error) {
             halt(error.what());
         }
-        alarm_.ring();
+        wakeup_.notify();
     }
 
     std::string unreachable(const Error& error) const {
@@ -216,7 +216,7 @@ private:
 
     // For the loop's thread alone.
     Upstream gateway_;
-    Alarm alarm_{loop_.executor()};
+    Event wakeup_{loop_.executor()};
     TaskGroup whole_{loop_.executor()};
     TaskGroup calls_{loop_.executor()};
     std::optional<ResultsFile> file_;

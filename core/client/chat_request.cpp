@@ -1,6 +1,6 @@
 #include "core/client/chat_request.h"
 
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
 
 #include <QRegularExpression>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/http/json.h"
 #include "core/policy/route.h"
-#include "core/relay/json.h"
 #include "core/relay/upstream.h"
 
 #include <QString>

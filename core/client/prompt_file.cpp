@@ -1,8 +1,8 @@
 #include "core/client/prompt_file.h"
 
+#include "core/base/files.h"
 #include "core/client/csv_prompts.h"
 #include "core/client/json_prompts.h"
-#include "core/policy/files.h"
 
 #include <QFileInfo>
 

@@ -1,6 +1,6 @@
 #include "core/client/prompt_rows.h"
 
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
 #include "core/relay/api_request.h"
 
 #include <QCryptographicHash>

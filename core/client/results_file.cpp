@@ -1,6 +1,6 @@
 #include "core/client/results_file.h"
 
-#include "core/relay/json_parser.h"
+#include "core/http/json_parser.h"
 
 #include <QDir>
 #include <QRegularExpression>

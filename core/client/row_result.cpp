@@ -1,7 +1,7 @@
 #include "core/client/row_result.h"
 
-#include "core/relay/json.h"
-#include "core/relay/json_parser.h"
+#include "core/http/json.h"
+#include "core/http/json_parser.h"
 
 #include <QJsonDocument>
 

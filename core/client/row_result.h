@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/time.h"
+#include "core/base/words.h"
 #include "core/policy/price.h"
-#include "core/policy/time.h"
-#include "core/policy/words.h"
 
 #include <QJsonObject>
 

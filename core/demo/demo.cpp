@@ -1,7 +1,7 @@
 #include "core/demo/demo.h"
 
+#include "core/admin/edits.h"
 #include "core/demo/backfill.h"
-#include "core/limiter/edits.h"
 #include "core/policy/policy_file.h"
 
 namespace headgate {

@@ -49,8 +49,8 @@ Task<> SimulatedRelay::stop() {
 void SimulatedRelay::release() {
     loop_.post([this] {
         released_ = true;
-        for (Alarm* alarm : paused_) {
-            alarm->ring();
+        for (Event* wakeup : paused_) {
+            wakeup->notify();
         }
     });
 }
@@ -80,11 +80,11 @@ Task<> SimulatedRelay::handle(Exchange& exchange) {
 
 Task<> SimulatedRelay::answer(Exchange& exchange, const ApiRequest& request) {
     const RelayAnswer plan = behaviour_(request, exchange.request());
-    Alarm alarm(loop_.executor());
-    exchange.onInterrupt = [&alarm] { alarm.ring(); };
+    Event wakeup(loop_.executor());
+    exchange.onInterrupt = [&wakeup] { wakeup.notify(); };
     const auto forget = qScopeGuard([&] {
         exchange.onInterrupt = nullptr;
-        paused_.erase(&alarm);
+        paused_.erase(&wakeup);
     });
     const SimulatedReply reply(request, plan.usage, plan.reportsUsage);
     if (plan.talksNonsense) {
@@ -99,11 +99,11 @@ Task<> SimulatedRelay::answer(Exchange& exchange, const ApiRequest& request) {
         head.headers.add("content-type", "text/event-stream");
         exchange.beginStream(head);
     }
-    co_await alarm.sleep(plan.firstToken + (streams ? 0s : plan.betweenTokens * plan.usage.output));
+    co_await wakeup.wait(plan.firstToken + (streams ? 0s : plan.betweenTokens * plan.usage.output));
     for (TokenCount sent = 0; !exchange.callerLeft() && !exchange.isCut() && sent != plan.breaksAfter;) {
         if (sent == plan.pausesAfter && !released_) {
-            paused_.insert(&alarm);
-            co_await alarm.sleep();
+            paused_.insert(&wakeup);
+            co_await wakeup.wait();
         } else if (!streams) {
             const Response response = plainReply(request, plan);
             co_await exchange.respond(response);
@@ -115,7 +115,7 @@ Task<> SimulatedRelay::answer(Exchange& exchange, const ApiRequest& request) {
             co_await exchange.sendPiece(opening + reply.word(sent));
             opening.clear();
             ++sent;
-            co_await alarm.sleep(plan.betweenTokens);
+            co_await wakeup.wait(plan.betweenTokens);
         }
     }
 }

@@ -57,7 +57,7 @@ private:
     Listener listener_;
     HttpServer server_;
     TaskGroup dealing_;
-    std::set<Alarm*> paused_;
+    std::set<Event*> paused_;
     bool released_ = false;
 };
 

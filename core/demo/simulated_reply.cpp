@@ -1,6 +1,6 @@
 #include "core/demo/simulated_reply.h"
 
-#include "core/relay/json.h"
+#include "core/http/json.h"
 
 namespace headgate {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/demo/story.h"
 
-#include "core/policy/files.h"
-#include "core/relay/json.h"
+#include "core/base/files.h"
+#include "core/http/json.h"
 
 #include <cmath>
 #include <numbers>

@@ -1,9 +1,9 @@
 #include "core/demo/traffic.h"
 
+#include "core/admin/edits.h"
 #include "core/demo/simulated_reply.h"
-#include "core/limiter/edits.h"
+#include "core/http/json.h"
 #include "core/net/log.h"
-#include "core/relay/json.h"
 
 #include <QScopeGuard>
 
@@ -63,7 +63,7 @@ void DemoTraffic::start() {
 }
 
 Task<> DemoTraffic::play() {
-    for (const Stopwatch time; !stopping_; co_await tick_.sleep(tickLength)) {
+    for (const Stopwatch time; !stopping_; co_await tick_.wait(tickLength)) {
         for (Player& player : players_) {
             for (int due = story_.callsDuring(player.actor, time.elapsed(), tickLength);
                  due > 0 && calls_.size() < mostInFlight; --due) {
@@ -100,7 +100,7 @@ Task<> DemoTraffic::call(Player& player) {
 
 Task<> DemoTraffic::stop() {
     stopping_ = true;
-    tick_.ring();
+    tick_.notify();
     for (Stream* stream : open_) {
         stream->close();
     }

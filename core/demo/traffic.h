@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/demo/story.h"
-#include "core/limiter/workspace.h"
+#include "core/store/workspace.h"
 
 namespace headgate {
 
@@ -37,7 +37,7 @@ private:
     std::deque<Player> players_;
     std::set<Stream*> open_;
     bool stopping_ = false;
-    Alarm tick_;
+    Event tick_;
     TaskGroup calls_;
 };
 

@@ -2,8 +2,8 @@
 
 #include "core/gateway/admission.h"
 #include "core/gateway/routing.h"
+#include "core/http/json.h"
 #include "core/limiter/receipt.h"
-#include "core/relay/json.h"
 #include "core/relay/own_requests.h"
 
 namespace headgate {

@@ -1,7 +1,7 @@
 #include "core/gateway/api_error.h"
 
-#include "core/policy/decimal.h"
-#include "core/relay/json.h"
+#include "core/base/decimal.h"
+#include "core/http/json.h"
 
 #include <algorithm>
 

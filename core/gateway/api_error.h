@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/gateway/exchange.h"
-#include "core/limiter/verdict.h"
-#include "core/limiter/workspace.h"
+#include "core/http/exchange.h"
 #include "core/relay/dialect.h"
+#include "core/store/verdict.h"
+#include "core/store/workspace.h"
 
 namespace headgate {
 

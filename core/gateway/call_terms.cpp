@@ -1,6 +1,6 @@
 #include "core/gateway/call_terms.h"
 
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
 
 #include <QByteArray>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/http/http.h"
 #include "core/limiter/limiter.h"
-#include "core/net/http.h"
 
 // Who is calling, and what it asks for in its headers. BadInput is thrown for a header that makes no sense.
 namespace headgate {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/gateway/exchange.h"
+#include "core/http/exchange.h"
 #include "core/limiter/limiter.h"
 #include "core/relay/upstream.h"
 

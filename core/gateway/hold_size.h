@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/limiter/verdict.h"
 #include "core/relay/estimator.h"
+#include "core/store/verdict.h"
 
 // How much a call holds on one model, and which cap goes with that. None of this does any I/O.
 namespace headgate {

@@ -49,7 +49,7 @@ Task<> HttpServer::serve(Stream stream) {
     const auto forget = qScopeGuard([&] {
         turnedAway_ -= isWelcome ? 0 : 1;
         connections_.erase(&stream);
-        progress_.ring();
+        progress_.notify();
     });
     try {
         stream.expireAfter(isWelcome ? timeouts_.idle : longestFarewell);
@@ -95,7 +95,7 @@ Task<> HttpServer::converse(Stream& stream, bool isWelcome) {
 
 Task<> HttpServer::waitForConnections(Duration longest) {
     for (const Stopwatch waiting; !connections_.empty() && waiting.elapsed() < longest;) {
-        co_await progress_.sleep(longest - waiting.elapsed());
+        co_await progress_.wait(longest - waiting.elapsed());
     }
 }
 

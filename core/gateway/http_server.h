@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/gateway/exchange.h"
+#include "core/http/exchange.h"
 #include "core/net/sync.h"
 
 #include <map>
@@ -38,7 +38,7 @@ private:
     std::size_t turnedAway_ = 0;               ///< Connections that are only being told so.
     std::map<Stream*, Exchange*> connections_; ///< The exchange is null between requests.
     bool stopping_ = false;
-    Alarm progress_;
+    Event progress_;
     TaskGroup serving_;
 };
 

@@ -1,7 +1,7 @@
 #include "core/gateway/own_api.h"
 
+#include "core/http/json.h"
 #include "core/limiter/inspection.h"
-#include "core/relay/json.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/limiter/verdict.h"
 #include "core/net/sync.h"
 #include "core/relay/estimator.h"
+#include "core/store/verdict.h"
 
 namespace headgate {
 

@@ -1,6 +1,6 @@
 #include "core/gateway/stored_input.h"
 
-#include "core/limiter/edits.h"
+#include "core/store/client_key.h"
 
 namespace headgate {
 namespace {

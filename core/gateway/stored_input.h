@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/limiter/workspace.h"
 #include "core/relay/estimator.h"
+#include "core/store/workspace.h"
 
 // The sizes of the responses and items that relays keep, by which a later call that names one is bounded.
 // They are in Redis, because that call may come to any gateway. Each ID has one of a fixed number of places

@@ -1,6 +1,6 @@
 #include "core/limiter/inspection.h"
 
-#include "core/limiter/verdict.h"
+#include "core/store/verdict.h"
 
 #include <algorithm>
 
@@ -116,10 +116,6 @@ Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, cons
     co_return reply.stamp;
 }
 
-ReportField::Value valueOf(const Quantity& quantity) {
-    return quantity.unit == Unit::Usd ? ReportField::Value(quantity.decimal()) : quantity.count;
-}
-
 Scope scopeFor(const Policy& policy, const SubjectReading& reading) {
     const Subject& subject = reading.subject;
     return scopeOf(policy, subject,
@@ -146,72 +142,6 @@ Task<bool> readPage(Workspace& workspace, Inspection& inspection, std::span<Subj
 }
 
 } // namespace
-
-std::string BucketReading::title() const {
-    return isAdaptive ? Obstacle::adaptiveTitle(subject) : limitTitle(owner, limit);
-}
-
-ReportRow BucketReading::toReportRow() const {
-    return {
-        {"subject", subject.text()},
-        {"limit", limit.text() + (isAdaptive ? " (adaptive)" : "")},
-        {"unit", unitWords[limit.unit()]},
-        {"per", limit.unit() == Unit::Concurrent ? "" : limit.per.text()},
-        {"model", limit.model},
-        {"algorithm", isAdaptive ? "adaptive" : algorithmWords[limit.algorithm]},
-        {"mode", modeWords[limit.mode]},
-        {"amount", valueOf(limit.amount)},
-        {"granted", valueOf(granted)},
-        {"used", valueOf(used)},
-        {"held", valueOf(held)},
-        {"remaining", valueOf(remaining())},
-        {"waiting", waiting},
-        {"resets_at", untilFull > 0s ? instantText(std::chrono::ceil<std::chrono::seconds>(fullAt())) : ""},
-        {"would_refuse", limit.mode == Mode::Watch ? ReportField::Value(wouldRefuse) : ""}};
-}
-
-Quantity BucketReading::remaining() const {
-    return {capacity.unit, std::max<std::int64_t>(capacity.count - used.count - held.count, 0)};
-}
-
-double BucketReading::shareOf(const Quantity& part) const {
-    return capacity.count == 0
-               ? 0
-               : std::min(static_cast<double>(part.count) / static_cast<double>(capacity.count), 1.0);
-}
-
-const BucketReading* SubjectReading::tightest() const {
-    const BucketReading* found = nullptr;
-    for (const BucketReading& bucket : buckets) {
-        if (bucket.limit.mode == Mode::Enforce && (found == nullptr || bucket.fill() < found->fill())) {
-            found = &bucket;
-        }
-    }
-    return found;
-}
-
-std::optional<std::int64_t> SubjectReading::allowedPerMinute() const {
-    std::optional<std::int64_t> lowest;
-    for (const BucketReading& bucket : buckets) {
-        const Limit& limit = bucket.limit;
-        if (limit.unit() == Unit::Requests && limit.mode == Mode::Enforce &&
-            limit.algorithm != Algorithm::Calendar) {
-            const double perMinute =
-                static_cast<double>(limit.amount.count) * 60 / toSeconds(limit.per.length);
-            const std::int64_t rate = bucket.pausedFor > 0s ? 0 : std::llround(perMinute);
-            lowest = std::min(rate, lowest.value_or(rate));
-        }
-    }
-    return lowest;
-}
-
-double Inspection::mostUsedBudget() const {
-    double most = 0;
-    for (const SubjectReading& subject : subjects) {
-        most = std::max(most, subject.budgetUsed);
-    }
-    return most;
-}
 
 Task<Inspection> inspect(Workspace& workspace, std::vector<Subject> subjects) {
     Inspection inspection{.rules = workspace.rules()};
@@ -260,22 +190,6 @@ Task<Caller> standInFor(Workspace& workspace, const Policy& policy, std::string 
         Unpacker(record.text).skip(1) >> givenPlan; // As resources/lua/subjects.lua keeps it.
     }
     co_return callerFor(policy, user, givenPlan);
-}
-
-std::vector<Subject> sharedSubjects(const Policy& policy) {
-    std::vector<Subject> subjects{Subject()};
-    const auto add = [&](Kind kind, const auto& named) {
-        for (const auto& entry : named) {
-            Subject subject{kind, entry.first};
-            if (kind == Kind::Model || !limitsOf(policy, {subject}).empty()) {
-                subjects.push_back(std::move(subject));
-            }
-        }
-    };
-    add(Kind::Model, policy.models);
-    add(Kind::Plan, policy.plans);
-    add(Kind::Team, policy.teams);
-    return subjects;
 }
 
 Task<bool> isKnownUser(Workspace& workspace, std::string name) {

@@ -1,8 +1,8 @@
 #include "core/limiter/limiter.h"
 
-#include "core/limiter/history.h"
-#include "core/limiter/rights.h"
+#include "core/limiter/survey.h"
 #include "core/net/log.h"
+#include "core/store/rights.h"
 
 #include <QRandomGenerator>
 #include <QSysInfo>
@@ -64,7 +64,7 @@ Task<> Limiter::start() {
 Task<std::size_t> Limiter::stop(Duration grace) {
     const Stopwatch stopping;
     stopping_ = true;
-    nextBeat_.ring();
+    nextBeat_.notify();
     co_await beating_.join();
     co_await wakeups_.stop();
     const std::size_t ownSteps = workspace_.rules() ? 1 : 0;
@@ -86,7 +86,7 @@ Task<std::size_t> Limiter::stop(Duration grace) {
 Task<> Limiter::keepBeating() {
     while (true) {
         // Just after each second of Redis's clock, so that the samples are evenly spaced.
-        co_await nextBeat_.sleep(1s + 5ms - workspace_.now().time_since_epoch() % 1s);
+        co_await nextBeat_.wait(1s + 5ms - workspace_.now().time_since_epoch() % 1s);
         if (stopping_) {
             co_return;
         }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/limiter/activity.h"
-#include "core/limiter/edits.h"
 #include "core/limiter/run_queue.h"
 #include "core/limiter/steps.h"
-#include "core/limiter/wakeups.h"
+#include "core/queue/wakeups.h"
+#include "core/store/key_lookup.h"
 
 #include <unordered_map>
 
@@ -110,7 +110,7 @@ private:
     Instant lastBeatAt_;
 
     bool stopping_ = false;
-    Alarm nextBeat_;
+    Event nextBeat_;
     TaskGroup beating_;
 };
 

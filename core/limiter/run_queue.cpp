@@ -34,13 +34,13 @@ void RunQueue::wakePump() {
     if (pumping_.size() == 0) {
         pumping_.spawn(pump());
     }
-    work_.ring();
+    work_.notify();
 }
 
 Task<std::string> RunQueue::ask(Workspace::PackArguments pack, std::string undo) {
     Waiter waiter(executor_);
     push({std::move(pack), std::move(undo), &waiter});
-    co_await waiter.done.sleep();
+    co_await waiter.done.wait();
     if (waiter.failure) {
         std::rethrow_exception(waiter.failure);
     }
@@ -50,7 +50,7 @@ Task<std::string> RunQueue::ask(Workspace::PackArguments pack, std::string undo)
 Task<> RunQueue::tell(std::string packed) {
     Waiter waiter(executor_);
     push({nullptr, std::move(packed), &waiter});
-    co_await waiter.done.sleep();
+    co_await waiter.done.wait();
 }
 
 Task<> RunQueue::sendBatch() {
@@ -98,7 +98,7 @@ void RunQueue::takeResults(const ScriptReply& reply) {
         const std::string_view result = isDuplicate ? "" : results.raw();
         if (step.waiter != nullptr) {
             step.waiter->result = result;
-            std::exchange(step.waiter, nullptr)->done.ring();
+            std::exchange(step.waiter, nullptr)->done.notify();
         }
         if (!step.pack) {
             done_.push_back({sequence_, reply.now, std::move(step.packed)});
@@ -134,7 +134,7 @@ void RunQueue::failWaiters(const std::exception_ptr& failure) {
     const auto release = [&](Step& step) {
         if (step.waiter != nullptr) {
             step.waiter->failure = failure;
-            std::exchange(step.waiter, nullptr)->done.ring();
+            std::exchange(step.waiter, nullptr)->done.notify();
         }
     };
     const auto isQuestion = [](const Step& step) { return static_cast<bool>(step.pack); };
@@ -152,7 +152,7 @@ void RunQueue::failWaiters(const std::exception_ptr& failure) {
 Task<> RunQueue::pump() {
     while (!givesUp_ || inDoubt_ || !pending_.empty()) {
         if (!inDoubt_ && pending_.empty() && !preambleIsDue_) {
-            co_await work_.sleep();
+            co_await work_.wait();
             continue;
         }
         try {
@@ -173,7 +173,7 @@ Task<> RunQueue::pump() {
         if (givesUp_ && givesUp_()) {
             co_return;
         }
-        co_await work_.sleep(retryInterval);
+        co_await work_.wait(retryInterval);
     }
 }
 
@@ -181,7 +181,7 @@ Task<std::size_t> RunQueue::close(Duration patience, std::size_t expendable) {
     givesUp_ = [this, patience, expendable, closing = Stopwatch()] {
         return closing.elapsed() >= patience || batch_.size() + pending_.size() <= expendable;
     };
-    work_.ring();
+    work_.notify();
     co_await pumping_.join();
     co_return batch_.size() + pending_.size();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/limiter/workspace.h"
+#include "core/store/workspace.h"
 
 #include <deque>
 
@@ -50,7 +50,7 @@ private:
     struct Waiter {
         explicit Waiter(const Executor& executor) : done(executor) {}
 
-        Alarm done;
+        Event done;
         std::string result;
         std::exception_ptr failure;
     };
@@ -95,7 +95,7 @@ private:
     Mends mends_ = Mends::No;
     std::function<bool()> givesUp_; ///< Set once the queue is closing.
     bool preambleIsDue_ = false;
-    Alarm work_;
+    Event work_;
     TaskGroup pumping_;
 };
 

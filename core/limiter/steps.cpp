@@ -6,11 +6,6 @@
 
 namespace headgate {
 
-const Limit& adaptiveLimit() {
-    static const Limit limit{.algorithm = Algorithm::TokenBucket};
-    return limit;
-}
-
 Packer& operator<<(Packer& out, const Bill& bill) {
     return out.arrayOf(bill.outcome, bill.usage.input, bill.usage.output, bill.usage.cached, bill.cost);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/limiter/journal.h"
-#include "core/limiter/waiting_room.h"
+#include "core/ledger/journal.h"
+#include "core/queue/waiting_room.h"
 
 #include <set>
 

@@ -1,8 +1,8 @@
 #include "core/monitor/alert_sender.h"
 
+#include "core/http/json.h"
 #include "core/limiter/limiter.h"
 #include "core/net/log.h"
-#include "core/relay/json.h"
 
 #include <QUrl>
 
@@ -52,7 +52,7 @@ AlertSender::~AlertSender() {
 
 Task<> AlertSender::stop() {
     stopping_ = true;
-    pause_.ring();
+    pause_.notify();
     co_await watching_.join();
 }
 
@@ -65,7 +65,7 @@ Task<> AlertSender::keepWatching(Duration interval) {
             ++failuresInARow_;
         }
         co_await tellOfRedis(failuresInARow_ == 0);
-        co_await pause_.sleep(interval);
+        co_await pause_.wait(interval);
     }
 }
 

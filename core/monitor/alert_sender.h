@@ -44,7 +44,7 @@ private:
     int failuresInARow_ = 0;
     bool saidRedisIsAway_ = false;
     bool stopping_ = false;
-    Alarm pause_;
+    Event pause_;
     TaskGroup watching_;
 };
 

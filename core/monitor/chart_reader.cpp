@@ -1,6 +1,6 @@
 #include "core/monitor/chart_reader.h"
 
-#include "core/limiter/audit.h"
+#include "core/admin/audit.h"
 #include <algorithm>
 
 namespace headgate {

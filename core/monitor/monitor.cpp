@@ -49,7 +49,7 @@ void Monitor::start() {
 Task<> Monitor::stop() {
     stopping_ = true;
     workspace_.redis().shutDown();
-    wake_.ring();
+    wake_.notify();
     co_await reading_.join();
 }
 
@@ -85,7 +85,7 @@ Task<> Monitor::keepReading() {
         }
         if (!stopping_) {
             publish_(snapshot);
-            co_await wake_.sleep(pause);
+            co_await wake_.wait(pause);
         }
     }
 }

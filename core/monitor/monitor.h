@@ -22,7 +22,7 @@ public:
     /// Both take effect at once.
     void setView(View view);
     void setWatchRules(WatchRules rules);
-    void refreshNow() { wake_.ring(); }
+    void refreshNow() { wake_.notify(); }
 
 private:
     Task<> keepReading();
@@ -36,7 +36,7 @@ private:
     Publish publish_;
     View view_;
     bool stopping_ = false;
-    Alarm wake_;
+    Event wake_;
     TaskGroup reading_;
 
     ChartReader charts_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/limiter/history.h"
+#include "core/limiter/survey.h"
 
 namespace headgate {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/limiter/history.h"
+#include "core/limiter/survey.h"
 #include "core/monitor/snapshot.h"
 
 // Turns samples into what is charted. Samples come oldest first, and end with the live one.

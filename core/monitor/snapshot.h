@@ -4,7 +4,7 @@
 #include "core/monitor/journal_cache.h"
 #include "core/monitor/routing_report.h"
 #include "core/monitor/user_directory.h"
-#include "core/monitor/watch_findings.h"
+#include "core/watch/watch_findings.h"
 
 // What a console shows. A snapshot is immutable, and crosses from the monitor's thread to the window's.
 namespace headgate {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/limiter/journal.h"
+#include "core/ledger/journal.h"
 
 namespace headgate {
 

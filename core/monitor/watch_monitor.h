@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/monitor/watch_history.h"
-#include "core/monitor/watcher.h"
+#include "core/watch/watcher.h"
 
 namespace headgate {
 

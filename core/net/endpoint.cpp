@@ -1,6 +1,6 @@
 #include "core/net/endpoint.h"
 
-#include "core/policy/error.h"
+#include "core/base/error.h"
 
 #include <QUrl>
 

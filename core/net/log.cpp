@@ -1,6 +1,6 @@
 #include "core/net/log.h"
 
-#include "core/policy/terminal.h"
+#include "core/base/terminal.h"
 
 #include <QJsonDocument>
 #include <QJsonObject>

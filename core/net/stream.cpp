@@ -59,16 +59,16 @@ Task<std::vector<Address>> resolve(const Endpoint& endpoint, Duration timeout) {
     struct LookUp {
         explicit LookUp(const Executor& executor) : resolver(executor), done(executor) {}
         Tcp::resolver resolver;
-        Alarm done;
+        Event done;
         Tcp::resolver::results_type results;
     };
     const auto lookUp = std::make_shared<LookUp>(co_await asio::this_coro::executor);
     lookUp->resolver.async_resolve(endpoint.host, std::to_string(endpoint.port),
                                    [lookUp](const error_code&, Tcp::resolver::results_type results) {
                                        lookUp->results = std::move(results);
-                                       lookUp->done.ring();
+                                       lookUp->done.notify();
                                    });
-    co_await lookUp->done.sleep(timeout);
+    co_await lookUp->done.wait(timeout);
     for (const auto& result : lookUp->results) {
         addresses.emplace_back(result.endpoint());
     }
@@ -309,8 +309,8 @@ Task<std::optional<Stream>> Listener::accept(Executor executor) {
         if (error != asio::error::operation_aborted) {
             logEvent(Severity::Warning, "accept_failed",
                      fmt::format("Cannot accept a connection: {}.", clause(error)));
-            Alarm pause(acceptor_->get_executor());
-            co_await pause.sleep(100ms);
+            Event pause(acceptor_->get_executor());
+            co_await pause.wait(100ms);
         }
     }
     co_return std::nullopt;

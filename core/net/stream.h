@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/error.h"
+#include "core/base/time.h"
 #include "core/net/endpoint.h"
 #include "core/net/task.h"
-#include "core/policy/error.h"
-#include "core/policy/time.h"
 
 #include <functional>
 #include <memory>

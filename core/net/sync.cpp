@@ -11,42 +11,42 @@ namespace headgate {
 
 namespace asio = boost::asio;
 
-struct Alarm::Timer : asio::steady_timer {
+struct Event::Timer : asio::steady_timer {
     using asio::steady_timer::steady_timer;
 };
 
-Alarm::Alarm(const Executor& executor) : timer_(std::make_unique<Timer>(executor)) {}
+Event::Event(const Executor& executor) : timer_(std::make_unique<Timer>(executor)) {}
 
-Alarm::~Alarm() = default;
+Event::~Event() = default;
 
-Task<bool> Alarm::sleep(Duration longest) {
-    if (!rung_ && longest > 0s) {
+Task<bool> Event::wait(Duration longest) {
+    if (!isNotified_ && longest > 0s) {
         boost::system::error_code cancelled;
         timer_->expires_after(longest);
         co_await timer_->async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
     }
-    co_return std::exchange(rung_, false);
+    co_return std::exchange(isNotified_, false);
 }
 
-void Alarm::ring() {
-    rung_ = true;
+void Event::notify() {
+    isNotified_ = true;
     timer_->cancel();
 }
 
-Task<Turnstile::Turn> Turnstile::enter() {
-    if (std::exchange(taken_, true)) {
-        Alarm turn(co_await asio::this_coro::executor);
-        line_.push_back(&turn);
-        co_await turn.sleep();
+Task<AsyncMutex::Lock> AsyncMutex::lock() {
+    if (std::exchange(isLocked_, true)) {
+        Event unlocked(co_await asio::this_coro::executor);
+        waiters_.push_back(&unlocked);
+        co_await unlocked.wait();
     }
-    co_return Turn(this);
+    co_return Lock(this);
 }
 
-void Turnstile::Release::operator()(Turnstile* turnstile) const {
-    turnstile->taken_ = !turnstile->line_.empty();
-    if (turnstile->taken_) {
-        turnstile->line_.front()->ring();
-        turnstile->line_.pop_front();
+void AsyncMutex::Unlock::operator()(AsyncMutex* mutex) const {
+    mutex->isLocked_ = !mutex->waiters_.empty();
+    if (mutex->isLocked_) {
+        mutex->waiters_.front()->notify();
+        mutex->waiters_.pop_front();
     }
 }
 
@@ -61,14 +61,14 @@ void TaskGroup::spawn(Task<> task) {
             logEvent(Severity::Error, "task_failed", std::string("A task failed: ") + error.what());
         }
         if (--running_ == 0) {
-            finished_.ring();
+            finished_.notify();
         }
     });
 }
 
 Task<> TaskGroup::join() {
     while (running_ > 0) {
-        co_await finished_.sleep();
+        co_await finished_.wait();
     }
 }
 

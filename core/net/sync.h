@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/time.h"
 #include "core/net/task.h"
-#include "core/policy/time.h"
 
 #include <list>
 #include <memory>
@@ -9,38 +9,39 @@
 // Ways for the tasks of one EventLoop to wait for each other. None is thread-safe.
 namespace headgate {
 
-/// One task sleeps on it, and another wakes it. A ring while nobody sleeps ends the next sleep at once.
-class Alarm {
+/// One task waits for an event, and another notifies it. A notification that comes early ends the next wait
+/// at once.
+class Event {
 public:
-    explicit Alarm(const Executor& executor);
-    ~Alarm();
-    Alarm(const Alarm&) = delete;
-    Alarm& operator=(const Alarm&) = delete;
+    explicit Event(const Executor& executor);
+    ~Event();
+    Event(const Event&) = delete;
+    Event& operator=(const Event&) = delete;
 
-    /// Returns whether it was rung.
-    Task<bool> sleep(Duration longest = 24h * 365);
-    void ring();
+    /// Returns whether the event was notified in time.
+    Task<bool> wait(Duration longest = 24h * 365);
+    void notify();
 
 private:
     struct Timer;
     std::unique_ptr<Timer> timer_;
-    bool rung_ = false;
+    bool isNotified_ = false;
 };
 
 /// Lets tasks through one at a time, in order of arrival.
-class Turnstile {
-    struct Release {
-        void operator()(Turnstile* turnstile) const;
+class AsyncMutex {
+    struct Unlock {
+        void operator()(AsyncMutex* mutex) const;
     };
 
 public:
-    using Turn = std::unique_ptr<Turnstile, Release>;
+    using Lock = std::unique_ptr<AsyncMutex, Unlock>;
 
-    Task<Turn> enter();
+    Task<Lock> lock();
 
 private:
-    bool taken_ = false;
-    std::list<Alarm*> line_;
+    bool isLocked_ = false;
+    std::list<Event*> waiters_;
 };
 
 /// Tasks that run on their own, and that their owner waits for before it goes.
@@ -55,7 +56,7 @@ public:
 
 private:
     Executor executor_;
-    Alarm finished_;
+    Event finished_;
     std::size_t running_ = 0;
 };
 

@@ -1,6 +1,6 @@
 #include "core/net/tls.h"
 
-#include "core/policy/error.h"
+#include "core/base/error.h"
 
 #include <map>
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "core/policy/catalogue.h"
 
-#include "core/policy/files.h"
+#include "core/base/files.h"
 #include "core/policy/price_reader.h"
 
 #include <algorithm>

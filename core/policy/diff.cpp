@@ -1,7 +1,7 @@
 #include "core/policy/diff.h"
 
+#include "core/base/decimal.h"
 #include "core/policy/calendar.h"
-#include "core/policy/decimal.h"
 #include "core/policy/policy_edits.h"
 #include "core/policy/scope.h"
 

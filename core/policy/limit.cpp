@@ -1,6 +1,6 @@
 #include "core/policy/limit.h"
 
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
 
 #include <algorithm>
 

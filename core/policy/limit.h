@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/policy/money.h"
-#include "core/policy/time.h"
-#include "core/policy/words.h"
+#include "core/base/money.h"
+#include "core/base/time.h"
+#include "core/base/words.h"
 
 #include <bitset>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "core/policy/listed_price.h"
 
-#include "core/policy/words.h"
+#include "core/base/words.h"
 
 #include <QRegularExpression>
 

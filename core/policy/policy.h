@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/named.h"
 #include "core/policy/limit.h"
-#include "core/policy/named.h"
 #include "core/policy/price.h"
 #include "core/policy/route.h"
 

@@ -1,5 +1,5 @@
+#include "core/base/decimal.h"
 #include "core/policy/calendar.h"
-#include "core/policy/decimal.h"
 #include "core/policy/policy_file.h"
 #include "core/policy/price_reader.h"
 

@@ -1,7 +1,7 @@
 #include "core/policy/price.h"
 
-#include "core/policy/decimal.h"
-#include "core/policy/error.h"
+#include "core/base/decimal.h"
+#include "core/base/error.h"
 
 #include <fmt/core.h>
 

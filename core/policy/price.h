@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/policy/money.h"
+#include "core/base/money.h"
 
 #include <array>
 #include <map>

@@ -1,8 +1,8 @@
 #include "core/policy/price_import.h"
 
+#include "core/base/yaml_node.h"
 #include "core/policy/catalogue.h"
 #include "core/policy/listed_price.h"
-#include "core/policy/yaml_node.h"
 
 #include <QJsonDocument>
 

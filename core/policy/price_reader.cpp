@@ -1,6 +1,6 @@
 #include "core/policy/price_reader.h"
 
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/yaml_node.h"
 #include "core/policy/price.h"
-#include "core/policy/yaml_node.h"
 
 // What a policy and the catalogue write alike.
 namespace headgate {

@@ -1,6 +1,6 @@
 #include "core/policy/route.h"
 
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
 
 #include <re2/re2.h>
 

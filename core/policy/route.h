@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/words.h"
 #include "core/policy/price.h"
-#include "core/policy/words.h"
 
 #include <memory>
 

@@ -1,7 +1,7 @@
+#include "core/base/files.h"
+#include "core/base/yaml_node.h"
 #include "core/policy/catalogue.h"
-#include "core/policy/files.h"
 #include "core/policy/policy_file.h"
-#include "core/policy/yaml_node.h"
 
 namespace headgate {
 

@@ -1,6 +1,6 @@
 #include "core/redis/address.h"
 
-#include "core/policy/error.h"
+#include "core/base/error.h"
 
 #include <QRegularExpression>
 #include <QUrl>

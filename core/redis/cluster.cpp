@@ -121,8 +121,8 @@ Task<std::vector<Reply>> RedisCluster::exchange(std::span<const Command> command
             throw NetError("its Cluster is down, or still moving the slot");
         }
         if (round > 1) {
-            Alarm pause(co_await boost::asio::this_coro::executor);
-            co_await pause.sleep(betweenTries);
+            Event pause(co_await boost::asio::this_coro::executor);
+            co_await pause.wait(betweenTries);
         }
         std::map<std::size_t, std::vector<Errand>> byMember;
         for (const Errand& errand : std::exchange(open, {})) {

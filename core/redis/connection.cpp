@@ -67,7 +67,7 @@ void RedisConnection::disconnect() {
 
 Task<std::vector<Reply>> RedisConnection::exchange(std::span<const Command> commands) {
     const std::int64_t failuresBefore = failures_;
-    const Turnstile::Turn turn = co_await turnstile_.enter();
+    const AsyncMutex::Lock lock = co_await mutex_.lock();
     if (failures_ !=
         failuresBefore) { // Each in the line would otherwise add its own timeout to the next one's wait.
         throw RedisUnreachable("{}", lastFailure_);

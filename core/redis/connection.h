@@ -47,7 +47,7 @@ private:
 
     RedisAddress address_;
     Duration timeout_;
-    Turnstile turnstile_;
+    AsyncMutex mutex_;
     /// The sentinels, or the Cluster's members, or the one server; the next to try comes first.
     std::vector<Endpoint> entrances_;
     std::unique_ptr<RedisNode> node_;

@@ -1,7 +1,7 @@
 #include "core/redis/embedded_server.h"
 
+#include "core/base/files.h"
 #include "core/net/event_loop.h"
-#include "core/policy/files.h"
 #include "core/redis/connection.h"
 
 #include <QDir>

@@ -1,6 +1,6 @@
 #include "core/redis/script.h"
 
-#include "core/policy/files.h"
+#include "core/base/files.h"
 
 #include <QCryptographicHash>
 #include <fmt/core.h>

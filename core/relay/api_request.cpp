@@ -1,7 +1,7 @@
 #include "core/relay/api_request.h"
 
+#include "core/http/json.h"
 #include "core/relay/input_reader.h"
-#include "core/relay/json.h"
 #include "core/relay/request_tools.h"
 #include "core/relay/service_variant.h"
 

@@ -1,6 +1,6 @@
 #include "core/relay/complaint.h"
 
-#include "core/relay/json_parser.h"
+#include "core/http/json_parser.h"
 
 #include <QByteArray>
 #include <QRegularExpression>

@@ -1,6 +1,6 @@
 #include "core/relay/event_stream.h"
 
-#include "core/policy/error.h"
+#include "core/base/error.h"
 
 #include <algorithm>
 

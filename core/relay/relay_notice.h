@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/net/http.h"
+#include "core/http/http.h"
 #include "core/policy/price.h"
 
 // What a relay says about its own limits, in headers.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/policy/error.h"
-#include "core/relay/json_parser.h"
+#include "core/base/error.h"
+#include "core/http/json_parser.h"
 
 #include <functional>
 #include <span>

@@ -1,7 +1,7 @@
 #include "core/relay/token_counter.h"
 
-#include "core/relay/json.h"
-#include "core/relay/json_parser.h"
+#include "core/http/json.h"
+#include "core/http/json_parser.h"
 
 namespace headgate {
 namespace {

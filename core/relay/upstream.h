@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/net/http.h"
-#include "core/net/proxy.h"
+#include "core/http/http.h"
+#include "core/http/proxy.h"
 #include "core/net/sync.h"
 #include "core/relay/dialect.h"
 

@@ -1,6 +1,6 @@
 #include "core/relay/usage_report.h"
 
-#include "core/policy/words.h"
+#include "core/base/words.h"
 
 #include <cmath>
 

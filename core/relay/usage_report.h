@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/http/json_parser.h"
 #include "core/policy/price.h"
-#include "core/relay/json_parser.h"
 
 namespace headgate {
 

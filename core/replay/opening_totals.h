@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/limiter/ledger.h"
+#include "core/ledger/ledger.h"
 #include "core/replay/recording.h"
 
 namespace headgate {

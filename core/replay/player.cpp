@@ -1,5 +1,6 @@
 #include "core/replay/player.h"
 
+#include "core/admin/edits.h"
 #include "core/net/event_loop.h"
 #include "core/redis/embedded_server.h"
 #include "core/replay/reach.h"

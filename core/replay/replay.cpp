@@ -1,6 +1,6 @@
 #include "core/replay/replay.h"
 
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
 #include "core/replay/player.h"
 
 #include <algorithm>

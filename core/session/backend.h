@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/admin/edits.h"
 #include "core/demo/demo.h"
-#include "core/limiter/edits.h"
 #include "core/monitor/monitor.h"
 #include "core/redis/embedded_server.h"
 #include "core/session/profile.h"

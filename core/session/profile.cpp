@@ -1,7 +1,7 @@
 #include "core/session/profile.h"
 
-#include "core/limiter/workspace.h"
 #include "core/relay/upstream.h"
+#include "core/store/workspace.h"
 
 namespace headgate {
 

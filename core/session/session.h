@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/limiter/edits.h"
-#include "core/limiter/journal.h"
+#include "core/admin/edits.h"
+#include "core/ledger/journal.h"
 #include "core/monitor/snapshot.h"
 #include "core/net/event_loop.h"
 #include "core/relay/upstream.h"

@@ -8,13 +8,13 @@
 namespace headgate::test {
 namespace {
 
-/// From the deed until the window shows its end.
-void timeInWindow(const std::string& name, const std::function<void()>& deed,
+/// From the action until the window shows its end.
+void timeInWindow(const std::string& name, const std::function<void()>& action,
                   const std::function<bool()>& hasEnded) {
     idleFor(1s);
     Stalls stalls;
     const Stopwatch waiting;
-    deed();
+    action();
     do {
         idleFor(5ms);
         if (waiting.elapsed() > 2min) {

@@ -67,7 +67,7 @@ private:
     }
 
     Task<> keepCalling() {
-        Alarm pause(co_await boost::asio::this_coro::executor);
+        Event pause(co_await boost::asio::this_coro::executor);
         while (sent_ < load_.calls) {
             const int number = sent_++;
             Duration lateness{};

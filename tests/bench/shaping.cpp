@@ -28,7 +28,7 @@ public:
     Task<> run() {
         const Executor executor = co_await boost::asio::this_coro::executor;
         TaskGroup calls(executor);
-        Alarm clock(executor);
+        Event clock(executor);
         const Stopwatch running;
         for (Duration due{}; due < arrivals_.length;
              due += fromSeconds(std::exponential_distribution(arrivals_.perSecond)(random_))) {
@@ -48,7 +48,7 @@ private:
             headers.add(name, value);
         }
         const std::string body = Chat().body();
-        Alarm pause(co_await boost::asio::this_coro::executor);
+        Event pause(co_await boost::asio::this_coro::executor);
         for (int tries = 0; tries < (arrivals_.backsOff ? 5 : 1); ++tries) {
             co_await pause.sleep(fromSeconds(std::uniform_real_distribution(0.125, 0.25)(random_) *
                                              (tries == 0 ? 0 : 2 << tries)));

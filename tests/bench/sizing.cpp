@@ -1,9 +1,9 @@
 #include "tests/bench/parts.h"
 
 #include "core/gateway/call_plan.h"
+#include "core/http/json_parser.h"
 #include "core/policy/policy_file.h"
 #include "core/relay/api_request.h"
-#include "core/relay/json_parser.h"
 #include "tests/bench/load.h"
 #include "tests/support/client_calls.h"
 

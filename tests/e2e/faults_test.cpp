@@ -1,4 +1,4 @@
-#include "core/policy/words.h"
+#include "core/base/words.h"
 #include "tests/support/check.h"
 #include "tests/support/fault_run.h"
 

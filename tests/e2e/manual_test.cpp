@@ -1,6 +1,6 @@
-#include "core/monitor/watch_rules.h"
-#include "core/policy/files.h"
+#include "core/base/files.h"
 #include "core/policy/policy_file.h"
+#include "core/watch/watch_rules.h"
 #include "tests/support/check.h"
 #include "tests/support/program.h"
 #include "tests/support/redis_process.h"

@@ -1,4 +1,4 @@
-#include "core/limiter/operations.h"
+#include "core/admin/operations.h"
 #include "tests/support/certificates.h"
 #include "tests/support/check.h"
 #include "tests/support/redis_process.h"

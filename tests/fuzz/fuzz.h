@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/policy/error.h"
+#include "core/base/error.h"
 
 #include <cstdint>
 #include <cstdlib>

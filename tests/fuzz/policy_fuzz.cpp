@@ -1,9 +1,9 @@
-#include "core/monitor/watch_rules.h"
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
+#include "core/base/typed_number.h"
 #include "core/policy/diff.h"
 #include "core/policy/policy_file.h"
-#include "core/policy/typed_number.h"
 #include "core/redis/address.h"
+#include "core/watch/watch_rules.h"
 #include "tests/fuzz/fuzz.h"
 
 // What operators write: policies, watch rules, amounts and addresses.

@@ -1,5 +1,5 @@
-#include "core/limiter/audit.h"
-#include "core/limiter/operations.h"
+#include "core/admin/audit.h"
+#include "core/admin/operations.h"
 #include "tests/support/check.h"
 #include "tests/support/look.h"
 #include "tests/support/redis_process.h"
@@ -108,7 +108,7 @@ private Q_SLOTS:
         const SnapshotPtr seen = look(rig.redis.address());
         QVERIFY(seen->alerts.at(0).isGrave);
         CHECK_CONTAINS(seen->alerts.at(0).message, "Redis lost writes");
-        CHECK_CONTAINS(rig.redis.wait(readAudit(rig.redis.workspace())).front().deed, "Redis lost writes");
+        CHECK_CONTAINS(rig.redis.wait(readAudit(rig.redis.workspace())).front().summary, "Redis lost writes");
     }
 
     void whenAllowedACallCountsInBucketsThatNoCallHasTouched() {

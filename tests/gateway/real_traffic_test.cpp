@@ -1,4 +1,4 @@
-#include "core/limiter/hold_account.h"
+#include "core/ledger/hold_account.h"
 #include "tests/support/check.h"
 #include "tests/support/test_gateway.h"
 

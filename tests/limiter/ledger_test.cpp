@@ -1,4 +1,4 @@
-#include "core/limiter/history.h"
+#include "core/limiter/survey.h"
 #include "tests/support/check.h"
 #include "tests/support/flaky_link.h"
 #include "tests/support/test_limiter.h"

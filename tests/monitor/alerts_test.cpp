@@ -1,4 +1,4 @@
-#include "core/limiter/operations.h"
+#include "core/admin/operations.h"
 #include "core/monitor/alert_sender.h"
 #include "tests/support/check.h"
 #include "tests/support/look.h"

@@ -1,6 +1,6 @@
-#include "core/monitor/watch_adoption.h"
-#include "core/monitor/watch_changes.h"
 #include "core/monitor/watch_monitor.h"
+#include "core/watch/watch_adoption.h"
+#include "core/watch/watch_changes.h"
 #include "tests/support/check.h"
 #include "tests/support/program.h"
 #include "tests/support/test_redis.h"

@@ -1,4 +1,4 @@
-#include "core/monitor/price_checks.h"
+#include "core/doctor/price_checks.h"
 #include "core/policy/catalogue.h"
 #include "core/policy/policy_edits.h"
 #include "core/policy/policy_file.h"

@@ -1,8 +1,8 @@
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
+#include "core/base/typed_number.h"
 #include "core/policy/diff.h"
 #include "core/policy/policy_edits.h"
 #include "core/policy/policy_file.h"
-#include "core/policy/typed_number.h"
 #include "tests/support/check.h"
 #include "tests/support/test_redis.h"
 

@@ -1,4 +1,4 @@
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
 #include "core/policy/limit.h"
 #include "core/policy/price.h"
 #include "tests/support/check.h"

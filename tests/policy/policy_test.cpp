@@ -1,6 +1,6 @@
+#include "core/base/files.h"
 #include "core/demo/story.h"
 #include "core/policy/diff.h"
-#include "core/policy/files.h"
 #include "core/policy/policy_file.h"
 #include "tests/support/check.h"
 #include "tests/support/test_redis.h"

@@ -1,5 +1,5 @@
-#include "core/limiter/history.h"
-#include "core/policy/files.h"
+#include "core/base/files.h"
+#include "core/limiter/survey.h"
 #include "tests/support/check.h"
 #include "tests/support/redis_process.h"
 #include "tests/support/scratch_folder.h"
@@ -205,8 +205,8 @@ private Q_SLOTS:
         open("workspace.rdb");
         const auto gateway = serve();
         const Endpoint endpoint = gateway->url().endpoint;
-        const auto post = [&](const std::string& deed, const std::string& body) {
-            const Chat call{.key = given("keys", "shop"), .path = "/headgate/v1/" + deed};
+        const auto post = [&](const std::string& summary, const std::string& body) {
+            const Chat call{.key = given("keys", "shop"), .path = "/headgate/v1/" + summary};
             return HttpCall(endpoint, call.wire(body)).finish().json();
         };
         const auto settle = [&](const char* hold) {

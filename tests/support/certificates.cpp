@@ -1,6 +1,6 @@
 #include "tests/support/certificates.h"
 
-#include "core/policy/error.h"
+#include "core/base/error.h"
 #include "tests/support/program.h"
 
 namespace headgate::test {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/policy/error.h"
-#include "core/policy/money.h"
-#include "core/policy/time.h"
+#include "core/base/error.h"
+#include "core/base/money.h"
+#include "core/base/time.h"
 
 #include <QTest>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/policy/time.h"
+#include "core/base/time.h"
 
 #include <map>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "tests/support/http_call.h"
 
-#include "core/relay/json.h"
+#include "core/http/json.h"
 
 #include <openssl/crypto.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/http/http.h"
 #include "core/net/event_loop.h"
-#include "core/net/http.h"
 
 #include <QJsonDocument>
 #include <QJsonValue>

@@ -1,6 +1,6 @@
 #include "tests/support/program.h"
 
-#include "core/policy/error.h"
+#include "core/base/error.h"
 
 #include <QFile>
 #include <QJsonDocument>

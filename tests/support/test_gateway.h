@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/gateway/gateway.h"
-#include "core/limiter/journal.h"
+#include "core/ledger/journal.h"
 #include "tests/support/http_call.h"
 #include "tests/support/test_redis.h"
 #include "tests/support/test_relay.h"

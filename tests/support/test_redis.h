@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/limiter/edits.h"
+#include "core/admin/edits.h"
 #include "core/limiter/inspection.h"
 #include "core/limiter/usage.h"
 #include "core/net/event_loop.h"

@@ -1,5 +1,5 @@
-#include "core/limiter/audit.h"
-#include "core/policy/files.h"
+#include "core/admin/audit.h"
+#include "core/base/files.h"
 #include "core/policy/policy_file.h"
 #include "tests/support/test_gateway.h"
 #include "tests/ui/console_driver.h"

@@ -1,5 +1,5 @@
-#include "core/limiter/audit.h"
-#include "core/limiter/operations.h"
+#include "core/admin/audit.h"
+#include "core/admin/operations.h"
 #include "core/monitor/unconfirmed_spend.h"
 #include "tests/support/test_gateway.h"
 #include "tests/ui/console_driver.h"

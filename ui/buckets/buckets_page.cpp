@@ -37,10 +37,10 @@ BucketsPage::BucketsPage(Session& session, PolicyDraft& draft)
 }
 
 QAction* BucketsPage::addBucketCommand(const QString& caption, const QString& title,
-                                       std::function<void(const BucketReading&)> deed) {
-    QAction* command = addCommand(title, [this, deed = std::move(deed)] {
+                                       std::function<void(const BucketReading&)> action) {
+    QAction* command = addCommand(title, [this, action = std::move(action)] {
         if (const BucketRow* chosen = table_->selectedBucket(); chosen != nullptr && chosen->reading) {
-            deed(BucketReading(*chosen->reading));
+            action(BucketReading(*chosen->reading));
         }
     });
     addTool(caption, command);

@@ -25,7 +25,7 @@ protected:
 
 private:
     QAction* addBucketCommand(const QString& caption, const QString& title,
-                              std::function<void(const BucketReading&)> deed);
+                              std::function<void(const BucketReading&)> action);
     void offerCommands();
     static QString summary(const Snapshot& snapshot);
 

@@ -1,6 +1,6 @@
 #include "ui/calls/call_story_panel.h"
 
-#include "core/limiter/hold_account.h"
+#include "core/ledger/hold_account.h"
 #include "ui/widgets/format.h"
 
 #include <QPainter>
@@ -156,10 +156,10 @@ void CallStoryPanel::showCall(const CallRecord& call, const RulesPtr& rules) {
     addAnswer(call);
 }
 
-void CallStoryPanel::addLink(const QString& caption, std::function<void()> deed) {
+void CallStoryPanel::addLink(const QString& caption, std::function<void()> action) {
     QPushButton* link = button(caption);
     links_->addWidget(link);
-    connect(link, &QPushButton::clicked, this, std::move(deed));
+    connect(link, &QPushButton::clicked, this, std::move(action));
 }
 
 void CallStoryPanel::showLimits(const Snapshot& snapshot, const std::string& user, const std::string& model) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/limiter/journal.h"
+#include "core/ledger/journal.h"
 #include "ui/widgets/fact_list.h"
 
 namespace headgate::ui {
@@ -18,7 +18,7 @@ public:
     void showCall(const CallRecord& call, const RulesPtr& rules);
 
     /// Goes under the story that is shown.
-    void addLink(const QString& caption, std::function<void()> deed);
+    void addLink(const QString& caption, std::function<void()> action);
 
     void hideLimits() { limits_->hide(); }
 

@@ -1,6 +1,6 @@
 #include "ui/draft/policy_draft.h"
 
-#include "core/limiter/audit.h"
+#include "core/admin/audit.h"
 #include "core/policy/policy_edits.h"
 
 #include <QAction>

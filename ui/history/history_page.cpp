@@ -24,7 +24,7 @@ Cell cellOf(const AuditEntry& entry, VersionField field, const Snapshot& snapsho
     case VersionField::Author:
         return nameCell(entry.author);
     case VersionField::Change:
-        return {text(entry.deed)};
+        return {text(entry.summary)};
     case VersionField::Reason:
         break;
     }
@@ -110,7 +110,7 @@ void HistoryPage::list() {
     }
     std::vector<AuditEntry> matching;
     std::ranges::copy_if(all_, std::back_inserter(matching), [&](const AuditEntry& entry) {
-        return text(entry.author + '\n' + entry.deed + '\n' + entry.reason)
+        return text(entry.author + '\n' + entry.summary + '\n' + entry.reason)
             .contains(search_->text().trimmed(), Qt::CaseInsensitive);
     });
     listed_ = std::make_shared<const std::vector<AuditEntry>>(std::move(matching));
@@ -148,7 +148,7 @@ void HistoryPage::showSelected() {
             tr("Select a row to see all that it changed. An earlier version can be put back."));
         return;
     }
-    title_->setText(entry->version ? tr("Version %1").arg(*entry->version) : text(entry->deed));
+    title_->setText(entry->version ? tr("Version %1").arg(*entry->version) : text(entry->summary));
     signature_->setText(
         tr("By %1, %2")
             .arg(nameCell(entry->author).text,

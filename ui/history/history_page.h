@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/limiter/audit.h"
+#include "core/admin/audit.h"
 #include "ui/draft/change_list.h"
 #include "ui/shell/page.h"
 #include "ui/tables/data_table.h"

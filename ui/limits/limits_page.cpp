@@ -1,6 +1,6 @@
 #include "ui/limits/limits_page.h"
 
-#include "core/policy/files.h"
+#include "core/base/files.h"
 #include "core/policy/policy_file.h"
 #include "ui/draft/draft_dialogs.h"
 #include "ui/draft/review_panel.h"

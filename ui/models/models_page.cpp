@@ -1,7 +1,7 @@
 #include "ui/models/models_page.h"
 
+#include "core/base/files.h"
 #include "core/policy/catalogue.h"
-#include "core/policy/files.h"
 #include "core/policy/price_import.h"
 #include "ui/draft/draft_dialogs.h"
 #include "ui/models/model_rows.h"

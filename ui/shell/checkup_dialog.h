@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/doctor.h"
+#include "core/doctor/doctor.h"
 #include "core/session/session.h"
 #include "ui/widgets/parts.h"
 

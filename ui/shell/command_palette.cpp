@@ -33,10 +33,10 @@ CommandPalette::CommandPalette(QWidget* parent, QList<QAction*> commands, Snapsh
     connect(matches_, &QListWidget::itemClicked, this, &CommandPalette::choose);
 }
 
-void CommandPalette::offer(const QString& caption, std::function<void()> deed) {
+void CommandPalette::offer(const QString& caption, std::function<void()> action) {
     if (deeds_.size() < mostMatches) {
         matches_->addItem(caption);
-        deeds_.push_back(std::move(deed));
+        deeds_.push_back(std::move(action));
     }
 }
 

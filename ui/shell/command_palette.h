@@ -25,7 +25,7 @@ protected:
 
 private:
     void search();
-    void offer(const QString& caption, std::function<void()> deed);
+    void offer(const QString& caption, std::function<void()> action);
     void choose();
 
     QList<QAction*> commands_;

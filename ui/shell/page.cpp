@@ -57,10 +57,10 @@ void Page::actionEvent(QActionEvent* event) {
     }
 }
 
-QAction* Page::addCommand(const QString& caption, std::function<void()> deed, Session::Access access) {
+QAction* Page::addCommand(const QString& caption, std::function<void()> action, Session::Access access) {
     auto* command = new QAction(caption, this);
     addAction(command);
-    connect(command, &QAction::triggered, this, std::move(deed));
+    connect(command, &QAction::triggered, this, std::move(action));
     if (access == Session::Access::Writes) {
         writingCommands_.append(command);
         connect(command, &QAction::triggered, this, &Page::viewChanged); // A pause would hide what it does.

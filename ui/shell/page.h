@@ -45,7 +45,7 @@ protected:
     virtual bool showsAllAlerts() const { return false; }
 
     /// A command that goes in the menu. One that writes is offered only with a workspace that may be written.
-    QAction* addCommand(const QString& caption, std::function<void()> deed,
+    QAction* addCommand(const QString& caption, std::function<void()> action,
                         Session::Access access = Session::Access::Reads);
 
     /// A button among the page's tools, which follows the command.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/typed_number.h"
 #include "core/client/chat_request.h"
-#include "core/policy/typed_number.h"
 #include "core/session/session.h"
 #include "ui/widgets/form_dialog.h"
 

@@ -46,10 +46,10 @@ ReplyCard::ReplyCard(Session& session, ChatPrompt prompt) : session_(session), p
         });
 }
 
-void ReplyCard::addLink(const QString& caption, std::function<void()> deed) {
+void ReplyCard::addLink(const QString& caption, std::function<void()> action) {
     QPushButton* link = button(caption, "quiet");
     links_->layout()->addWidget(link);
-    connect(link, &QPushButton::clicked, this, std::move(deed));
+    connect(link, &QPushButton::clicked, this, std::move(action));
 }
 
 void ReplyCard::makeCompact() {

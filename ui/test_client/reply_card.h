@@ -25,7 +25,7 @@ public:
     void makeCompact();
 
     void showRaw();
-    void addLink(const QString& caption, std::function<void()> deed);
+    void addLink(const QString& caption, std::function<void()> action);
 
     const ChatPrompt& prompt() const { return prompt_; }
     const std::optional<ChatResult>& result() const { return result_; }

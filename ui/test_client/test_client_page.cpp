@@ -26,12 +26,12 @@ TestClientPage::TestClientPage(Session& session)
 }
 
 void TestClientPage::addCommands() {
-    const auto addPromptCommand = [this](const QString& caption, void (PromptPane::*deed)()) {
-        addCommand(caption, [this, deed] {
+    const auto addPromptCommand = [this](const QString& caption, void (PromptPane::*action)()) {
+        addCommand(caption, [this, action] {
             PromptPane* pane =
                 panes_->currentWidget() == compare_ ? static_cast<PromptPane*>(compare_) : chat_;
             showPane(pane);
-            (pane->*deed)();
+            (pane->*action)();
         });
     };
     QAction* newChat = addCommandOf(chat_, tr("New chat"), [this] { chat_->startOver(); });
@@ -55,10 +55,10 @@ void TestClientPage::addCommands() {
     addPaneTool(batch_, tr("Export…"), batch_->table().exportAction());
 }
 
-QAction* TestClientPage::addCommandOf(QWidget* pane, const QString& caption, std::function<void()> deed) {
-    return addCommand(caption, [this, pane, deed = std::move(deed)] {
+QAction* TestClientPage::addCommandOf(QWidget* pane, const QString& caption, std::function<void()> action) {
+    return addCommand(caption, [this, pane, action = std::move(action)] {
         showPane(pane);
-        deed();
+        action();
     });
 }
 

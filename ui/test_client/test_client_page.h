@@ -29,7 +29,7 @@ private:
     void addCommands();
 
     /// A command of one pane, which it brings forward.
-    QAction* addCommandOf(QWidget* pane, const QString& caption, std::function<void()> deed);
+    QAction* addCommandOf(QWidget* pane, const QString& caption, std::function<void()> action);
     void addPaneTool(QWidget* pane, const QString& caption, QAction* command);
     void showPane(QWidget* pane);
 

@@ -1,6 +1,6 @@
 #include "ui/theme/theme.h"
 
-#include "core/policy/files.h"
+#include "core/base/files.h"
 
 #include <QApplication>
 #include <QFont>

@@ -1,6 +1,6 @@
 #include "ui/watch/adopt_dialog.h"
 
-#include "core/monitor/watch_adoption.h"
+#include "core/watch/watch_adoption.h"
 #include "ui/widgets/format.h"
 
 #include <QGridLayout>

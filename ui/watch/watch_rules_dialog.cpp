@@ -1,7 +1,7 @@
 #include "ui/watch/watch_rules_dialog.h"
 
-#include "core/policy/files.h"
-#include "core/policy/yaml_node.h"
+#include "core/base/files.h"
+#include "core/base/yaml_node.h"
 #include "ui/widgets/file_picker.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/typed.h"

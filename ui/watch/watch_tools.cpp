@@ -1,6 +1,6 @@
 #include "ui/watch/watch_tools.h"
 
-#include "core/monitor/watch_adoption.h"
+#include "core/watch/watch_adoption.h"
 #include "ui/watch/adopt_dialog.h"
 #include "ui/watch/watch_rules_dialog.h"
 #include "ui/widgets/form_dialog.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/watch_changes.h"
+#include "core/watch/watch_changes.h"
 #include "ui/draft/policy_draft.h"
 #include "ui/widgets/parts.h"
 

@@ -1,7 +1,7 @@
 #include "ui/widgets/file_picker.h"
 
-#include "core/policy/error.h"
-#include "core/policy/files.h"
+#include "core/base/error.h"
+#include "core/base/files.h"
 
 #include <QBuffer>
 #include <QRegularExpression>

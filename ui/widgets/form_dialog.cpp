@@ -1,6 +1,6 @@
 #include "ui/widgets/form_dialog.h"
 
-#include "core/policy/error.h"
+#include "core/base/error.h"
 
 #include <QFormLayout>
 

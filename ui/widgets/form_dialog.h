@@ -10,7 +10,7 @@ class QFormLayout;
 
 namespace headgate::ui {
 
-/// Asks for a few things before one deed. It stays open, with what was typed, until that has succeeded.
+/// Asks for a few things before one action. It stays open, with what was typed, until that has succeeded.
 class FormDialog : public QDialog {
     Q_OBJECT
 
@@ -25,7 +25,7 @@ public:
         return field;
     }
 
-    /// For a dialog whose deed is done already, so that nothing can be cancelled.
+    /// For a dialog whose action is done already, so that nothing can be cancelled.
     void setWayOut(const QString& caption) { setCaption(cancel_, caption); }
 
     /// Shows it. `onSubmit` may throw BadInput, and otherwise sees to it that accept() or failure() is

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/policy/decimal.h"
+#include "core/base/decimal.h"
+#include "core/base/typed_number.h"
 #include "core/policy/limit.h"
-#include "core/policy/typed_number.h"
 
 // Values as people type them in a form, and back. Reading throws BadInput.
 namespace headgate::ui {

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/policy/scope.h"
+
+namespace headgate {
+
+/// After its end, because calls in flight are booked to the period of their admission.
+constexpr Duration periodStillMovesFor = 15min;
+
+struct Totals {
+    std::int64_t requests = 0;
+    std::int64_t refused = 0;
+    std::int64_t failed = 0; ///< Requests that the relay answered with an error, or not at all.
+    TokenCount input = 0;
+    TokenCount output = 0;
+    TokenCount cached = 0;
+    Money spent; ///< Includes the two below.
+    Money estimated;
+    Money unconfirmed;
+
+    TokenCount tokens() const { return input + output; }
+
+    /// With a sign of -1, subtracts.
+    Totals& add(const Totals& other, std::int64_t sign = 1);
+    bool operator==(const Totals&) const = default;
+};
+
+struct LedgerRow {
+    std::string model;
+    /// Set on the rows of a user's own calls. Rows without it add up the calls of many.
+    std::optional<std::string> plan;
+    std::optional<std::string> team;
+    Totals totals;
+};
+
+/// The sum of a subject's rows. For a user, calls that its service key made for others are left out.
+Totals totalOf(const Subject& subject, const std::vector<LedgerRow>& rows);
+
+/// From everyone's rows.
+Totals totalOfModel(const std::vector<LedgerRow>& everyone, const std::string& model);
+
+} // namespace headgate

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/base/time.h"
+
+#include <optional>
+#include <vector>
+
+namespace headgate {
+
+/// Where one of the test client's calls stands in the queue.
+struct QueuePlace {
+    std::string tag;
+    std::int64_t callsAhead = 0;
+    std::string limit;
+};
+
+/// What a gateway thread tells consoles about itself.
+struct WriterReport {
+    std::int64_t waiting = 0;
+    std::optional<Instant> waitingSince;
+    std::vector<QueuePlace> places;
+    std::int64_t inFlight = 0;
+    std::int64_t callsPerMinute = 0;
+    std::string version;
+    std::string host;
+    std::vector<std::string> relays; ///< Their names.
+
+    std::string packed() const;
+    static WriterReport unpack(std::string_view packed);
+};
+
+} // namespace headgate

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/watch/watch_rules.h"
+
+namespace headgate {
+
+/// Another program's limiter key as of now. What the key and its rule cannot tell is left unset.
+struct WatchedKey {
+    std::string key; ///< Fit to be shown: bytes that are not text are written as \xNN.
+    WatchKind kind = WatchKind::TokenBucket;
+    WatchLabels labels;
+    std::optional<double> capacity;
+    std::optional<double> used;
+    std::optional<double> remaining;
+    std::optional<Duration> untilFull;
+    std::optional<double> callsPerMinute; ///< An estimate, from how the key has moved.
+    std::string note;                     ///< Why something is unknown.
+    std::string storedName;               ///< The bytes by which Redis knows it.
+    WatchRulePtr rule;
+
+    std::optional<double> fill() const;
+};
+
+/// A rule that reads at least one key.
+struct WatchRuleUse {
+    WatchRulePtr rule;
+    std::size_t keyCount = 0;
+    WatchLabels labels; ///< Those that all of its keys share.
+};
+
+/// What a snapshot has of other programs' limiter keys.
+struct WatchFindings {
+    std::vector<WatchedKey> keys; ///< The emptiest first.
+    bool hasKeys = false;         ///< Before the filter, and counting those that are only proposed.
+    std::size_t leftOut = 0;
+
+    /// The share of the keyspace that has been searched, until all of it has been once.
+    std::optional<double> progress;
+    bool isFull = false; ///< There may be more keys than are followed.
+    std::vector<WatchRuleUse> rulesInUse;
+    std::vector<WatchProposal> proposals;
+};
+
+} // namespace headgate
