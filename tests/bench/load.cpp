@@ -74,7 +74,7 @@ private:
             if (load_.perSecond > 0) {
                 const Duration early = Duration(1s) * number / load_.perSecond - running_.elapsed();
                 lateness = std::max(-early, Duration());
-                co_await pause.sleep(early);
+                co_await pause.wait(early);
             }
             Headers headers;
             headers.add(

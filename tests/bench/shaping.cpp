@@ -32,7 +32,7 @@ public:
         const Stopwatch running;
         for (Duration due{}; due < arrivals_.length;
              due += fromSeconds(std::exponential_distribution(arrivals_.perSecond)(random_))) {
-            co_await clock.sleep(due - running.elapsed());
+            co_await clock.wait(due - running.elapsed());
             calls.spawn(call());
         }
         co_await calls.join();
@@ -50,7 +50,7 @@ private:
         const std::string body = Chat().body();
         Event pause(co_await boost::asio::this_coro::executor);
         for (int tries = 0; tries < (arrivals_.backsOff ? 5 : 1); ++tries) {
-            co_await pause.sleep(fromSeconds(std::uniform_real_distribution(0.125, 0.25)(random_) *
+            co_await pause.wait(fromSeconds(std::uniform_real_distribution(0.125, 0.25)(random_) *
                                              (tries == 0 ? 0 : 2 << tries)));
             auto connection = co_await upstream_.connect(1min);
             co_await upstream_.post(*connection, chatDialect, "", headers, body, 2min);
