@@ -15,25 +15,57 @@
 namespace headgate::ctl {
 namespace {
 
-BatchOrder orderOf(const Arguments& arguments) {
-    if (arguments.file.empty() && arguments.prompt.empty()) {
+struct BatchOptions : CallOptions {
+    std::string file;
+    std::string results;
+    std::string prompt;
+    std::string times;
+    std::string concurrency;
+    std::string rate;
+    bool estimateOnly = false;
+    bool confirmed = false;
+    bool resendUnanswered = false;
+
+    void declare(CLI::App& command) {
+        CallOptions::declare(command);
+        CLI::Option* fileOption = command.add_option("FILE", file, ".csv, .jsonl or .txt");
+        CLI::Option* resultsOption =
+            command.add_option("--results", results, "Default: NAME.results.jsonl beside FILE")
+                ->type_name("FILE");
+        CLI::Option* promptOption = command.add_option("--prompt", prompt, "In place of FILE")
+                                        ->excludes(fileOption)
+                                        ->needs(resultsOption);
+        command.add_option("--times", times, "How often to send --prompt")
+            ->type_name("N")
+            ->needs(promptOption);
+        command.add_option("--concurrency", concurrency, "Calls at once; default: 4")->type_name("N");
+        command.add_option("--rate", rate, "The most calls a minute")->type_name("N");
+        command.add_flag("--estimate", estimateOnly, "Say what it would cost, and send nothing");
+        command.add_flag("--yes", confirmed, "Do not ask after the estimate, even on a terminal");
+        command.add_flag("--resend-unanswered", resendUnanswered, "Although they may have been billed");
+        declareCsv(command, "At the end, print every row's result")->excludes("--estimate");
+    }
+};
+
+BatchOrder orderOf(const BatchOptions& options) {
+    if (options.file.empty() && options.prompt.empty()) {
         throw BadInput("Give a FILE of prompts, or --prompt TEXT with --times N.");
     }
-    BatchOrder order{.file = QString::fromStdString(arguments.file),
-                     .prompt = arguments.prompt,
-                     .resultsPath = QString::fromStdString(arguments.results),
-                     .resendsUnanswered = arguments.resendUnanswered};
-    order.defaults = promptOf(arguments, order.defaults);
+    BatchOrder order{.file = QString::fromStdString(options.file),
+                     .prompt = options.prompt,
+                     .resultsPath = QString::fromStdString(options.results),
+                     .resendsUnanswered = options.resendUnanswered};
+    order.defaults = options.appliedTo(order.defaults);
     order.resultsPath = order.resultsPath.isEmpty() ? resultsPathFor(order.file) : order.resultsPath;
-    const QFileInfo output(QString::fromStdString(arguments.output));
+    const QFileInfo output(QString::fromStdString(options.output));
     const auto isOutput = [&](const QFileInfo& file) {
         return file.exists() ? file == output : file.absoluteFilePath() == output.absoluteFilePath();
     };
-    if (!arguments.output.empty() &&
+    if (!options.output.empty() &&
         (isOutput(QFileInfo(order.file)) || isOutput(QFileInfo(order.resultsPath)))) {
         throw BadInput("--output would replace the batch's prompts or results; name another file.");
     }
-    readIfGiven(order.times, "--times", arguments.times, parseTimes);
+    readIfGiven(order.times, "--times", options.times, parseTimes);
     return order;
 }
 
@@ -68,8 +100,8 @@ void announce(const BatchPlan& plan) {
     }
 }
 
-void confirm(const Arguments& arguments) {
-    if (!arguments.confirmed && isatty(STDIN_FILENO) != 0) {
+void confirm(const BatchOptions& options) {
+    if (!options.confirmed && isatty(STDIN_FILENO) != 0) {
         printErr("Send them? [y/N] ");
         if (std::string answer;
             !std::getline(std::cin, answer) || !(answer.starts_with('y') || answer.starts_with('Y'))) {
@@ -111,36 +143,36 @@ BatchProgress runToEnd(const BatchPlanPtr& plan, const BatchPace& pace, const Ap
     }
 }
 
-void printRows(const Arguments& arguments, const BatchPlan& plan, const BatchResults& results) {
-    Table table(arguments, {"id", "status", "model", "text", "finish_reason", "input_tokens", "output_tokens",
-                            "usd", "ms", "error"});
+void printRows(const BatchOptions& options, const BatchPlan& plan, const BatchResults& results) {
+    Table table(options, {"id", "status", "model", "text", "finish_reason", "input_tokens", "output_tokens",
+                          "usd", "ms", "error"});
     for (std::size_t row = 0; row < results.size(); ++row) {
-        QJsonObject fields = results[row] ? results[row]->details() : QJsonObject{{"status", "unsent"}};
-        fields["id"] = cell(plan.prompts.rows[row].id);
-        table.add(fields);
+        ReportRow fields = results[row] ? results[row]->details() : ReportRow{{"status", "unsent"}};
+        fields.push_back({"id", plan.prompts.rows[row].id});
+        table.add(std::move(fields));
     }
     table.print();
 }
 
-void printOutcome(const Arguments& arguments, const BatchPlan& plan, const BatchResults& results,
+void printOutcome(const BatchOptions& options, const BatchPlan& plan, const BatchResults& results,
                   const BatchProgress& progress) {
-    if (arguments.csv) {
-        printRows(arguments, plan, results);
-    } else if (arguments.json) {
+    if (options.csv) {
+        printRows(options, plan, results);
+    } else if (options.json) {
         const auto estimated = [&](Money BatchEstimate::*amount) {
-            return plan.estimate ? cell(((*plan.estimate).*amount).decimal()) : QJsonValue();
+            return plan.estimate ? ((*plan.estimate).*amount).decimal() : "";
         };
-        printJson(QJsonDocument({{"rows", cell(std::ssize(results))},
-                                 {"due", cell(plan.due)},
-                                 {"likely_usd", estimated(&BatchEstimate::likely)},
-                                 {"most_usd", estimated(&BatchEstimate::most)},
-                                 {"answered", cell(results.count(RowStatus::Answered))},
-                                 {"failed", cell(results.count(RowStatus::Failed))},
-                                 {"unanswered", cell(results.count(RowStatus::Unanswered))},
-                                 {"unsent", cell(results.unsent())},
-                                 {"throttled", cell(progress.throttled)},
-                                 {"usd", cell(results.cost().decimal())},
-                                 {"results", plan.order.resultsPath}}));
+        printJson(QJsonDocument(toJsonObject({{"rows", std::ssize(results)},
+                                              {"due", plan.due},
+                                              {"likely_usd", estimated(&BatchEstimate::likely)},
+                                              {"most_usd", estimated(&BatchEstimate::most)},
+                                              {"answered", results.count(RowStatus::Answered)},
+                                              {"failed", results.count(RowStatus::Failed)},
+                                              {"unanswered", results.count(RowStatus::Unanswered)},
+                                              {"unsent", results.unsent()},
+                                              {"throttled", progress.throttled},
+                                              {"usd", results.cost().decimal()},
+                                              {"results", plan.order.resultsPath.toStdString()}})));
     }
 }
 
@@ -159,29 +191,33 @@ void requireAllAnswered(const BatchPlan& plan, const BatchResults& results, cons
     }
 }
 
-} // namespace
-
-void batch(const Arguments& arguments) {
-    const BatchOrder order = orderOf(arguments);
+void batch(const BatchOptions& options) {
+    const BatchOrder order = orderOf(options);
     BatchPace pace;
-    readIfGiven(pace.concurrency, "--concurrency", arguments.concurrency, parseConcurrency);
-    readIfGiven(pace.perMinute, "--rate", arguments.rate, parseRate);
+    readIfGiven(pace.concurrency, "--concurrency", options.concurrency, parseConcurrency);
+    readIfGiven(pace.perMinute, "--rate", options.rate, parseRate);
     allowManyConnections();
-    Destination destination(arguments);
+    Destination destination(options, !options.estimateOnly);
     const BatchPlanPtr plan = planBatch(order, destination.policy());
     announce(*plan);
     BatchResults results = plan->earlier;
     BatchProgress progress;
-    if (!arguments.estimateOnly && plan->due > 0) {
-        confirm(arguments);
+    if (!options.estimateOnly && plan->due > 0) {
+        confirm(options);
         progress = runToEnd(plan, pace, destination.reach(), results);
         say(fmt::format("{} · {} throttled · {} · results in {}", tallyOf(results), progress.throttled,
                         roughDuration(progress.elapsed), order.resultsPath.toStdString()));
     }
-    printOutcome(arguments, *plan, results, progress);
-    if (!arguments.estimateOnly) {
+    printOutcome(options, *plan, results, progress);
+    if (!options.estimateOnly) {
         requireAllAnswered(*plan, results, progress);
     }
+}
+
+} // namespace
+
+void addBatchCommand(const CommandGroup& program) {
+    program.add("batch", "Send a file of prompts under the limits, or resume that", batch);
 }
 
 } // namespace headgate::ctl

@@ -1,36 +1,52 @@
 #include "app/ctl/store.h"
-#include "app/ctl/table.h"
 #include "core/admin/operations.h"
 
 namespace headgate::ctl {
 namespace {
 
+struct SubjectOptions : CommonOptions {
+    std::string user;
+    std::string team;
+    std::string plan;
+    std::string model;
+    bool everyone = false;
+    std::string message;
+
+    void declare(CLI::App& command) {
+        CLI::App& whom = *command.add_option_group("Whom")->require_option(1);
+        whom.add_option("--user", user);
+        whom.add_option("--team", team);
+        whom.add_option("--plan", plan, "Its users together");
+        whom.add_option("--model", model);
+        whom.add_flag("--everyone", everyone, "Everyone together");
+        declareMessage(command, message);
+    }
+};
+
 /// The command line has made sure that exactly one was named.
-Subject subjectOf(const Arguments& arguments) {
-    for (const auto& [kind, name] : {std::pair(Subject::Kind::User, arguments.user),
-                                     {Subject::Kind::Team, arguments.team},
-                                     {Subject::Kind::Plan, arguments.plan},
-                                     {Subject::Kind::Model, arguments.model}}) {
+Subject subjectOf(const SubjectOptions& options) {
+    for (const auto& [kind, name] : {std::pair(Subject::Kind::User, options.user),
+                                     {Subject::Kind::Team, options.team},
+                                     {Subject::Kind::Plan, options.plan},
+                                     {Subject::Kind::Model, options.model}}) {
         if (!name.empty()) {
             return {kind, name};
         }
     }
-    if (!arguments.everyone) { // Such as --user "$UNSET", which must not mean everyone.
+    if (!options.everyone) { // Such as --user "$UNSET", which must not mean everyone.
         throw BadInput("The name is empty; give one, or --everyone.");
     }
     return {};
 }
 
-Signature signatureOf(const Arguments& arguments) {
-    return {currentOperator(), arguments.message};
+Signature signatureOf(const SubjectOptions& options) {
+    return {currentOperator(), options.message};
 }
 
-} // namespace
-
-void reset(const Arguments& arguments) {
-    const Subject subject = subjectOf(arguments);
-    Store store(arguments, Store::Access::Writes);
-    for (const Limit& limit : store.wait(resetBuckets(store.workspace(), subject, signatureOf(arguments)))) {
+void reset(const SubjectOptions& options) {
+    const Subject subject = subjectOf(options);
+    Store store(options, Store::Access::Writes);
+    for (const Limit& limit : store.wait(resetBuckets(store.workspace(), subject, signatureOf(options)))) {
         printDone(fmt::format("Refilled {}: {}.", subject.text(), limit.text()));
     }
     if (subject.kind == Subject::Kind::Model) {
@@ -38,13 +54,32 @@ void reset(const Arguments& arguments) {
     }
 }
 
-void grant(const Arguments& arguments) {
-    Grant order{subjectOf(arguments), Quantity::parse(unitWords.parse(arguments.unit), arguments.amount)};
-    if (!arguments.per.empty()) {
-        order.per = Period::parse(arguments.per);
+struct GrantOptions : SubjectOptions {
+    std::string unit;
+    std::string amount;
+    std::string per;
+
+    void declare(CLI::App& command) {
+        SubjectOptions::declare(command);
+        CLI::App& what = *command.add_option_group("What")->require_option(1);
+        for (const std::string word : {"usd", "tokens", "requests"}) {
+            const auto take = [this, word](const std::string& given) {
+                unit = word;
+                amount = given;
+            };
+            what.add_option_function<std::string>("--" + word, take)->type_name("N");
+        }
+        command.add_option("--per", per, "Which bucket, such as day; default: the one with least left");
     }
-    Store store(arguments, Store::Access::Writes);
-    const Granted granted = store.wait(headgate::grant(store.workspace(), order, signatureOf(arguments)));
+};
+
+void grant(const GrantOptions& options) {
+    Grant order{subjectOf(options), Quantity::parse(unitWords.parse(options.unit), options.amount)};
+    if (!options.per.empty()) {
+        order.per = Period::parse(options.per);
+    }
+    Store store(options, Store::Access::Writes);
+    const Granted granted = store.wait(headgate::grant(store.workspace(), order, signatureOf(options)));
     printDone(fmt::format("Added {} to {}: {}, until {}.", order.amount.text(), order.subject.text(),
                           granted.limit.text(), instantText(granted.endsAt)));
     if (granted.stillTighter) {
@@ -53,14 +88,25 @@ void grant(const Arguments& arguments) {
     }
 }
 
-void block(const Arguments& arguments) {
-    const BlockOrder order{subjectOf(arguments),
-                           arguments.length.empty() ? std::nullopt
-                                                    : std::optional(parseDuration(arguments.length)),
-                           arguments.cutStreams};
-    Store store(arguments, Store::Access::Writes);
+struct BlockOptions : SubjectOptions {
+    std::string length;
+    bool cutStreams = false;
+
+    void declare(CLI::App& command) {
+        SubjectOptions::declare(command);
+        command.add_option("--for", length, "Such as 1h; default: until unblocked");
+        command.add_flag("--cut-streams", cutStreams, "End its open streams too");
+    }
+};
+
+void block(const BlockOptions& options) {
+    const BlockOrder order{subjectOf(options),
+                           options.length.empty() ? std::nullopt
+                                                  : std::optional(parseDuration(options.length)),
+                           options.cutStreams};
+    Store store(options, Store::Access::Writes);
     const std::optional<Instant> endsAt =
-        store.wait(headgate::block(store.workspace(), order, signatureOf(arguments)));
+        store.wait(headgate::block(store.workspace(), order, signatureOf(options)));
     printDone(fmt::format("Blocked {} until {}.", order.subject.text(),
                           endsAt ? instantText(*endsAt) : "'headgatectl unblock'"));
     if (order.subject.kind == Subject::Kind::User &&
@@ -69,41 +115,20 @@ void block(const Arguments& arguments) {
     }
 }
 
-void unblock(const Arguments& arguments) {
-    const Subject subject = subjectOf(arguments);
-    Store store(arguments, Store::Access::Writes);
-    store.wait(headgate::unblock(store.workspace(), subject, signatureOf(arguments)));
+void unblock(const SubjectOptions& options) {
+    const Subject subject = subjectOf(options);
+    Store store(options, Store::Access::Writes);
+    store.wait(headgate::unblock(store.workspace(), subject, signatureOf(options)));
     printDone(fmt::format("Unblocked {}.", subject.text()));
 }
 
-void holdsList(const Arguments& arguments) {
-    Store store(arguments, Store::Access::Reads);
-    Table table(arguments, {"id", "admitted_at", "user", "model", "usd"});
-    for (const UnconfirmedCall& call : store.wait(listUnconfirmed(store.workspace()))) {
-        table.add({{"id", cell(call.id)},
-                   {"admitted_at", cell(instantText(call.admittedAt))},
-                   {"user", cell(call.user)},
-                   {"model", cell(call.model)},
-                   {"usd", cell(call.held.decimal())}});
-    }
-    table.print("No spend is unconfirmed.");
-}
+} // namespace
 
-void holdsRelease(const Arguments& arguments) {
-    Store store(arguments, Store::Access::Writes);
-    std::vector<std::string> ids{arguments.id};
-    if (arguments.all) {
-        ids.clear();
-        for (const UnconfirmedCall& call : store.wait(listUnconfirmed(store.workspace()))) {
-            ids.push_back(call.id);
-        }
-    }
-    const Released released = store.wait(releaseHolds(store.workspace(), ids, signatureOf(arguments)));
-    if (!arguments.all && released.calls == 0) {
-        throw BadInput("No unconfirmed call has that ID; 'headgatectl holds list' shows the IDs.");
-    }
-    printDone(fmt::format("Released {} from {} {}.", released.money.text(), released.calls,
-                          released.calls == 1 ? "call" : "calls"));
+void addBucketCommands(const CommandGroup& program) {
+    program.add("reset", "Refill buckets; the ledger stays as it is", reset);
+    program.add("grant", "Add to one bucket, for this period only", grant);
+    program.add("block", "Refuse new and waiting calls", block);
+    program.add("unblock", "Lift a block", unblock);
 }
 
 } // namespace headgate::ctl

@@ -7,22 +7,20 @@
 
 namespace headgate::ctl {
 
-void printChanges(const Arguments& arguments, const std::vector<Change>& changes) {
-    Table table(arguments, {});
+void printChanges(const ReportOptions& options, const std::vector<Change>& changes) {
+    Table table(options, {});
     for (const Change& change : changes) {
-        table.add({{"what", cell(change.what)},
-                   {"before", nameCell(change.before)},
-                   {"after", nameCell(change.after)}});
-        if (!arguments.json) {
+        table.add({{"what", change.what}, {"before", change.before}, {"after", change.after}});
+        if (!options.json) {
             printOut("{}\n", printableLine(change.text()));
         }
     }
-    if (arguments.json || changes.empty()) {
+    if (options.json || changes.empty()) {
         table.print("Nothing differs.");
     }
 }
 
-void mentionChangesIn(Store& store, PolicyVersion version) {
+void printChangesIn(Store& store, PolicyVersion version) {
     try {
         const std::vector<AuditEntry> versions = store.wait(readVersions(store.workspace()));
         const auto replaced = std::ranges::find(versions, version - 1, &AuditEntry::version);

@@ -5,10 +5,10 @@
 
 namespace headgate::ctl {
 
-void printChanges(const Arguments& arguments, const std::vector<Change>& changes);
+void printChanges(const ReportOptions& options, const std::vector<Change>& changes);
 
 /// Says on standard error what a version that was just applied has changed, and whose version it replaced.
 /// A file without a base_version may have undone another operator's edit.
-void mentionChangesIn(Store& store, PolicyVersion version);
+void printChangesIn(Store& store, PolicyVersion version);
 
 } // namespace headgate::ctl

@@ -5,46 +5,58 @@
 
 namespace headgate::ctl {
 
-Destination::Destination(const Arguments& arguments)
-    : arguments_(arguments), options_{.relays = relaysOf(arguments), .consoleKey = newSecret()} {
-    const bool sends = !arguments.estimateOnly;
+void CallOptions::declare(CLI::App& command) {
+    command.add_option("--gateway", gateway, "A running gateway; its key is HEADGATE_KEY")
+        ->type_name("URL")
+        ->excludes(declareRelays(command, relays)->allow_extra_args(false));
+    command.add_option("--model", model, "A model or a tier; default: auto");
+    command.add_option("--user", user, "Whom a call counts against; default: console");
+    command.add_option("--priority", priority, "critical, normal or batch");
+    command.add_option("--system", system, "A system prompt");
+    command.add_option("--max-tokens", maxTokens, "The output cap")->type_name("N");
+    command.add_option("--temperature", temperature)->type_name("0..2");
+    command.add_option("--top-p", topP)->type_name("0..1");
+    command.add_option("--max-cost", maxCost, "The most that a call may cost")->type_name("USD");
+}
+
+ChatPrompt CallOptions::appliedTo(ChatPrompt prompt) const {
+    prompt.system = system;
+    readIfGiven(prompt.user, "--user", user, std::identity());
+    readIfGiven(prompt.model, "--model", model, std::identity());
+    readIfGiven(prompt.priority, "--priority", priority,
+                [](const std::string& word) { return priorityWords.parse(word); });
+    readIfGiven(prompt.maxTokens, "--max-tokens", maxTokens, parseMaxTokens);
+    readIfGiven(prompt.temperature, "--temperature", temperature, parseTemperature);
+    readIfGiven(prompt.topP, "--top-p", topP, parseTopP);
+    readIfGiven(prompt.maxCost, "--max-cost", maxCost, Money::parse);
+    return prompt;
+}
+
+Destination::Destination(const CallOptions& options, bool sends)
+    : options_(options), setup_{.relays = parseRelays(options.relays), .consoleKey = newSecret()} {
     if (sends && !isOwn() && environment("HEADGATE_KEY").empty()) {
         throw BadInput("Give a relay with --relay URL, or set HEADGATE_KEY to a key for a running gateway.");
     }
-    if (arguments.gateway.empty() || !arguments.redis.empty()) {
-        store_.emplace(arguments, sends && isOwn() ? Store::Access::Writes : Store::Access::Reads);
-        options_.workspace = store_->address();
+    if (options.gateway.empty() || !options.redis.empty()) {
+        store_.emplace(options, sends && isOwn() ? Store::Access::Writes : Store::Access::Reads);
+        setup_.workspace = store_->address();
     }
 }
 
 ApiTarget Destination::reach() {
-    return isOwn() ? ApiTarget{gateway_.emplace(options_).url(), options_.consoleKey}
-                   : ApiTarget::parse(gatewayUrlOf(arguments_), environment("HEADGATE_KEY"));
+    return isOwn() ? ApiTarget{gateway_.emplace(setup_).url(), setup_.consoleKey}
+                   : ApiTarget::parse(gatewayUrlOrUsual(options_.gateway), environment("HEADGATE_KEY"));
 }
 
 PolicyPtr Destination::policy() {
     try {
         return store_ ? store_->wait(store_->workspace().loadRules())->policy : nullptr;
     } catch (const NoWorkspace&) {
-        if (isOwn() || !arguments_.redis.empty()) {
+        if (isOwn() || !options_.redis.empty()) {
             throw;
         }
         return nullptr;
     }
-}
-
-ChatPrompt promptOf(const Arguments& arguments, ChatPrompt prompt) {
-    prompt.system = arguments.system;
-    readIfGiven(prompt.user, "--user", arguments.user, std::identity());
-    readIfGiven(prompt.model, "--model", arguments.model, std::identity());
-    readIfGiven(prompt.priority, "--priority", arguments.priority,
-                [](const std::string& word) { return priorityWords.parse(word); });
-    readIfGiven(prompt.maxTokens, "--max-tokens", arguments.maxTokens, parseMaxTokens);
-    readIfGiven(prompt.temperature, "--temperature", arguments.temperature, parseTemperature);
-    readIfGiven(prompt.topP, "--top-p", arguments.topP, parseTopP);
-    readIfGiven(prompt.maxWait, "--max-wait", arguments.maxWait, parseDuration);
-    readIfGiven(prompt.maxCost, "--max-cost", arguments.maxCost, Money::parse);
-    return prompt;
 }
 
 } // namespace headgate::ctl

@@ -7,10 +7,29 @@
 // What `send` and `batch` have in common.
 namespace headgate::ctl {
 
+struct CallOptions : ReportOptions {
+    std::vector<std::string> relays;
+    std::string gateway;
+    std::string model;
+    std::string user;
+    std::string priority;
+    std::string system;
+    std::string maxTokens;
+    std::string temperature;
+    std::string topP;
+    std::string maxCost;
+
+    void declare(CLI::App& command);
+
+    /// `prompt` with the options that were given.
+    ChatPrompt appliedTo(ChatPrompt prompt) const;
+};
+
 /// A gateway of the command's own if it was given a relay, and otherwise a running one.
 class Destination {
 public:
-    explicit Destination(const Arguments& arguments);
+    /// Without `sends`, the command needs no key and changes nothing.
+    Destination(const CallOptions& options, bool sends);
 
     ApiTarget reach();
 
@@ -19,15 +38,12 @@ public:
     Store* store() { return store_ ? &*store_ : nullptr; }
 
 private:
-    bool isOwn() const { return !options_.relays.empty(); }
+    bool isOwn() const { return !setup_.relays.empty(); }
 
-    const Arguments& arguments_;
-    GatewayOptions options_;
+    const CallOptions& options_;
+    GatewayOptions setup_;
     std::optional<Store> store_;
     std::optional<Gateway> gateway_;
 };
-
-/// `prompt` with the options that were given.
-ChatPrompt promptOf(const Arguments& arguments, ChatPrompt prompt);
 
 } // namespace headgate::ctl

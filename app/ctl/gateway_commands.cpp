@@ -5,12 +5,11 @@
 #include "core/monitor/alert_sender.h"
 #include "core/net/log.h"
 
-#include <QRegularExpression>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 
 #include <csignal>
-#include <sys/resource.h>
+#include <thread>
 
 namespace headgate::ctl {
 namespace {
@@ -29,129 +28,152 @@ private:
     boost::asio::signal_set signals_{context_, SIGINT, SIGTERM};
 };
 
-GatewayOptions optionsToServe(const Arguments& arguments) {
-    GatewayOptions options{
-        .listen = Endpoint::parse(arguments.listen.empty() ? usualListenAddress : arguments.listen),
-        .relays = relaysOf(arguments),
-        .threads = arguments.threads,
-        .relayTimeout = parseDuration(arguments.relayTimeout),
-        .grace = parseDuration(arguments.grace),
-        .redisTimeout = parseDuration(arguments.redisTimeout),
-        .onOutage = outageWords.parse(arguments.onOutage)};
-    if (options.relayTimeout <= 0s || options.redisTimeout <= 0s) {
+struct ServeOptions : CommonOptions {
+    std::vector<std::string> relays;
+    std::string listen;
+    std::size_t threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 4U);
+    std::string relayTimeout = "10m";
+    std::string metrics;
+    std::string webhook;
+    std::string onOutage = "refuse";
+    std::string redisTimeout = "800ms"; // So that a caller has its 503 within a second.
+    std::string grace = "25s";          // Within the 30 s that orchestrators commonly allow.
+    std::string certificate;
+    std::string certificateKey;
+    std::optional<std::size_t> mostConnections;
+    std::optional<std::size_t> mostBodyMebibytes;
+
+    void declare(CLI::App& command) {
+        declareRelays(command, relays)->required();
+        command.add_option("--listen", listen, "Default: 127.0.0.1:8787")->type_name("HOST:PORT");
+        command.add_option("--threads", threads)->check(CLI::Range(1, 64))->capture_default_str();
+        command.add_option("--relay-timeout", relayTimeout, "How long a relay may stay silent")
+            ->capture_default_str();
+        command.add_option("--metrics", metrics, "Serve Prometheus's /metrics there")->type_name("HOST:PORT");
+        command
+            .add_option("--webhook", webhook,
+                        "Post alerts there, as Slack takes them; else HEADGATE_WEBHOOK_URL")
+            ->type_name("URL");
+        command
+            .add_option("--on-outage", onOutage, "While Redis is away: refuse calls, or allow them unchecked")
+            ->capture_default_str();
+        command.add_option("--redis-timeout", redisTimeout, "How long Redis may stay silent")
+            ->capture_default_str();
+        command.add_option("--grace", grace, "How long calls may go on after SIGTERM")->capture_default_str();
+        CLI::Option* chain = command.add_option("--tls-cert", certificate, "Serve HTTPS with this PEM chain")
+                                 ->type_name("FILE");
+        command.add_option("--tls-key", certificateKey, "Its key, unless that is in the same file")
+            ->type_name("FILE")
+            ->needs(chain);
+        command.add_option("--max-connections", mostConnections, "Default: 20000")
+            ->check(CLI::Range(1, 10'000'000));
+        command.add_option("--max-bodies", mostBodyMebibytes, "For all requests under way; default: 1024")
+            ->type_name("MIB")
+            ->check(CLI::Range(32, 1'000'000));
+        command
+            .add_option_function<std::string>("--log-format",
+                                              [this](const std::string& word) { logsJson = word == "json"; })
+            ->check(CLI::IsMember({"text", "json"}))
+            ->default_str("text");
+    }
+};
+
+GatewayOptions gatewayOptionsOf(const ServeOptions& options) {
+    GatewayOptions setup{.listen =
+                             Endpoint::parse(options.listen.empty() ? usualListenAddress : options.listen),
+                         .relays = parseRelays(options.relays),
+                         .threads = options.threads,
+                         .relayTimeout = parseDuration(options.relayTimeout),
+                         .grace = parseDuration(options.grace),
+                         .redisTimeout = parseDuration(options.redisTimeout),
+                         .onOutage = outageWords.parse(options.onOutage)};
+    if (setup.relayTimeout <= 0s || setup.redisTimeout <= 0s) {
         throw BadInput("--relay-timeout and --redis-timeout must be longer than zero.");
     }
-    options.listen.tls = !arguments.certificate.empty();
-    options.listen.tlsFiles = {.certificate = arguments.certificate, .key = arguments.certificateKey};
-    if (!arguments.metrics.empty()) {
-        options.metrics = Endpoint::parse(arguments.metrics);
+    setup.listen.tls = !options.certificate.empty();
+    setup.listen.tlsFiles = {.certificate = options.certificate, .key = options.certificateKey};
+    if (!options.metrics.empty()) {
+        setup.metrics = Endpoint::parse(options.metrics);
     }
-    options.capacity.connections = arguments.mostConnections.value_or(options.capacity.connections);
-    if (arguments.mostBodyMebibytes) {
-        options.capacity.bodyBytes = *arguments.mostBodyMebibytes << 20U;
+    setup.capacity.connections = options.mostConnections.value_or(setup.capacity.connections);
+    if (options.mostBodyMebibytes) {
+        setup.capacity.bodyBytes = *options.mostBodyMebibytes << 20U;
     }
-    return options;
+    return setup;
 }
 
 void logServing(const BaseUrl& url) {
     logEvent(Severity::Info, "serving", "Serving " + url.text(), {{"url", url.text()}});
 }
 
-} // namespace
-
-void allowManyConnections() {
-    rlimit files{};
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-}
-
-std::string environment(const QString& name) {
-    return qEnvironmentVariable(qPrintable(name)).toStdString();
-}
-
-// A named relay never gets the unnamed one's key: that would send one provider's secret to another.
-std::map<std::string, ApiTarget> relaysOf(const Arguments& arguments) {
-    static const QRegularExpression named(R"(^([\w.-]+)=(.*)$)");
-    static const QRegularExpression notInVariable(R"(\W)");
-    std::map<std::string, ApiTarget> relays;
-    for (const std::string& text : arguments.relays) {
-        const QRegularExpressionMatch match = named.match(QString::fromStdString(text));
-        const std::string name =
-            match.hasMatch() ? match.captured(1).toStdString() : std::string(defaultRelay);
-        std::string key = environment("HEADGATE_RELAY_KEY_" +
-                                      QString::fromStdString(name).toUpper().replace(notInVariable, "_"));
-        if (key.empty() && name == defaultRelay) {
-            key = environment("HEADGATE_RELAY_KEY");
-        }
-        try {
-            if (!relays
-                     .emplace(name, ApiTarget::parse(
-                                        match.hasMatch() ? match.captured(2).toStdString() : text, key))
-                     .second) {
-                throw BadInput("It is given twice; name the others, as in --relay NAME=URL.");
-            }
-        } catch (const BadInput& error) {
-            throw BadInput("The relay '{}': {}", name, error.what());
-        }
-    }
-    return relays;
-}
-
-std::string gatewayUrlOf(const Arguments& arguments) {
-    return arguments.gateway.empty() ? fmt::format("http://{}/v1", usualListenAddress) : arguments.gateway;
-}
-
-void serve(const Arguments& arguments) {
-    GatewayOptions options = optionsToServe(arguments);
+void serve(const ServeOptions& options) {
+    GatewayOptions setup = gatewayOptionsOf(options);
     const std::string webhookUrl =
-        arguments.webhook.empty() ? environment("HEADGATE_WEBHOOK_URL") : arguments.webhook;
+        options.webhook.empty() ? environment("HEADGATE_WEBHOOK_URL") : options.webhook;
     const auto webhook = webhookUrl.empty() ? std::nullopt : std::optional(Webhook::parse(webhookUrl));
     allowManyConnections();
-    Store store(arguments, Store::Access::Reads);
+    Store store(options, Store::Access::Reads);
     logEvent(Severity::Info, "starting", store.description(),
-             {{"workspace", arguments.workspace}, {"version", HEADGATE_VERSION}});
-    options.workspace = store.address();
+             {{"workspace", options.workspace}, {"version", HEADGATE_VERSION}});
+    setup.workspace = store.address();
     const RulesPtr rules = store.wait(store.workspace().loadRules());
     for (const auto& [name, model] : rules->policy->models) {
-        if (!options.relays.contains(model.relay)) {
+        if (!setup.relays.contains(model.relay)) {
             logEvent(Severity::Warning, "relay_not_configured",
                      fmt::format("Calls to {} will fail: add --relay {}=URL.", name, model.relay),
                      {{"model", name}, {"relay", model.relay}});
         }
     }
     StopSignal stopSignal;
-    Gateway gateway(options);
+    Gateway gateway(setup);
     std::optional<AlertSender> alerts;
     if (webhook) {
-        alerts.emplace(options.workspace, *webhook);
+        alerts.emplace(setup.workspace, *webhook);
     }
-    if (options.metrics) {
+    if (setup.metrics) {
         const std::string url = fmt::format("http://{}/metrics", gateway.metricsEndpoint().text());
         logEvent(Severity::Info, "metrics", "Metrics are at " + url, {{"url", url}});
     }
     logServing(gateway.url());
     stopSignal.wait();
     logEvent(Severity::Info, "stopping",
-             fmt::format("Stopping; calls in flight have {} to finish.", roughDuration(options.grace)));
+             fmt::format("Stopping; calls in flight have {} to finish.", roughDuration(setup.grace)));
     alerts.reset();
     if (const std::size_t dropped = gateway.stop(); dropped > 0) {
         throw Error("Redis was away until the end of the grace, so up to {} calls were not booked.", dropped);
     }
 }
 
-void demoRelay(const Arguments& arguments) {
+struct DemoRelayOptions : CommonOptions {
+    std::string listen;
+    bool instant = false;
+
+    void declare(CLI::App& command) {
+        command.add_option("--listen", listen)->type_name("HOST:PORT")->required();
+        command.add_flag("--instant", instant, "Answer without delay, and never push back");
+    }
+};
+
+void demoRelay(const DemoRelayOptions& options) {
     allowManyConnections();
     StopSignal stopSignal;
-    const SimulatedRelay relay(Endpoint::parse(arguments.listen), environment("HEADGATE_RELAY_KEY"),
-                               arguments.instant ? instantBehaviour() : storyBehaviour());
+    const SimulatedRelay relay(Endpoint::parse(options.listen), environment("HEADGATE_RELAY_KEY"),
+                               options.instant ? instantBehaviour() : storyBehaviour());
     logServing(relay.target().url);
     stopSignal.wait();
 }
 
-void demoTraffic(const Arguments& arguments) {
-    const BaseUrl gateway = BaseUrl::parse(gatewayUrlOf(arguments));
-    const Store store(arguments, Store::Access::Writes);
+struct DemoTrafficOptions : CommonOptions {
+    std::string gateway;
+
+    void declare(CLI::App& command) {
+        command.add_option("--gateway", gateway, "Default: http://127.0.0.1:8787/v1")->type_name("URL");
+    }
+};
+
+void demoTraffic(const DemoTrafficOptions& options) {
+    const BaseUrl gateway = BaseUrl::parse(gatewayUrlOrUsual(options.gateway));
+    const Store store(options, Store::Access::Writes);
     StopSignal stopSignal;
     DemoTraffic traffic(gateway, store.address());
     traffic.requireSimulatedRelay();
@@ -160,6 +182,17 @@ void demoTraffic(const Arguments& arguments) {
              fmt::format("Sending the calls of {} simulated users to {} until interrupted.",
                          demoCast().size(), gateway.text()));
     stopSignal.wait();
+}
+
+} // namespace
+
+void addServeCommand(const CommandGroup& program) {
+    program.add("serve", "Run the gateway", serve);
+}
+
+void addDemoCommands(const CommandGroup& demo) {
+    demo.add("relay", "Run a simulated relay, which needs HEADGATE_RELAY_KEY if that is set", demoRelay);
+    demo.add("traffic", "Send the Demo's users through a gateway whose relay is simulated", demoTraffic);
 }
 
 } // namespace headgate::ctl

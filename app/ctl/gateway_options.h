@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/ctl/commands.h"
+#include "app/ctl/command.h"
 #include "core/relay/upstream.h"
 
 #include <QString>
@@ -14,7 +14,11 @@ namespace headgate::ctl {
 void allowManyConnections();
 
 std::string environment(const QString& name);
-std::map<std::string, ApiTarget> relaysOf(const Arguments& arguments);
-std::string gatewayUrlOf(const Arguments& arguments);
+
+/// Adds --relay, whose values parseRelays() reads.
+CLI::Option* declareRelays(CLI::App& command, std::vector<std::string>& relays);
+std::map<std::string, ApiTarget> parseRelays(const std::vector<std::string>& texts);
+
+std::string gatewayUrlOrUsual(const std::string& given);
 
 } // namespace headgate::ctl

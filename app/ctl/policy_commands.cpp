@@ -6,13 +6,26 @@
 #include "core/policy/policy_file.h"
 
 namespace headgate::ctl {
+namespace {
 
-void policyInit(const Arguments& arguments) {
-    printOut("{}", arguments.demo ? demoPolicyText() : starterPolicyText());
+struct InitOptions : CommonOptions {
+    bool demo = false;
+
+    void declare(CLI::App& command) { command.add_flag("--demo", demo, "Print the Demo's policy instead"); }
+};
+
+void policyInit(const InitOptions& options) {
+    printOut("{}", options.demo ? demoPolicyText() : starterPolicyText());
 }
 
-void policyCheck(const Arguments& arguments) {
-    const Policy policy = readFile(arguments.file, readPolicy).policy;
+struct CheckOptions : CommonOptions {
+    std::string file;
+
+    void declare(CLI::App& command) { command.add_option("FILE", file)->required(); }
+};
+
+void policyCheck(const CheckOptions& options) {
+    const Policy policy = readFile(options.file, readPolicy).policy;
     std::size_t limits = 0;
     for (const Owner& owner : limitOwners(policy)) {
         limits += limitsOf(policy, owner).size();
@@ -22,14 +35,26 @@ void policyCheck(const Arguments& arguments) {
              policy.routes.size());
 }
 
-void policyApply(const Arguments& arguments) {
-    PolicyFile file = readFile(arguments.file, readPolicy);
-    Store store(arguments, Store::Access::Writes);
+struct ApplyOptions : CommonOptions {
+    std::string file;
+    std::string message;
+    bool force = false;
+
+    void declare(CLI::App& command) {
+        command.add_option("FILE", file, "YAML or JSON; - is standard input")->required();
+        declareMessage(command, message);
+        command.add_flag("--force", force, "Apply even if its base_version is stale");
+    }
+};
+
+void policyApply(const ApplyOptions& options) {
+    PolicyFile file = readFile(options.file, readPolicy);
+    Store store(options, Store::Access::Writes);
     try {
         const PolicyVersion version = store.wait(applyPolicy(
-            store.workspace(), {std::move(file.policy), arguments.force ? std::nullopt : file.baseVersion,
-                                currentOperator(), arguments.message}));
-        mentionChangesIn(store, version);
+            store.workspace(), {std::move(file.policy), options.force ? std::nullopt : file.baseVersion,
+                                currentOperator(), options.message}));
+        printChangesIn(store, version);
         printDone(fmt::format("Applied as version {}.", version));
     } catch (const PolicyConflict& conflict) {
         throw Error("{} Start again from 'headgatectl policy show', or overwrite it with --force.",
@@ -37,12 +62,27 @@ void policyApply(const Arguments& arguments) {
     }
 }
 
-void policyShow(const Arguments& arguments) {
-    Store store(arguments, Store::Access::Reads);
+struct ShowOptions : ReportOptions {
+    std::optional<PolicyVersion> version;
+
+    void declare(CLI::App& command) { command.add_option("VERSION", version, "Or that of this version"); }
+};
+
+void policyShow(const ShowOptions& options) {
+    Store store(options, Store::Access::Reads);
     const RulesPtr rules = store.wait(store.workspace().loadRules());
     const PolicyPtr policy =
-        arguments.version ? store.wait(store.workspace().loadPolicy(*arguments.version)) : rules->policy;
-    printOut("{}", (arguments.json ? writePolicyAsJson : writePolicy)(*policy, rules->version));
+        options.version ? store.wait(store.workspace().loadPolicy(*options.version)) : rules->policy;
+    printOut("{}", (options.json ? writePolicyAsJson : writePolicy)(*policy, rules->version));
+}
+
+} // namespace
+
+void addPolicyCommands(const CommandGroup& policy) {
+    policy.add("init", "Print the starter policy", policyInit);
+    policy.add("check", "Check a policy file", policyCheck);
+    policy.add("apply", "Make a file the policy; it binds the next call", policyApply);
+    policy.add("show", "Print the current policy", policyShow);
 }
 
 } // namespace headgate::ctl

@@ -9,6 +9,11 @@
 namespace headgate::ctl {
 namespace {
 
+struct PriceOptions : ReportOptions {
+    std::vector<std::string> models;
+    bool apply = false;
+};
+
 std::vector<PriceFinding> importInto(Policy& policy, const PriceSource& source,
                                      const std::vector<std::string>& choices) {
     if (choices.empty()) {
@@ -28,48 +33,48 @@ std::vector<PriceFinding> importInto(Policy& policy, const PriceSource& source,
     return findings;
 }
 
-QJsonObject rowOf(const PriceFinding& finding) {
-    const auto priceCell = [](const std::optional<Price>& price) {
-        return price ? cell(price->text()) : QJsonValue();
-    };
+ReportRow rowOf(const PriceFinding& finding) {
     const char* change = finding.before ? "changed" : "added";
     if (!finding.after || finding.after == finding.before) {
         change = finding.after ? "same" : "kept";
     }
-    return {{"model", cell(finding.model)},      {"change", change},
-            {"entry", nameCell(finding.entry)},  {"before", priceCell(finding.before)},
-            {"after", priceCell(finding.after)}, {"note", nameCell(finding.note)}};
+    return {{"model", finding.model},
+            {"change", change},
+            {"entry", finding.entry},
+            {"before", ifAny(finding.before, &Price::text)},
+            {"after", ifAny(finding.after, &Price::text)},
+            {"note", finding.note}};
 }
 
-void printFindings(const Arguments& arguments, const std::vector<PriceFinding>& findings) {
-    Table table(arguments, {});
+void printFindings(const ReportOptions& options, const std::vector<PriceFinding>& findings) {
+    Table table(options, {});
     for (const PriceFinding& finding : findings) {
-        const QJsonObject row = rowOf(finding);
+        const ReportRow row = rowOf(finding);
         table.add(row);
-        if (!arguments.json) {
-            printOut("{}: {}\n", finding.model, row["change"].toString().toStdString());
+        if (!options.json) {
+            printOut("{}: {}\n", finding.model, plainText(valueIn(row, "change")));
             for (const char* field : {"entry", "before", "after", "note"}) {
-                if (row[field].isString()) {
-                    printOut("  {:7} {}\n", field, printableLine(row[field].toString().toStdString()));
+                if (const std::string text = plainText(valueIn(row, field)); !text.empty()) {
+                    printOut("  {:7} {}\n", field, printableLine(text));
                 }
             }
         }
     }
-    if (arguments.json) {
+    if (options.json) {
         table.print();
     }
 }
 
 /// Runs `edit`, which shows what it does, on the current policy. The result is applied only with --apply.
-void previewOrApply(const Arguments& arguments, const std::string& reason,
+void previewOrApply(const PriceOptions& options, const std::string& reason,
                     const std::function<void(Policy&)>& edit) {
-    Store store(arguments, arguments.apply ? Store::Access::Writes : Store::Access::Reads);
+    Store store(options, options.apply ? Store::Access::Writes : Store::Access::Reads);
     const RulesPtr rules = store.wait(store.workspace().loadRules());
     Policy policy = *rules->policy;
     edit(policy);
     if (policy == *rules->policy) {
         printErr("No price changes.\n");
-    } else if (arguments.apply) {
+    } else if (options.apply) {
         const PolicyVersion version = store.wait(
             applyPolicy(store.workspace(), {std::move(policy), rules->version, currentOperator(), reason}));
         printErr("Applied as version {}.\n", version);
@@ -78,34 +83,59 @@ void previewOrApply(const Arguments& arguments, const std::string& reason,
     }
 }
 
-void importPrices(const Arguments& arguments, const PriceSource& source, const std::string& sourceName) {
-    previewOrApply(arguments, "Imported prices from " + sourceName, [&](Policy& policy) {
-        printFindings(arguments, importInto(policy, source, arguments.models));
+void importPrices(const PriceOptions& options, const PriceSource& source, const std::string& sourceName) {
+    previewOrApply(options, "Imported prices from " + sourceName, [&](Policy& policy) {
+        printFindings(options, importInto(policy, source, options.models));
     });
 }
 
-} // namespace
+struct ImportPricesOptions : PriceOptions {
+    std::string file;
 
-void policyImportPrices(const Arguments& arguments) {
-    if (arguments.file.empty()) {
-        importPrices(arguments, Catalogue::builtIn(), "the catalogue of " + Catalogue::builtIn().dateText());
+    void declare(CLI::App& command) {
+        command.add_option("FILE", file, "model_prices_and_context_window.json; default: the catalogue")
+            ->check([](const std::string& path) { return path.empty() ? "The file's name is empty" : ""; });
+        command.add_option("--model", models, "Only this model, which is added if it is new")
+            ->type_name("NAME[=ENTRY]")
+            ->allow_extra_args(false);
+        command.add_flag("--apply", apply, "Make them the policy's prices");
+    }
+};
+
+void policyImportPrices(const ImportPricesOptions& options) {
+    if (options.file.empty()) {
+        importPrices(options, Catalogue::builtIn(), "the catalogue of " + Catalogue::builtIn().dateText());
     } else {
-        importPrices(arguments,
-                     readFile(arguments.file, [](const std::string& json) { return PriceList(json); }),
+        importPrices(options, readFile(options.file, [](const std::string& json) { return PriceList(json); }),
                      "LiteLLM's list");
     }
 }
 
-void policyAddModel(const Arguments& arguments) {
+struct AddModelOptions : PriceOptions {
+    void declare(CLI::App& command) {
+        command.add_option("NAME", models, "As callers and the relay know it")->required();
+        command.add_flag("--apply", apply, "Add them to the policy");
+    }
+};
+
+void policyAddModel(const AddModelOptions& options) {
     const Catalogue& catalogue = Catalogue::builtIn();
-    previewOrApply(arguments, "Added models from the catalogue of " + catalogue.dateText(),
+    previewOrApply(options, "Added models from the catalogue of " + catalogue.dateText(),
                    [&](Policy& policy) {
                        const Policy before = policy;
-                       for (const std::string& name : arguments.models) {
+                       for (const std::string& name : options.models) {
                            catalogue.addTo(policy, name);
                        }
-                       printChanges(arguments, diffPolicies(before, policy));
+                       printChanges(options, diffPolicies(before, policy));
                    });
+}
+
+} // namespace
+
+void addPriceCommands(const CommandGroup& policy) {
+    policy.add("import-prices", "Preview or apply the prices in the catalogue, or in LiteLLM's list",
+               policyImportPrices);
+    policy.add("add-model", "Preview or add models of the catalogue", policyAddModel);
 }
 
 } // namespace headgate::ctl

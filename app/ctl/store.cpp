@@ -2,10 +2,10 @@
 
 namespace headgate::ctl {
 
-Store::Store(const Arguments& arguments, Access access)
-    : local_(arguments.redis.empty() ? std::optional(EmbeddedRedis::persistent(EmbeddedRedis::localFolder()))
-                                     : std::nullopt),
-      address_{local_ ? local_->address() : RedisAddress::parse(arguments.redis), arguments.workspace},
+Store::Store(const CommonOptions& options, Access access)
+    : local_(options.redis.empty() ? std::optional(EmbeddedRedis::persistent(EmbeddedRedis::localFolder()))
+                                   : std::nullopt),
+      address_{local_ ? local_->address() : RedisAddress::parse(options.redis), options.workspace},
       workspace_(address_) {
     if (access == Access::Writes) {
         printErr("{}\n", description());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/ctl/commands.h"
+#include "app/ctl/command.h"
 #include "core/base/files.h"
 #include "core/base/terminal.h"
 #include "core/net/event_loop.h"
@@ -14,7 +14,7 @@ class Store {
 public:
     enum class Access { Reads, Writes };
 
-    Store(const Arguments& arguments, Access access);
+    Store(const CommonOptions& options, Access access);
 
     const WorkspaceAddress& address() const { return address_; }
     std::string description() const;

@@ -1,9 +1,9 @@
 #include "app/ctl/table.h"
 
+#include "core/base/csv.h"
 #include "core/base/files.h"
 #include "core/base/terminal.h"
 #include "core/http/json.h"
-#include "core/monitor/csv.h"
 
 #include <QJsonDocument>
 #include <fmt/core.h>
@@ -31,64 +31,60 @@ bool isNumberOrEmpty(std::string_view text) {
 
 } // namespace
 
+std::string sortedJson(ReportRow row) {
+    std::ranges::sort(row, {}, &ReportField::name);
+    return jsonObject(row);
+}
+
+QJsonObject toJsonObject(const ReportRow& row) {
+    QJsonObject object;
+    for (const auto& [name, value] : row) {
+        object[QString::fromUtf8(name)] = toJsonValue(value);
+    }
+    return object;
+}
+
 void printJson(const QJsonDocument& document) {
     printOut("{}", document.toJson().toStdString());
 }
 
-void Table::Column::add(const std::string& text) {
+void Table::Column::add(std::string text) {
     isNumeric = isNumeric && (texts.empty() || isNumberOrEmpty(text));
-    width = std::max(width, widthOf(texts.emplace_back(text.empty() ? "-" : printableLine(text))));
+    width = std::max(width, widthOf(texts.emplace_back(text.empty() ? "-" : printableLine(std::move(text)))));
 }
 
-Table::Table(const Arguments& arguments, const QStringList& columns) : arguments_(arguments) {
+Table::Table(const ReportOptions& options, const QStringList& columns) : options_(options) {
     for (const QString& field : columns) {
         columns_.emplace_back(Column{field.toStdString()})
             .add(field.toUpper().replace('_', ' ').toStdString());
     }
-    data_ = arguments.csv ? columns.join(',').toStdString() + "\r\n" : "";
+    data_ = options.csv ? columns.join(',').toStdString() + "\r\n" : "";
 }
 
-void Table::addJson(std::string_view row) {
-    data_.append(rows_ == 0 ? "\n" : ",\n").append(row);
-}
-
-void Table::add(const QJsonObject& row) {
-    if (arguments_.json) {
-        addJson(QJsonDocument(row).toJson(QJsonDocument::Compact).constData());
-    } else if (arguments_.csv) {
+void Table::add(ReportRow row) {
+    if (options_.json) {
+        data_.append(rows_ == 0 ? "\n" : ",\n")
+            .append(sortsFields_ ? sortedJson(std::move(row)) : jsonObject(row));
+    } else if (options_.csv) {
         QList<QJsonValue> fields;
         for (const Column& column : columns_) {
-            fields.append(row[QLatin1String(column.field.c_str())]);
+            fields.append(toJsonValue(valueIn(row, column.field)));
         }
         data_ += csvLine(fields).toStdString();
     } else {
         for (Column& column : columns_) {
-            column.add(row[QLatin1String(column.field.c_str())].toVariant().toString().toStdString());
-        }
-    }
-    ++rows_;
-}
-
-void Table::add(const ReportRow& row) {
-    if (arguments_.json) {
-        addJson(jsonObject(row));
-    } else {
-        for (Column& column : columns_) {
-            const ReportField::Value& value = std::ranges::find(row, column.field, &ReportField::name)->value;
-            const auto* number = std::get_if<std::int64_t>(&value);
-            column.add(number != nullptr ? std::to_string(*number) : std::get<std::string>(value));
+            column.add(plainText(valueIn(row, column.field)));
         }
     }
     ++rows_;
 }
 
 void Table::print(std::string_view ifEmpty) const {
-    if (arguments_.json) {
+    if (options_.json) {
         printOut("[{}\n]\n", data_);
-    } else if (!arguments_.output.empty()) {
-        SavedFile(QString::fromStdString(arguments_.output))
-            .commit(csvFile(QByteArray::fromStdString(data_)));
-    } else if (arguments_.csv) {
+    } else if (!options_.output.empty()) {
+        SavedFile(QString::fromStdString(options_.output)).commit(csvFile(QByteArray::fromStdString(data_)));
+    } else if (options_.csv) {
         // CSV has no escapes, so only a terminal gets other text than the exact one.
         writeOut(isatty(STDOUT_FILENO) != 0 ? printable(data_) : data_);
     } else if (rows_ == 0) {

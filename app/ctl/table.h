@@ -1,9 +1,12 @@
 #pragma once
 
-#include "app/ctl/commands.h"
+#include "app/ctl/command.h"
 #include "core/base/report_row.h"
 
+#include <QJsonDocument>
 #include <QJsonObject>
+
+#include <optional>
 
 namespace headgate::ctl {
 
@@ -11,12 +14,12 @@ namespace headgate::ctl {
 class Table {
 public:
     /// `columns` are the fields that text shows, or all that CSV has. JSON has every field of a row.
-    Table(const Arguments& arguments, const QStringList& columns);
+    Table(const ReportOptions& options, const QStringList& columns);
 
-    void add(const QJsonObject& row);
+    /// JSON has a row's fields in the order of their names, unless this is called.
+    void keepOrderOfFields() { sortsFields_ = false; }
 
-    /// For text and JSON only.
-    void add(const ReportRow& row);
+    void add(ReportRow row);
 
     /// `ifEmpty` goes to standard error when there are no rows.
     void print(std::string_view ifEmpty = {}) const;
@@ -29,28 +32,25 @@ private:
         std::size_t width = 0;
         bool isNumeric = true;
 
-        void add(const std::string& text);
+        void add(std::string text);
     };
 
-    void addJson(std::string_view row);
-
-    const Arguments& arguments_;
+    const ReportOptions& options_;
     std::vector<Column> columns_;
+    bool sortsFields_ = true;
     std::size_t rows_ = 0;
     std::string data_; ///< The rows as JSON or CSV. Nothing is printed until all have been read.
 };
 
-inline QJsonValue cell(const std::string& text) {
-    return QString::fromStdString(text);
-}
+/// A row as one line of JSON, with its fields in the order of their names.
+std::string sortedJson(ReportRow row);
 
-inline QJsonValue cell(std::int64_t number) {
-    return static_cast<qint64>(number);
-}
-
-/// Null if there is none.
-inline QJsonValue nameCell(const std::string& name) {
-    return name.empty() ? QJsonValue() : cell(name);
+/// For a document that has more than rows.
+QJsonObject toJsonObject(const ReportRow& row);
+/// No value, if there is none.
+template <typename Value, typename Converter = std::identity>
+ReportField::Value ifAny(const std::optional<Value>& value, Converter convert = {}) {
+    return value ? ReportField::Value(std::invoke(convert, *value)) : ReportField::Value();
 }
 
 void printJson(const QJsonDocument& document);

@@ -7,25 +7,29 @@
 #include <QFile>
 
 namespace headgate::ctl {
+namespace {
 
-void doctor(const Arguments& arguments) {
-    const std::map<std::string, ApiTarget> relays = relaysOf(arguments);
-    Store store(arguments, Store::Access::Reads);
+struct DoctorOptions : ReportOptions {
+    std::vector<std::string> relays;
+
+    void declare(CLI::App& command) { declareRelays(command, relays); }
+};
+
+void doctor(const DoctorOptions& options) {
+    const std::map<std::string, ApiTarget> relays = parseRelays(options.relays);
+    Store store(options, Store::Access::Reads);
     const std::vector<Finding> findings = store.wait(examine(store.workspace(), relays));
-    Table table(arguments, {});
+    Table table(options, {});
     for (const auto& [level, topic, text, mend] : findings) {
-        table.add({{"level", cell(findingWords[level])},
-                   {"topic", cell(topic)},
-                   {"finding", cell(text)},
-                   {"mend", nameCell(mend)}});
-        if (!arguments.json) {
+        table.add({{"level", findingWords[level]}, {"topic", topic}, {"finding", text}, {"mend", mend}});
+        if (!options.json) {
             printOut("{:8}{:12}{}\n", findingWords[level], topic, printableLine(text));
             if (!mend.empty()) {
                 printOut("{:20}{}\n", "", printableLine(mend));
             }
         }
     }
-    if (arguments.json) {
+    if (options.json) {
         table.print();
     }
     if (const auto problems = std::ranges::count(findings, Finding::Level::Problem, &Finding::level);
@@ -34,34 +38,64 @@ void doctor(const Arguments& arguments) {
     }
 }
 
-void backup(const Arguments& arguments) {
-    const QString path = QString::fromStdString(arguments.file);
-    if (QFile::exists(path) && !arguments.force) {
-        throw BadInput("{} exists; name another file, or replace it with --force.", arguments.file);
+struct BackupOptions : CommonOptions {
+    std::string file;
+    bool force = false;
+
+    void declare(CLI::App& command) {
+        command.add_option("FILE", file)->required();
+        command.add_flag("--force", force, "Replace the file if it exists");
+    }
+};
+
+void backup(const BackupOptions& options) {
+    const QString path = QString::fromStdString(options.file);
+    if (QFile::exists(path) && !options.force) {
+        throw BadInput("{} exists; name another file, or replace it with --force.", options.file);
     }
     SavedFile file(path);
     file.makePrivate();
-    Store store(arguments, Store::Access::Reads);
+    Store store(options, Store::Access::Reads);
     store.wait(backUp(store.workspace(), file.device()));
     file.commit();
-    printDone(fmt::format("Wrote the workspace '{}' to {}.", arguments.workspace, arguments.file));
+    printDone(fmt::format("Wrote the workspace '{}' to {}.", options.workspace, options.file));
 }
 
-void restore(const Arguments& arguments) {
-    QFile file(QString::fromStdString(arguments.file));
+struct RestoreOptions : CommonOptions {
+    std::string file;
+    bool force = false;
+    std::string message;
+
+    void declare(CLI::App& command) {
+        command.add_option("FILE", file)->required();
+        command.add_flag("--force", force, "Replace the workspace if it exists");
+        declareMessage(command, message);
+    }
+};
+
+void restore(const RestoreOptions& options) {
+    QFile file(QString::fromStdString(options.file));
     if (!file.open(QIODevice::ReadOnly)) {
-        throw BadInput("{}: Cannot read it ({}); check the path.", arguments.file,
+        throw BadInput("{}: Cannot read it ({}); check the path.", options.file,
                        file.errorString().toStdString());
     }
-    Store store(arguments, Store::Access::Writes);
+    Store store(options, Store::Access::Writes);
     try {
         const Instant takenAt = store.wait(
-            headgate::restore(store.workspace(), file, arguments.force ? Existing::Replace : Existing::Refuse,
-                              {currentOperator(), arguments.message}));
+            headgate::restore(store.workspace(), file, options.force ? Existing::Replace : Existing::Refuse,
+                              {currentOperator(), options.message}));
         printDone(fmt::format("Restored the workspace as it was at {}.", instantText(takenAt)));
     } catch (const BadInput& error) {
-        throw BadInput("{} was not restored. {}", arguments.file, error.what());
+        throw BadInput("{} was not restored. {}", options.file, error.what());
     }
+}
+
+} // namespace
+
+void addUpkeepCommands(const CommandGroup& program) {
+    program.add("doctor", "Check Redis, the policy, the gateways and the relays", doctor);
+    program.add("backup", "Write the whole workspace to a file", backup);
+    program.add("restore", "Make a workspace from a backup", restore);
 }
 
 } // namespace headgate::ctl

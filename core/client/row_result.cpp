@@ -3,16 +3,10 @@
 #include "core/http/json.h"
 #include "core/http/json_parser.h"
 
-#include <QJsonDocument>
-
 #include <numeric>
 
 namespace headgate {
 namespace {
-
-QJsonValue textOrNull(const std::string& text) {
-    return text.empty() ? QJsonValue() : QString::fromStdString(text);
-}
 
 std::optional<std::int64_t> countIn(const JsonFound& found) {
     std::int64_t count = 0;
@@ -22,21 +16,22 @@ std::optional<std::int64_t> countIn(const JsonFound& found) {
 
 } // namespace
 
-QJsonObject RowResult::details() const {
-    return {{"status", textOrNull(rowStatusWords[status])},
-            {"model", textOrNull(model)},
-            {"text", textOrNull(text)},
-            {"finish_reason", textOrNull(finishReason)},
-            {"input_tokens", usage ? static_cast<qint64>(usage->input) : QJsonValue()},
-            {"output_tokens", usage ? static_cast<qint64>(usage->output) : QJsonValue()},
-            {"usd", cost ? textOrNull(cost->decimal()) : QJsonValue()},
-            {"ms", took ? static_cast<qint64>(toMilliseconds(*took)) : QJsonValue()},
-            {"call_id", textOrNull(callId)},
-            {"error", textOrNull(error)}};
+ReportRow RowResult::details() const {
+    using Value = ReportField::Value;
+    return {{"call_id", callId},
+            {"error", error},
+            {"finish_reason", finishReason},
+            {"input_tokens", usage ? Value(usage->input) : Value()},
+            {"model", model},
+            {"ms", took ? Value(toMilliseconds(*took)) : Value()},
+            {"output_tokens", usage ? Value(usage->output) : Value()},
+            {"status", rowStatusWords[status]},
+            {"text", text},
+            {"usd", cost ? cost->decimal() : ""}};
 }
 
 std::string RowResult::line(const std::string& response) const {
-    const QByteArray rest = QJsonDocument(details()).toJson(QJsonDocument::Compact);
+    const std::string rest = jsonObject(details());
     return fmt::format(R"({{"id":{},"request":"{}",{},"response":{}}})", jsonString(id), fingerprint,
                        std::string_view(rest.begin() + 1, rest.end() - 1),
                        response.empty() ? "null" : response) +

@@ -1,10 +1,9 @@
 #pragma once
 
+#include "core/base/report_row.h"
 #include "core/base/time.h"
 #include "core/base/words.h"
 #include "core/policy/price.h"
-
-#include <QJsonObject>
 
 #include <memory>
 
@@ -29,7 +28,7 @@ struct RowResult {
     std::string error;
 
     /// All but the id and the fingerprint.
-    QJsonObject details() const;
+    ReportRow details() const;
 
     /// With its line ending. `response` is JSON without line breaks, or empty.
     std::string line(const std::string& response = {}) const;

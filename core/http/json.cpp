@@ -27,6 +27,11 @@ std::vector<Member> membersOf(const std::string& object) {
     return members;
 }
 
+std::string compactJson(const QJsonValue& value) {
+    const QByteArray list = QJsonDocument(QJsonArray{value}).toJson(QJsonDocument::Compact);
+    return list.sliced(1, list.size() - 2).toStdString();
+}
+
 simdjson::dom::parser& threadsParser() {
     thread_local simdjson::dom::parser parser;
     return parser;
@@ -46,8 +51,7 @@ std::string jsonString(std::string_view text) {
     if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
         return std::string(1, '"').append(text) + '"';
     }
-    const QByteArray list = QJsonDocument(QJsonArray{QString::fromUtf8(text)}).toJson(QJsonDocument::Compact);
-    return list.sliced(1, list.size() - 2).toStdString();
+    return compactJson(QString::fromUtf8(text));
 }
 
 std::string jsonObject(const ReportRow& row) {
@@ -56,8 +60,10 @@ std::string jsonObject(const ReportRow& row) {
         json.append(json.size() > 1 ? "," : "").append(jsonString(name)) += ':';
         if (const auto* text = std::get_if<std::string>(&value)) {
             json += text->empty() ? "null" : jsonString(*text);
+        } else if (const auto* count = std::get_if<std::int64_t>(&value)) {
+            json += std::to_string(*count);
         } else {
-            json += std::to_string(std::get<std::int64_t>(value));
+            json += compactJson(toJsonValue(value));
         }
     }
     json += '}';

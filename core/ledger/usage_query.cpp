@@ -14,23 +14,21 @@ QStringList UsageQuery::fields(bool inFull) const {
     return all;
 }
 
-QJsonObject UsageRow::toJson(const UsageQuery& query) const {
-    const auto text = QString::fromStdString;
-    QJsonObject json{{"name", text(joined(names, " / "))},
-                     {"requests", static_cast<qint64>(totals.requests)},
-                     {"refused", static_cast<qint64>(totals.refused)},
-                     {"failed", static_cast<qint64>(totals.failed)},
-                     {"input_tokens", static_cast<qint64>(totals.input)},
-                     {"output_tokens", static_cast<qint64>(totals.output)},
-                     {"cached_tokens", static_cast<qint64>(totals.cached)},
-                     {"usd", text(totals.spent.decimal())},
-                     {"estimated_usd", text(totals.estimated.decimal())},
-                     {"unconfirmed_usd", text(totals.unconfirmed.decimal())}};
+ReportRow UsageRow::toReportRow(const UsageQuery& query) const {
+    ReportRow row{{"name", ReportField::NeverNull{joined(names, " / ")}},
+                  {"requests", totals.requests},
+                  {"refused", totals.refused},
+                  {"failed", totals.failed},
+                  {"input_tokens", totals.input},
+                  {"output_tokens", totals.output},
+                  {"cached_tokens", totals.cached},
+                  {"usd", totals.spent.decimal()},
+                  {"estimated_usd", totals.estimated.decimal()},
+                  {"unconfirmed_usd", totals.unconfirmed.decimal()}};
     for (std::size_t index = 0; index < names.size(); ++index) {
-        json[text(dimensionWords[query.by.at(index)])] =
-            names[index].empty() ? QJsonValue() : text(names[index]);
+        row.push_back({dimensionWords.all.at(static_cast<std::size_t>(query.by.at(index))), names[index]});
     }
-    return json;
+    return row;
 }
 
 } // namespace headgate

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "core/base/report_row.h"
 #include "core/ledger/totals.h"
 
 #include <QDate>
-#include <QJsonObject>
+#include <QStringList>
 
 namespace headgate {
 
@@ -29,7 +30,7 @@ struct UsageRow {
     std::vector<std::string> names; ///< One for each of the query's dimensions.
     Totals totals;
 
-    QJsonObject toJson(const UsageQuery& query) const;
+    ReportRow toReportRow(const UsageQuery& query) const;
 };
 
 } // namespace headgate

@@ -1,6 +1,6 @@
 #include "ui/tables/table_export.h"
 
-#include "core/monitor/csv.h"
+#include "core/base/csv.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>

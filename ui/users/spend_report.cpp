@@ -26,11 +26,13 @@ Task<QString> saveSpend(Workspace& workspace, UserQuery::Period period, QString 
     for (const QString& field : query.fields(true)) {
         columns.append({.field = field});
     }
-    QList<QJsonObject> rows;
+    QList<ReportRow> rows;
     for (const UsageRow& row : usage) {
-        rows.append(row.toJson(query));
+        rows.append(row.toReportRow(query));
     }
-    const auto cellAt = [&](int row, int column) { return Cell{{}, rows.at(row)[columns.at(column).field]}; };
+    const auto cellAt = [&](int row, int column) {
+        return Cell{{}, toJsonValue(valueIn(rows.at(row), columns.at(column).field.toStdString()))};
+    };
     co_return exportTable(path, columns, {.count = static_cast<int>(rows.size()), .cellAt = cellAt});
 }
 

@@ -1,4 +1,4 @@
-#include "core/monitor/csv.h"
+#include "core/base/csv.h"
 
 #include <QRegularExpression>
 #include <QVariant>

@@ -1,0 +1,100 @@
+#include "app/ctl/store.h"
+#include "app/ctl/table.h"
+#include "core/admin/edits.h"
+#include "core/limiter/inspection.h"
+#include "core/limiter/usage.h"
+
+#include <algorithm>
+#include <deque>
+#include <future>
+
+namespace headgate::ctl {
+namespace {
+
+constexpr std::size_t subjectsPerPage = 1000;
+constexpr std::size_t pagesAtOnce = 3; // So that Redis has one to read while others are being written out.
+
+struct StatusOptions : ReportOptions {
+    std::string user;
+    std::string model;
+
+    void declare(CLI::App& command) {
+        command.add_option("--user", user, "Only those that this user's calls draw on");
+        command.add_option("--model", model, "Only those that calls to this model draw on");
+    }
+};
+
+std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const StatusOptions& options) {
+    if (!options.model.empty()) {
+        checkSubject(policy, {Subject::Kind::Model, options.model});
+    }
+    std::vector<Subject> subjects = sharedSubjects(policy);
+    std::erase_if(subjects, [&](const Subject& subject) {
+        return subject.kind == Subject::Kind::Model && !options.model.empty() &&
+               subject.name != options.model;
+    });
+    if (options.user.empty()) {
+        std::ranges::move(store.wait(knownUsers(store.workspace())), std::back_inserter(subjects));
+        return subjects;
+    }
+    const Subject user{Subject::Kind::User, options.user};
+    const Caller caller = callerFor(
+        policy, user.name, store.wait(inspect(store.workspace(), {user})).subjects.front().givenPlan);
+    std::erase_if(subjects, [&](const Subject& subject) {
+        return (subject.kind == Subject::Kind::Plan && subject.name != caller.plan) ||
+               (subject.kind == Subject::Kind::Team && subject.name != caller.team);
+    });
+    subjects.push_back(user);
+    return subjects;
+}
+
+void addBuckets(Table& table, const Inspection& inspection, const std::string& model) {
+    for (const SubjectReading& subject : inspection.subjects) {
+        for (const BucketReading& bucket : subject.buckets) {
+            if (model.empty() || bucket.limit.model.empty() || bucket.limit.model == model) {
+                table.add(bucket.toReportRow());
+            }
+        }
+    }
+}
+
+void printBlocks(const Inspection& inspection) {
+    for (const auto& entry : inspection.rules->blocks) {
+        if (const Block* block = inspection.rules->blockOn(entry.first, inspection.now)) {
+            printErr("Blocked: {}, by {}{}.\n", entry.first.text(), block->author,
+                     block->endsAt ? ", until " + instantText(*block->endsAt) : "");
+        }
+    }
+}
+
+void status(const StatusOptions& options) {
+    Store store(options, Store::Access::Reads);
+    const RulesPtr rules = store.wait(store.workspace().loadRules());
+    const std::vector<Subject> subjects = subjectsToShow(store, *rules->policy, options);
+    const auto readFrom = [&](std::size_t first) {
+        const auto page =
+            std::span(subjects).subspan(first, std::min(subjects.size() - first, subjectsPerPage));
+        return store.wait(inspect(store.workspace(), {page.begin(), page.end()}));
+    };
+    Table table(options, {"subject", "limit", "used", "held", "remaining", "waiting", "resets_at"});
+    table.keepOrderOfFields();
+    std::deque<std::future<Inspection>> reading;
+    Inspection page;
+    for (std::size_t next = 0; next < subjects.size() || !reading.empty(); reading.pop_front()) {
+        for (; next < subjects.size() && reading.size() < pagesAtOnce; next += subjectsPerPage) {
+            reading.push_back(std::async(std::launch::async, readFrom, next));
+        }
+        page = reading.front().get();
+        addBuckets(table, page, options.model);
+    }
+    table.print("No limit applies.");
+    printBlocks(page);
+}
+
+} // namespace
+
+void addStatusCommand(const CommandGroup& program) {
+    program.add("status", "Show the buckets", status);
+}
+
+} // namespace headgate::ctl

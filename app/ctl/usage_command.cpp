@@ -1,0 +1,80 @@
+#include "app/ctl/store.h"
+#include "app/ctl/table.h"
+#include "core/base/decimal.h"
+#include "core/limiter/usage.h"
+
+namespace headgate::ctl {
+namespace {
+
+struct UsageOptions : ReportOptions {
+    std::vector<std::string> by;
+    std::string from;
+    std::string to;
+    std::string month;
+
+    void declare(CLI::App& command) {
+        command.add_option("--by", by, "user, model, team, plan or day, or several with commas")
+            ->delimiter(',');
+        declareCsv(command, "Print CSV");
+        command.add_option("--from", from, "The first day")->type_name("YYYY-MM-DD");
+        command.add_option("--to", to, "The last day")->type_name("YYYY-MM-DD");
+        command.add_option("--month", month)->type_name("YYYY-MM")->excludes("--from", "--to");
+    }
+};
+
+void printTotal(const Totals& all) {
+    printErr("In all: {} for {} request{}", all.spent.text(), groupThousands(std::to_string(all.requests)),
+             all.requests == 1 ? "" : "s");
+    if (all.estimated > Money() || all.unconfirmed > Money()) {
+        printErr(", of which {} is estimated and {} unconfirmed", all.estimated.text(),
+                 all.unconfirmed.text());
+    }
+    printErr(".\n");
+}
+
+QDate parseDate(const std::string& text, const QString& format) {
+    const QDate date = QDate::fromString(QString::fromStdString(text), format);
+    if (!text.empty() && !date.isValid()) {
+        throw BadInput("'{}' is not a date; write it as {}.", text, format.toUpper().toStdString());
+    }
+    return date;
+}
+
+UsageQuery queryOf(const UsageOptions& options) {
+    UsageQuery query{.from = parseDate(options.from, "yyyy-MM-dd"),
+                     .to = parseDate(options.to, "yyyy-MM-dd")};
+    if (!options.month.empty()) {
+        query.from = parseDate(options.month, "yyyy-MM");
+        query.to = query.from.addMonths(1).addDays(-1);
+    }
+    for (const std::string& word : options.by) {
+        query.by.push_back(dimensionWords.parse(word));
+    }
+    if (query.by.empty()) {
+        query.by.push_back(Dimension::User);
+    }
+    return query;
+}
+
+void usage(const UsageOptions& options) {
+    const UsageQuery query = queryOf(options);
+    Store store(options, Store::Access::Reads);
+    Table table(options, query.fields(options.csv));
+    Totals all;
+    for (const UsageRow& row : store.wait(queryUsage(store.workspace(), query))) {
+        table.add(row.toReportRow(query));
+        all.add(row.totals);
+    }
+    table.print("No calls were made in that time.");
+    if (!options.json && !options.csv && all != Totals()) {
+        printTotal(all);
+    }
+}
+
+} // namespace
+
+void addUsageCommand(const CommandGroup& program) {
+    program.add("usage", "Show the ledger, by default today's", usage);
+}
+
+} // namespace headgate::ctl
