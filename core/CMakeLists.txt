@@ -34,15 +34,18 @@ headgate_library(relay
 headgate_library(gateway
     PUBLIC headgate_limiter headgate_relay
     PRIVATE PkgConfig::prometheus)
+headgate_library(trends
+    PUBLIC headgate_limiter)
+headgate_library(alerts
+    PUBLIC headgate_trends headgate_relay)
 headgate_library(watch
-    PUBLIC headgate_redis headgate_http headgate_policy
+    PUBLIC headgate_trends headgate_http
     PRIVATE PkgConfig::re2
     RESOURCES watch-preset.yaml)
 headgate_library(doctor
     PUBLIC headgate_admin headgate_relay)
 headgate_library(monitor
-    PUBLIC headgate_gateway headgate_admin headgate_watch
-    PRIVATE PkgConfig::re2)
+    PUBLIC headgate_gateway headgate_admin headgate_alerts headgate_watch)
 headgate_library(replay
     PUBLIC headgate_gateway headgate_admin)
 headgate_library(client QOBJECTS

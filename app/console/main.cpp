@@ -86,8 +86,8 @@ void takeScreenshotOnceConnected(ui::MainWindow& window, const Options& options)
     const auto delay = std::chrono::duration_cast<std::chrono::milliseconds>(
         parseDuration(options.value("after").toStdString() + "s"));
     auto* timer = new QTimer(&window);
-    QObject::connect(&window.session(), &Session::snapshotChanged, timer, [&window, timer, delay] {
-        if (window.session().snapshot()->state != Snapshot::State::Connecting && !timer->isActive()) {
+    QObject::connect(&window.session(), &Session::updated, timer, [&window, timer, delay] {
+        if (window.session().status()->state != Status::State::Connecting && !timer->isActive()) {
             timer->start(delay);
         }
     });

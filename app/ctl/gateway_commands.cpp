@@ -1,8 +1,8 @@
 #include "app/ctl/gateway_options.h"
 #include "app/ctl/store.h"
+#include "core/alerts/alert_sender.h"
 #include "core/demo/traffic.h"
 #include "core/gateway/gateway.h"
-#include "core/monitor/alert_sender.h"
 #include "core/net/log.h"
 
 #include <boost/asio/io_context.hpp>

@@ -28,6 +28,17 @@ inline std::int64_t toMilliseconds(Duration duration) {
     return std::chrono::ceil<std::chrono::milliseconds>(duration).count();
 }
 
+/// Time since it was made, on a clock that never steps.
+class Stopwatch {
+public:
+    Duration elapsed() const {
+        return std::chrono::floor<Duration>(std::chrono::steady_clock::now() - start_);
+    }
+
+private:
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
 /// Reads "250ms", "10s", "5m", "1.5h" or "30d". Throws BadInput.
 Duration parseDuration(std::string_view text);
 

@@ -5,7 +5,7 @@
 namespace headgate {
 
 template <typename Change>
-void BatchQueue::change(std::size_t lane, Change deed) {
+void BatchQueue::change(std::size_t lane, Change apply) {
     Lane& changed = lanes_[lane];
     if (!changed.rows.empty()) {
         ready_.erase(changed.rows.back());
@@ -13,7 +13,7 @@ void BatchQueue::change(std::size_t lane, Change deed) {
     if (changed.pausedUntil) {
         paused_.erase({*changed.pausedUntil, lane});
     }
-    deed(changed);
+    apply(changed);
     if (changed.pausedUntil) {
         paused_.emplace(*changed.pausedUntil, lane);
     } else if (!changed.rows.empty() && changed.inFlight < changed.width) {

@@ -45,7 +45,7 @@ private:
     };
 
     template <typename Change>
-    void change(std::size_t lane, Change deed);
+    void change(std::size_t lane, Change apply);
 
     std::vector<std::size_t> laneOfRow_;
     std::vector<Lane> lanes_;

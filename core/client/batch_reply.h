@@ -2,6 +2,7 @@
 
 #include "core/client/prompt_rows.h"
 #include "core/client/row_result.h"
+#include "core/http/http.h"
 
 namespace headgate {
 

@@ -4,6 +4,7 @@
 #include "core/client/results_file.h"
 #include "core/http/json_parser.h"
 #include "core/net/event_loop.h"
+#include "core/relay/upstream.h"
 
 #include <QScopeGuard>
 

@@ -1,5 +1,6 @@
 #include "core/client/chat_client.h"
 
+#include "core/relay/upstream.h"
 #include <QHostAddress>
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -94,7 +95,7 @@ void ChatClient::send(const ApiTarget& gateway, const ChatPrompt& prompt) {
     reply_ = network_->post(request, body);
     body->setParent(reply_);
     connect(reply_, &QNetworkReply::readyRead, this, &ChatClient::readEvents);
-    connect(reply_, &QNetworkReply::finished, this, &ChatClient::conclude);
+    connect(reply_, &QNetworkReply::finished, this, &ChatClient::finish);
 }
 
 void ChatClient::stop() {
@@ -141,7 +142,7 @@ void ChatClient::readEvents() {
     }
 }
 
-void ChatClient::conclude() {
+void ChatClient::finish() {
     if (!isEventStream(*reply_) && reply_->isOpen()) { // An error, or a relay that does not stream.
         const QJsonDocument body = QJsonDocument::fromJson(readBody());
         result_.error = errorIn(body);

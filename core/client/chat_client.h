@@ -48,7 +48,7 @@ private:
     void readEvents();
     void readChoice(const QJsonValue& choice, const char* field);
     QByteArray readBody();
-    void conclude();
+    void finish();
 
     QNetworkAccessManager* network_;
     QPointer<QNetworkReply> reply_;

@@ -1,6 +1,7 @@
 #include "core/client/chat_request.h"
 
 #include "core/base/decimal.h"
+#include "core/relay/upstream.h"
 
 #include <QRegularExpression>
 

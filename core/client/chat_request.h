@@ -1,12 +1,15 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/http/json.h"
 #include "core/policy/route.h"
-#include "core/relay/upstream.h"
 
 #include <QString>
 
 namespace headgate {
+
+class Headers;
+struct ApiTarget;
 
 /// The user that the test client calls as, unless another is chosen.
 constexpr std::string_view consoleUser = "console";

@@ -20,6 +20,10 @@ std::string fingerprintOf(const PromptRow& row) {
 
 } // namespace
 
+std::string PromptRow::prompt() const {
+    return ApiRequest(body.toStdString(), *dialect).prompt;
+}
+
 void Prompts::checkCount(std::int64_t count) {
     if (count > mostRows) {
         throw BadInput("A batch has at most {} rows; split the file.",

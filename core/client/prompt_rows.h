@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/client/chat_request.h"
+#include "core/relay/dialect.h"
 
 #include <set>
 #include <unordered_map>
@@ -16,6 +17,9 @@ struct PromptRow {
     QByteArray body;
     /// Of all that decides its answer, so that a result is never taken for that of another request.
     std::string fingerprint;
+
+    /// The text of the last message.
+    std::string prompt() const;
 };
 
 struct Prompts {

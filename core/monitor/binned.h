@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/journal_cache.h"
+#include "core/trends/charts.h"
 
 // Charts of what the samples do not tell apart: from the journal's calls, or from the ledger's periods.
 namespace headgate {
@@ -10,7 +11,7 @@ struct UsageBin {
     Instant from;
     Instant to;
     Totals all;
-    std::map<std::string, Totals> byName; ///< Of models or of users. It may leave some out.
+    std::map<std::string, Totals> byName; ///< Of models or of users. Some may be left out.
 };
 
 /// How far back a point of a rate looks.

@@ -1,6 +1,7 @@
 #include "core/monitor/chart_reader.h"
 
 #include "core/admin/audit.h"
+
 #include <algorithm>
 
 namespace headgate {
@@ -12,8 +13,8 @@ constexpr std::size_t minuteResolution = 2;
 constexpr Duration longestFromJournal = 25h;
 constexpr std::size_t mostFocusedPoints = 900;
 
-Duration reachOf(const View& view, const Survey& live) {
-    const auto [from, to] = view.range.at(live.sample.at, live.inspection.rules->calendar);
+Duration reachOf(const ChartQuery& query, const Survey& live) {
+    const auto [from, to] = query.range.at(live.sample.at, live.inspection.rules->calendar);
     return live.sample.at - from + std::max<Duration>((to - from) / 100, 1min);
 }
 
@@ -25,9 +26,9 @@ std::optional<std::size_t> finestFor(Duration reach) {
                                       : std::optional<std::size_t>(found - resolutions.begin());
 }
 
-Source sourceOfRates(const View& view, const Survey& live) {
-    const Duration reach = reachOf(view, live);
-    if (view.calls.subject != Subject()) {
+Source sourceOfRates(const ChartQuery& query, const Survey& live) {
+    const Duration reach = reachOf(query, live);
+    if (query.subject != Subject()) {
         return reach <= longestFromJournal ? Source::Journal : Source::Days;
     }
     return finestFor(reach) ? Source::Samples : Source::Days;
@@ -44,23 +45,23 @@ void nameTightestLimits(ChartLines& fill, const Inspection& inspection) {
 
 } // namespace
 
-Task<std::vector<const Sample*>> ChartReader::recentSamples(const Survey& live, const View& view) {
-    const Duration reach = reachOf(view, live);
-    const Duration wanted = view.showsCharts && finestFor(reach) == 0U ? reach : 0s;
+Task<std::vector<const Sample*>> ChartReader::recentSamples(const Survey& live,
+                                                            std::optional<ChartQuery> query) {
+    const Duration reach = query ? reachOf(*query, live) : 0s;
+    const Duration wanted = finestFor(reach) == 0U ? reach : 0s;
     co_await caches_.front().refresh(workspace_, live, std::max(wanted, Outlook::paceWindow + 1min));
     co_return caches_.front().endingWith(live.sample);
 }
 
-std::optional<Instant> ChartReader::needsJournalFrom(const View& view, const Survey& live) {
-    const bool needs =
-        view.showsCharts && (view.showsJournalCharts || sourceOfRates(view, live) == Source::Journal);
-    return needs ? std::optional(view.range.at(live.sample.at, live.inspection.rules->calendar).first -
+std::optional<Instant> ChartReader::needsJournalFrom(const ChartQuery& query, const Survey& live) {
+    const bool needs = query.needsJournal || sourceOfRates(query, live) == Source::Journal;
+    return needs ? std::optional(query.range.at(live.sample.at, live.inspection.rules->calendar).first -
                                  rateWindow)
                  : std::nullopt;
 }
 
-Task<> ChartReader::readSampled(Charts& charts, const View& view, const Survey& live) {
-    const Duration reach = reachOf(view, live);
+Task<> ChartReader::readSampled(Charts& charts, const ChartQuery& query, const Survey& live) {
+    const Duration reach = reachOf(query, live);
     const std::optional<std::size_t> finest = finestFor(reach);
     const bool spendsToday = charts.spendSource == Source::Samples;
     if (spendsToday || finest == minuteResolution) {
@@ -79,10 +80,10 @@ Task<> ChartReader::readSampled(Charts& charts, const View& view, const Survey& 
     if (samples.empty()) {
         co_return;
     }
-    const Subject& filter = view.calls.subject;
+    const Subject& filter = query.subject;
     std::vector<Subject> subjects =
-        filter == Subject() ? leadingSubjects(samples, view.grouping, charts.from) : std::vector{filter};
-    if (view.chartsAllModels) {
+        filter == Subject() ? leadingSubjects(samples, query.grouping, charts.from) : std::vector{filter};
+    if (query.hasAllModels) {
         subjects.clear();
         for (const Sample::Line& model : live.sample.models) {
             subjects.push_back({Subject::Kind::Model, model.name});
@@ -129,32 +130,31 @@ Task<> ChartReader::readMarks(const Rules& rules) {
     }
 }
 
-Task<> ChartReader::read(Snapshot& snapshot, const View& view, const Survey& live, const Outlook& outlook,
-                         const JournalCache& journal) {
-    Charts& charts = snapshot.charts;
-    const Calendar& calendar = snapshot.rules->calendar;
+Task<> ChartReader::read(Charts& charts, const ChartQuery& query, const Survey& live, const Outlook& outlook,
+                         const Headline& headline, const JournalCache& journal) {
+    const RulesPtr& rules = live.inspection.rules;
+    const Calendar& calendar = rules->calendar;
     const QDate today = calendar.dateAt(live.sample.at);
-    std::tie(charts.from, charts.to) = view.range.at(live.sample.at, calendar);
+    std::tie(charts.from, charts.to) = query.range.at(live.sample.at, calendar);
     charts.spendFrom = calendar.startOf(today);
     charts.spendTo = calendar.startOf(today.addDays(1));
-    charts.source = charts.spendSource = sourceOfRates(view, live);
-    const bool isRecent = view.range.kind == TimeRange::Kind::Last
-                              ? view.range.length <= 24h
-                              : view.range.kind == TimeRange::Kind::Fixed && charts.from >= charts.spendFrom;
+    charts.source = charts.spendSource = sourceOfRates(query, live);
+    const bool isRecent = query.range.kind == TimeRange::Kind::Last
+                              ? query.range.length <= 24h
+                              : query.range.kind == TimeRange::Kind::Fixed && charts.from >= charts.spendFrom;
     if (charts.source == Source::Samples && !isRecent) {
         charts.spendSource = Source::Days;
     }
 
-    co_await readSampled(charts, view, live);
+    co_await readSampled(charts, query, live);
     if (charts.spendSource == Source::Samples) {
-        charts.forecast = outlook.forecast(snapshot.headline, charts.spendTo);
+        charts.forecast = outlook.forecast(headline, charts.spendTo);
     } else if (charts.spendSource == Source::Journal) {
         addBinnedRates(charts, binCalls(journal, charts, rateWindow));
         addBinnedSpend(charts, binCalls(journal, charts, 0s));
         std::tie(charts.spendFrom, charts.spendTo) = std::pair(charts.from, charts.to);
     } else {
-        const std::vector<UsageBin> bins =
-            co_await periods_.read(workspace_, snapshot.rules, view.calls.subject, charts);
+        const std::vector<UsageBin> bins = co_await periods_.read(workspace_, rules, query.subject, charts);
         addBinnedSpend(charts, bins);
         if (charts.source == Source::Days) {
             std::tie(charts.from, charts.to, charts.source) =
@@ -162,15 +162,15 @@ Task<> ChartReader::read(Snapshot& snapshot, const View& view, const Survey& liv
             addBinnedRates(charts, bins);
         }
     }
-    if (view.showsJournalCharts) {
+    if (query.needsJournal) {
         addJournalLines(charts, journal);
     }
-    if (needsJournalFrom(view, live) && journal.knownFrom() > charts.from) {
+    if (needsJournalFrom(query, live) && journal.knownFrom() > charts.from) {
         charts.journalBegins = journal.knownFrom();
     }
-    addFocusedFill(charts, view.calls.subject, live);
+    addFocusedFill(charts, query.subject, live);
     nameTightestLimits(charts.fill, live.inspection);
-    co_await readMarks(*snapshot.rules);
+    co_await readMarks(*rules);
     charts.marks = marks_;
 }
 

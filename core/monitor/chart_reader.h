@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/monitor/outlook.h"
+#include "core/monitor/chart_query.h"
 #include "core/monitor/period_cache.h"
-#include "core/monitor/sample_cache.h"
+#include "core/trends/outlook.h"
+#include "core/trends/sample_cache.h"
 
 namespace headgate {
 
@@ -12,17 +13,17 @@ public:
     explicit ChartReader(Workspace& workspace)
         : workspace_(workspace), caches_(resolutions.begin(), resolutions.end()) {}
 
-    /// The samples of the last minutes, ending with the live one.
-    Task<std::vector<const Sample*>> recentSamples(const Survey& live, const View& view);
+    /// The samples of the last minutes, ending with the live one. `query` may need more of them.
+    Task<std::vector<const Sample*>> recentSamples(const Survey& live, std::optional<ChartQuery> query);
 
     /// Whether read() would draw on the journal, and from when.
-    static std::optional<Instant> needsJournalFrom(const View& view, const Survey& live);
+    static std::optional<Instant> needsJournalFrom(const ChartQuery& query, const Survey& live);
 
-    Task<> read(Snapshot& snapshot, const View& view, const Survey& live, const Outlook& outlook,
-                const JournalCache& journal);
+    Task<> read(Charts& charts, const ChartQuery& query, const Survey& live, const Outlook& outlook,
+                const Headline& headline, const JournalCache& journal);
 
 private:
-    Task<> readSampled(Charts& charts, const View& view, const Survey& live);
+    Task<> readSampled(Charts& charts, const ChartQuery& query, const Survey& live);
     Task<> readMarks(const Rules& rules);
     void addFocusedFill(Charts& charts, const Subject& subject, const Survey& live);
 
@@ -31,8 +32,8 @@ private:
     PeriodCache periods_;
     std::vector<PolicyMark> marks_;
     std::int64_t marksStamp_ = 0;
-    ChartLine
-        focusedFill_; ///< Of a user who is too light to be in the samples, since it was first looked at.
+    /// The fill of a user who spends too little to be in the samples, since that user was selected.
+    ChartLine focusedFill_;
 };
 
 } // namespace headgate

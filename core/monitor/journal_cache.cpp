@@ -46,7 +46,7 @@ void JournalCache::voidCorrected() {
     }
 }
 
-// Returns false if it has fallen too far behind to be worth it.
+// Returns false if the cache is so far behind that starting over costs less.
 Task<bool> JournalCache::catchUp(Workspace& workspace) {
     for (const std::int64_t start = newest_; newest_ - start < 4 * callsPerTurn;) {
         std::vector<CallRecord> page = co_await callsAfter(workspace, newest_);
@@ -97,14 +97,14 @@ Task<> JournalCache::refresh(Workspace& workspace, const CallQuery& query, Insta
             oldestEndedAt_ = call.endedAt;
             if (query.accepts(call)) {
                 traces_.push_back(traceOf(call));
-                if (calls_.size() + 1 == traces_.size() && calls_.size() < mostCallsListed) {
+                if (calls_.size() + 1 == traces_.size() && calls_.size() < CallList::mostCalls) {
                     calls_.push_back(std::make_shared<const CallRecord>(std::move(call)));
                 }
             }
         }
     }
     isSearching_ = oldest_ > 0 && wantsMore();
-    calls_.resize(std::min(calls_.size(), mostCallsListed));
+    calls_.resize(std::min(calls_.size(), CallList::mostCalls));
     for (; traces_.size() > mostTraces; traces_.pop_back()) {
         oldestEndedAt_ = traces_.back().endedAt;
         oldest_ = std::max<std::int64_t>(oldest_, 2);

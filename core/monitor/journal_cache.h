@@ -1,21 +1,18 @@
 #pragma once
 
+#include "core/ledger/journal.h"
 #include "core/ledger/ledger.h"
-#include "core/monitor/view.h"
+#include "core/monitor/call_list.h"
 
 #include <deque>
 #include <unordered_set>
 
 namespace headgate {
 
-using CallPtr = std::shared_ptr<const CallRecord>;
-
 /// The journal's calls that one query accepts. Each call is read from Redis once, the past a slice at a time.
 class JournalCache {
 public:
-    static constexpr std::size_t mostCallsListed = 5000;
-
-    /// As much of a call as charts need. Its names point into the cache.
+    /// As much of a call as charts need. The names point into the cache.
     struct Trace {
         Instant endedAt;
         const std::string* user;

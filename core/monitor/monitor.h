@@ -1,18 +1,16 @@
 #pragma once
 
-#include "core/monitor/alerts.h"
-#include "core/monitor/chart_reader.h"
-#include "core/monitor/unconfirmed_spend.h"
-#include "core/monitor/user_buckets.h"
-#include "core/monitor/watch_monitor.h"
+#include "core/alerts/alert_monitor.h"
+#include "core/monitor/page_reader.h"
+#include "core/monitor/snapshot.h"
 
 namespace headgate {
 
-/// Reads what a view shows from Redis, again and again, and publishes each reading as a snapshot. It never
-/// writes. It is used on its own loop, and that is where it publishes.
+/// Reads the status and one page's result from Redis, again and again, and publishes each reading as a
+/// snapshot. A monitor never writes. Call it on its own loop, where it also publishes.
 class Monitor {
 public:
-    using Publish = std::function<void(SnapshotPtr)>;
+    using Publish = std::function<void(Snapshot)>;
 
     Monitor(const Executor& executor, WorkspaceAddress address, WatchRules rules, Publish publish);
 
@@ -20,40 +18,29 @@ public:
     Task<> stop();
 
     /// Both take effect at once.
-    void setView(View view);
+    void setQuery(PageQuery query);
     void setWatchRules(WatchRules rules);
     void refreshNow() { wake_.notify(); }
 
 private:
-    Task<> keepReading();
-    Task<> read(Snapshot& snapshot, const View& view);
-    Task<> readWorkspace(Snapshot& snapshot, const View& view);
-    Task<> readLists(Snapshot& snapshot, const View& view, const Survey& live);
-    void listBuckets(Snapshot& snapshot, const View& view, const Inspection& live,
-                     const Outlook& outlook) const;
+    Task<> run();
+    Task<Snapshot> read(const PageQuery& query);
+    Task<PageResult> readWorkspace(const PageQuery& query, Status& status);
 
     Workspace workspace_;
     Publish publish_;
-    View view_;
+    PageQuery query_;
     bool stopping_ = false;
     Event wake_;
     TaskGroup reading_;
 
-    ChartReader charts_;
-    JournalCache journal_;
-    UserDirectory users_;
+    PageReader pages_;
     AlertMonitor alertMonitor_;
     std::vector<ActiveAlert> alerts_;
-    Instant alertsReadAt_;
-    std::vector<std::string> sampledUsers_;
+    EverySecond alertsDue_;
     std::vector<CallRecord> recentCalls_;
-    Instant callsReadAt_;
-    UnconfirmedSpend unconfirmedSpend_;
-    Money unconfirmed_;
-    Instant unconfirmedReadAt_;
-
-    UserBuckets otherUsers_;
-    WatchMonitor watch_;
+    EverySecond callsDue_;
+    std::vector<std::string> sampledUsers_; ///< Those in the last stored sample, whose lines must go on.
 };
 
 } // namespace headgate

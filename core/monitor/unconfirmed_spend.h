@@ -4,7 +4,7 @@
 
 namespace headgate {
 
-/// Everyone's unconfirmed spend that can still be released. It comes from the ledger, because the calls
+/// Everyone's unconfirmed spend that can still be released. The sum comes from the ledger, because the calls
 /// themselves may be too many to read every second.
 class UnconfirmedSpend {
 public:

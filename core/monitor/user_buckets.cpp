@@ -1,6 +1,6 @@
 #include "core/monitor/user_buckets.h"
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/bucket_list.h"
 
 #include <boost/algorithm/string/predicate.hpp>
 
@@ -48,7 +48,7 @@ void UserBuckets::dropFullest() {
         }
     }
     std::ranges::stable_sort(all, {}, &Ranked::least);
-    for (const Ranked& ranked : std::span(all).subspan(Snapshot::mostBuckets)) {
+    for (const Ranked& ranked : std::span(all).subspan(BucketList::mostOfAKind)) {
         droppedInRound_ += ranked.matching;
         kept_.erase(kept_.find(*ranked.user));
     }
@@ -60,7 +60,7 @@ Task<> UserBuckets::readSlice(Workspace& workspace, RulesPtr rules, std::string 
         rules_ = rules;
     }
     if (std::exchange(filter_, filter) != filter &&
-        (kept_.size() >= Snapshot::mostBuckets || !toRead_.empty())) {
+        (kept_.size() >= BucketList::mostOfAKind || !toRead_.empty())) {
         droppedInRound_ = 0;
         co_await beginRound(workspace);
     } else if (toRead_.empty() && std::chrono::abs(workspace.now() - listedAt_) >= shortestRound) {
@@ -74,7 +74,7 @@ Task<> UserBuckets::readSlice(Workspace& workspace, RulesPtr rules, std::string 
     for (SubjectReading& user : inspection.subjects) {
         kept_[user.subject] = std::move(user.buckets);
     }
-    if (kept_.size() > Snapshot::mostBuckets + 2 * usersPerSlice) {
+    if (kept_.size() > BucketList::mostOfAKind + 2 * usersPerSlice) {
         dropFullest();
     }
 }

@@ -130,8 +130,8 @@ void UserDirectory::arrange(const UserQuery& query) {
     list_.known = std::ssize(users_);
 }
 
-Task<UserList> UserDirectory::read(Workspace& workspace, RulesPtr rules, const View& view) {
-    const UserQuery& query = *view.users;
+Task<UserList> UserDirectory::read(Workspace& workspace, RulesPtr rules, const UserQuery& query,
+                                   const UsersOnScreen& onScreen) {
     const Instant now = workspace.now();
     const std::string period = periodOf(query.period, rules->calendar.dateAt(now));
     const bool isNew = std::exchange(policy_, rules->policy) != rules->policy || period != period_;
@@ -139,7 +139,7 @@ Task<UserList> UserDirectory::read(Workspace& workspace, RulesPtr rules, const V
     if (isNew) {
         startOver(*policy_, period);
     }
-    const bool mayMove = !view.usersHoldStill && std::chrono::abs(now - arrangedAt_) >= arrangeInterval;
+    const bool mayMove = !onScreen.holdStill && std::chrono::abs(now - arrangedAt_) >= arrangeInterval;
     const bool isFew = users_.size() <= fewEnoughToRescan;
     if (!cursor_ && ((isAskedAnew && (isFew || now - scannedAt_ > scanIsFreshFor)) || (mayMove && isFew))) {
         cursor_ = "0";
@@ -150,22 +150,20 @@ Task<UserList> UserDirectory::read(Workspace& workspace, RulesPtr rules, const V
     if (scans) {
         co_await scanSome(workspace);
     }
-    std::vector<std::string> shown = view.usersOnScreen;
-    shown.push_back(view.userInFocus);
     if (isAskedAnew || std::chrono::abs(now - readAt_) >= directoryReadInterval) {
         std::vector<std::string> keys;
-        for (const std::string& name : shown) {
+        for (const std::string& name : onScreen.names) {
             keys.push_back(Subject{Subject::Kind::User, name}.key());
         }
         co_await readAgain(workspace, std::move(keys));
         readAt_ = now;
     }
-    if (isAskedAnew || mayMove || (scans && (!cursor_ || !view.usersHoldStill))) {
+    if (isAskedAnew || mayMove || (scans && (!cursor_ || !onScreen.holdStill))) {
         arrange(query);
         arrangedAt_ = now;
     }
     list_.fresh.clear();
-    for (const std::string& name : shown) {
+    for (const std::string& name : onScreen.names) {
         if (const auto found = users_.find(name); found != users_.end()) {
             list_.fresh.insert(*found);
         }

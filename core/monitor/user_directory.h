@@ -1,37 +1,18 @@
 #pragma once
 
 #include "core/ledger/ledger.h"
-#include "core/monitor/view.h"
+#include "core/monitor/user_list.h"
 
 #include <unordered_map>
 
 namespace headgate {
 
-struct UserRow {
-    std::string name;
-    std::string plan;
-    std::string team;
-    Totals totals;
-    std::vector<LedgerRow> byModel;
-};
-
-using UserPtr = std::shared_ptr<const UserRow>;
-
-struct UserList {
-    /// Those that the query accepts, in its order. The same pointer means the same order.
-    std::shared_ptr<const std::vector<UserPtr>> rows = std::make_shared<const std::vector<UserPtr>>();
-    /// Newer figures for those on screen and in focus.
-    std::map<std::string, UserPtr> fresh;
-    std::int64_t known = 0;
-    Money spentByAll;
-    std::optional<double> progress; ///< While the ledger is being read through.
-};
-
 /// Every user of a period. The ledger is read through, a slice at a time, when the query changes; after that
 /// only the top spenders and the rows on screen are, so that the load does not follow the number of users.
 class UserDirectory {
 public:
-    Task<UserList> read(Workspace& workspace, RulesPtr rules, const View& view);
+    Task<UserList> read(Workspace& workspace, RulesPtr rules, const UserQuery& query,
+                        const UsersOnScreen& onScreen);
 
 private:
     void startOver(const Policy& policy, const std::string& period);

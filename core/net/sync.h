@@ -63,15 +63,4 @@ private:
 /// Runs a task on another loop, and resumes the caller on its own.
 Task<> runOn(Executor executor, Task<> task);
 
-/// Time since it was made, on a clock that never steps.
-class Stopwatch {
-public:
-    Duration elapsed() const {
-        return std::chrono::floor<Duration>(std::chrono::steady_clock::now() - start_);
-    }
-
-private:
-    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
 } // namespace headgate

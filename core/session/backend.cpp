@@ -22,7 +22,8 @@ Policy withDailyBudget(Policy policy, Money budget) {
 
 } // namespace
 
-Backend::Backend(Profile profile, const View& view, Monitor::Publish publish) : profile_(std::move(profile)) {
+Backend::Backend(Profile profile, const PageQuery& query, Monitor::Publish publish)
+    : profile_(std::move(profile)) {
     profile_.check();
     address_.name = profile_.workspace;
     if (profile_.way == Profile::Way::Connect) {
@@ -43,7 +44,7 @@ Backend::Backend(Profile profile, const View& view, Monitor::Publish publish) : 
                                          profile_.watchRules.empty() ? presetWatchRules()
                                                                      : readWatchRules(profile_.watchRules),
                                          std::move(publish));
-    setView(view);
+    setQuery(query);
     loop_.post([this] { monitor_->start(); });
 }
 
@@ -69,8 +70,8 @@ void Backend::prepareLocalWorkspace() {
     }
 }
 
-void Backend::setView(const View& view) {
-    loop_.post([this, view] { monitor_->setView(view); });
+void Backend::setQuery(const PageQuery& query) {
+    loop_.post([this, query] { monitor_->setQuery(query); });
 }
 
 void Backend::setWatchRules(const WatchRules& rules) {
@@ -87,17 +88,11 @@ void Backend::refreshMonitor() {
     loop_.post([this] { monitor_->refreshNow(); });
 }
 
-PolicyVersion Backend::apply(PolicyEdit edit) {
-    requireWritable();
-    const PolicyVersion version = loop_.wait(applyPolicy(*workspace_, std::move(edit)));
-    refreshMonitor();
-    return version;
-}
-
 PolicyVersion Backend::createWorkspace() {
     Policy policy = starterPolicy();
     bookStatedCosts(policy, profile_.apiUrl);
-    return apply({std::move(policy), 0, currentOperator(), "Created from the starter policy"});
+    return write(applyPolicy(*workspace_,
+                             {std::move(policy), 0, currentOperator(), "Created from the starter policy"}));
 }
 
 ApiTarget Backend::gateway() {
@@ -120,10 +115,6 @@ ApiTarget Backend::gateway() {
                                         .consoleKey = consoleKey_});
     }
     return {gateway_->url(), consoleKey_};
-}
-
-std::optional<CallRecord> Backend::findCall(const std::string& id) {
-    return loop_.wait(headgate::findCall(*workspace_, id));
 }
 
 } // namespace headgate

@@ -6,32 +6,38 @@
 #include "core/redis/embedded_server.h"
 #include "core/session/profile.h"
 
+#include <QScopeGuard>
+
 namespace headgate {
 
 /// All that one connection of the console runs: perhaps a private Redis, the Demo or a gateway, and always
 /// a monitor. Every method blocks and may throw Error, so the window reaches it only through a Session.
 class Backend {
 public:
-    Backend(Profile profile, const View& view, Monitor::Publish publish);
+    Backend(Profile profile, const PageQuery& query, Monitor::Publish publish);
     ~Backend();
     Backend(const Backend&) = delete;
     Backend& operator=(const Backend&) = delete;
 
-    void setView(const View& view);
+    void setQuery(const PageQuery& query);
     void setWatchRules(const WatchRules& rules);
 
-    PolicyVersion apply(PolicyEdit edit);
+    const Profile& profile() const { return profile_; }
 
-    template <typename Job>
-    auto perform(bool writes, const Job& job) {
-        if (writes) {
-            requireWritable();
-        }
-        auto result = job(loop_, *workspace_);
-        if (writes) {
-            refreshMonitor();
-        }
-        return result;
+    /// For the tasks that read() and write() run. The workspace need not exist in Redis.
+    Workspace& workspace() { return *workspace_; }
+
+    template <typename Result>
+    Result read(Task<Result> task) {
+        return loop_.wait(std::move(task));
+    }
+
+    /// Refuses if the connection is read-only. The monitor shows the change at once.
+    template <typename Result>
+    Result write(Task<Result> task) {
+        requireWritable();
+        const auto refresh = qScopeGuard([this] { refreshMonitor(); });
+        return loop_.wait(std::move(task));
     }
 
     /// Creates the workspace from the starter policy.
@@ -39,8 +45,6 @@ public:
 
     /// Where the test client sends. The console's own gateway starts on the first call of this.
     ApiTarget gateway();
-
-    std::optional<CallRecord> findCall(const std::string& id);
 
 private:
     void requireWritable() const;

@@ -1,5 +1,6 @@
 #include "core/session/profile.h"
 
+#include "core/gateway/gateway.h"
 #include "core/relay/upstream.h"
 #include "core/store/workspace.h"
 
@@ -11,6 +12,11 @@ void Profile::check() const {
     if (!apiUrl.empty() || opensGateway) {
         ApiTarget::parse(apiUrl, apiKey);
     }
+}
+
+std::string Profile::gatewayUrl() const {
+    return isGateway && !apiUrl.empty() ? BaseUrl::parse(apiUrl).text()
+                                        : fmt::format("http://{}/v1", usualListenAddress);
 }
 
 } // namespace headgate

@@ -32,6 +32,9 @@ struct Profile {
     /// Throws BadInput for whatever can be seen to be wrong without connecting.
     void check() const;
 
+    /// The gateway that an application would call: the remote one, or else the usual one on this machine.
+    std::string gatewayUrl() const;
+
     bool operator==(const Profile&) const = default;
 };
 

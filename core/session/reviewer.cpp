@@ -3,6 +3,7 @@
 #include "core/policy/policy_edits.h"
 #include "core/policy/policy_file.h"
 #include "core/replay/cut_offs.h"
+#include "core/replay/replay.h"
 
 #include <condition_variable>
 
@@ -26,17 +27,14 @@ struct Reviewer::Recorded {
     Stopwatch age;
 };
 
-Reviewer::Reviewer(QObject* parent) : QObject(parent) {
-    checking_.setMaxThreadCount(1);
-    replaying_.setMaxThreadCount(1);
-}
+Reviewer::Reviewer(QObject* parent) : QObject(parent) {}
 
 Reviewer::~Reviewer() {
     stop_.request_stop();
 }
 
-void Reviewer::tell(const std::stop_token& stop, std::function<void(Review&)> update) {
-    QMetaObject::invokeMethod(this, [this, stop, update = std::move(update)] {
+void Reviewer::publish(const std::stop_token& stop, std::function<void(Review&)> update) {
+    mailbox_.post([this, stop, update = std::move(update)] {
         if (!stop.stop_requested()) {
             update(review_);
             Q_EMIT changed();
@@ -47,7 +45,7 @@ void Reviewer::tell(const std::stop_token& stop, std::function<void(Review&)> up
 void Reviewer::stop() {
     stop_.request_stop();
     review_.stage = Review::Stage::Done;
-    replaying_.start([this] { recorded_.reset(); });
+    replaying_.post([this] { recorded_.reset(); });
     Q_EMIT changed();
 }
 
@@ -59,7 +57,7 @@ void Reviewer::reset() {
 void Reviewer::start(const Order& order) {
     std::exchange(stop_, {}).request_stop();
     review_ = {.changes = std::move(review_.changes), .canOnlyWatch = review_.canOnlyWatch};
-    checking_.start([this, order, stop = stop_.get_token()] {
+    checking_.post([this, order, stop = stop_.get_token()] {
         if (!stop.stop_requested()) {
             check(order, stop);
         }
@@ -72,19 +70,20 @@ void Reviewer::check(const Order& order, const std::stop_token& stop) {
                          .changes = diffPolicies(*order.base, *order.draft),
                          .canOnlyWatch = onlyWatching(*order.draft, *order.base) != *order.draft,
                          .fault = findPolicyFault(*order.draft)};
-    tell(stop, [checked](Review& review) { review = checked; });
+    publish(stop, [checked](Review& review) { review = checked; });
     if (!order.workspace || !checked.fault.empty()) {
-        tell(stop, [](Review& review) { review.stage = Review::Stage::Done; });
+        publish(stop, [](Review& review) { review.stage = Review::Stage::Done; });
         return;
     }
-    replaying_.start([this, order, address = *order.workspace, stop] {
+    replaying_.post([this, order, address = *order.workspace, stop] {
         try {
             playBack(order, address, stop);
         } catch (const std::exception& error) {
-            tell(stop,
-                 [failure = std::string(error.what())](Review& review) { review.replayFailure = failure; });
+            publish(stop, [failure = std::string(error.what())](Review& review) {
+                review.replayFailure = failure;
+            });
         }
-        tell(stop, [](Review& review) { review.stage = Review::Stage::Done; });
+        publish(stop, [](Review& review) { review.stage = Review::Stage::Done; });
     });
 }
 
@@ -102,16 +101,15 @@ void Reviewer::playBack(const Order& order, const WorkspaceAddress& address, con
             loop.wait(record(workspace, order.span, mostCallsReplayed, stop)), order.span);
     }
     const Recording& recording = *recorded_->recording;
-    tell(stop, [cutOffs = loop.wait(findCutOffs(workspace, recording, order.draft))](Review& review) {
+    publish(stop, [cutOffs = loop.wait(findCutOffs(workspace, recording, order.draft))](Review& review) {
         review.stage = Review::Stage::Replaying;
         review.cutOffs = cutOffs;
     });
     const OnProgress onProgress = [&](double share) {
-        tell(stop, [share](Review& review) { review.progress = share; });
+        publish(stop, [share](Review& review) { review.progress = share; });
     };
-    tell(stop, [report = replay(loop, workspace, recording, order.draft, stop, onProgress)](Review& review) {
-        review.replay = report;
-    });
+    publish(stop, [report = replay(loop, workspace, recording, order.draft, stop, onProgress)](
+                      Review& review) { review.replay = report; });
 }
 
 } // namespace headgate

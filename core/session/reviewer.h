@@ -1,21 +1,23 @@
 #pragma once
 
 #include "core/policy/diff.h"
-#include "core/replay/replay.h"
+#include "core/replay/replay_report.h"
+#include "core/session/mailbox.h"
+#include "core/session/worker.h"
+#include "core/store/workspace_address.h"
 
-#include <QObject>
-#include <QThreadPool>
+#include <stop_token>
 
 namespace headgate {
 
-/// What is known of a draft so far. It fills in from the top.
+/// What is known of a draft so far. The fields are filled in from the top.
 struct Review {
     enum class Stage { Checking, Checked, Replaying, Done };
 
     Stage stage = Stage::Checking;
     std::vector<Change> changes;
     bool canOnlyWatch = false; ///< Whether some of the changes could be tried as watch-only limits.
-    std::string fault;         ///< Why it cannot be applied.
+    std::string fault;         ///< Why the draft cannot be applied.
     std::vector<std::string> cutOffs;
     double progress = 0;
     std::optional<ReplayReport> replay;
@@ -30,7 +32,7 @@ public:
     struct Order {
         PolicyPtr base;
         PolicyPtr draft;
-        std::optional<WorkspaceAddress> workspace; ///< Without it, the draft is only checked.
+        std::optional<WorkspaceAddress> workspace; ///< Without a workspace, the draft is only checked.
         Duration span{};
     };
 
@@ -55,13 +57,15 @@ private:
 
     void check(const Order& order, const std::stop_token& stop);
     void playBack(const Order& order, const WorkspaceAddress& address, const std::stop_token& stop);
-    void tell(const std::stop_token& stop, std::function<void(Review&)> update);
+    void publish(const std::stop_token& stop, std::function<void(Review&)> update);
 
     Review review_;
     std::stop_source stop_;
     std::unique_ptr<Recorded> recorded_; ///< For the replaying thread alone.
-    QThreadPool replaying_;
-    QThreadPool checking_;
+    // Each posts to those above it, and so must end before them.
+    Mailbox mailbox_;
+    Worker replaying_;
+    Worker checking_;
 };
 
 } // namespace headgate

@@ -4,96 +4,58 @@
 #include "core/session/probe.h"
 
 #include <QPointer>
-
 #include <mutex>
-#include <thread>
 
 namespace headgate {
-namespace {
 
-constexpr int findAttempts = 5;
-constexpr Duration betweenFindAttempts = 100ms;
-
-Task<> nothing() {
-    co_return;
-}
-
-} // namespace
-
-/// One connection. Its backend is made, used and destroyed by the chores thread alone, one job at a time.
+/// One connection. Only the worker makes, uses and destroys its backend.
 struct Session::Link {
     std::unique_ptr<Backend> backend;
     std::string failure; ///< Why there is no backend.
 
     std::mutex mutex;
-    SnapshotPtr unread;
+    std::optional<Snapshot> unread;
+
+    std::optional<Snapshot> exchangeUnread(std::optional<Snapshot> snapshot) {
+        const std::scoped_lock lock(mutex);
+        return std::exchange(unread, std::move(snapshot));
+    }
 };
 
-Session::Session(QObject* parent) : QObject(parent), snapshot_(std::make_shared<const Snapshot>()) {}
+Session::Session(QObject* parent) : QObject(parent) {}
 
 Session::~Session() {
     leave();
-    chores_.wait(nothing());
 }
 
 void Session::leave() {
     if (link_) {
-        chores_.post([link = std::exchange(link_, nullptr)] { link->backend.reset(); });
+        worker_.post([link = std::exchange(link_, nullptr)] { link->backend.reset(); });
     }
-}
-
-template <typename Job, typename OnDone>
-void Session::run(Job job, OnDone onDone, OnFailure onFailure) {
-    chores_.post([this, link = link_, job = std::move(job), onDone = std::move(onDone),
-                  onFailure = std::move(onFailure)] {
-        std::function<void()> conclusion;
-        try {
-            if (!link || !link->backend) {
-                throw Error("{}", link ? link->failure : "The console is not connected.");
-            }
-            conclusion = [onDone, result = job(*link->backend)] { onDone(result); };
-        } catch (const std::exception& error) {
-            conclusion = [onFailure, reason = QString(error.what())] { onFailure(reason); };
-        }
-        QMetaObject::invokeMethod(this, [this, link, conclusion] {
-            if (link == link_) {
-                conclusion();
-            }
-        });
-    });
 }
 
 void Session::open(const Profile& profile) {
     leave();
     profile_ = profile;
-    profile_.dailyBudget.reset(); // It is set once, and must not follow to another workspace.
+    profile_.dailyBudget.reset(); // The budget is set once, and must not follow to another workspace.
     link_ = std::make_shared<Link>();
     Q_EMIT opened();
-    show(std::make_shared<const Snapshot>());
+    show({});
 
-    // A newer snapshot replaces an unread one, so a busy window never falls behind.
-    const Monitor::Publish publish = [this, weak = std::weak_ptr(link_)](SnapshotPtr snapshot) {
-        const std::shared_ptr<Link> link = weak.lock();
-        const std::scoped_lock lock(link->mutex);
-        if (std::exchange(link->unread, std::move(snapshot)) == nullptr) {
-            QMetaObject::invokeMethod(this, [this, link] {
-                SnapshotPtr newest = (std::scoped_lock(link->mutex), std::exchange(link->unread, nullptr));
-                if (link == link_) {
-                    show(std::move(newest));
-                }
-            });
-        }
-    };
-    chores_.post([link = link_, profile, view = view_, publish] {
+    worker_.post([this, link = link_, profile, query = query_] {
         try {
-            link->backend = std::make_unique<Backend>(profile, view, publish);
+            link->backend = std::make_unique<Backend>(profile, query,
+                                                      [this, weak = std::weak_ptr(link)](Snapshot snapshot) {
+                                                          publish(weak.lock(), std::move(snapshot));
+                                                      });
         } catch (const std::exception& error) {
             link->failure = error.what();
-            publish(std::make_shared<const Snapshot>(Snapshot::State::Failed, link->failure));
+            publish(link, {std::make_shared<const Status>(Status::State::Failed, link->failure)});
         }
     });
     if (profile.opensGateway && !profile.readOnly) {
         reachGateway(
+            this,
             [this](const ApiTarget& gateway) {
                 Q_EMIT gatewayOpened(QString::fromStdString(gateway.url.text()), {});
             },
@@ -101,16 +63,27 @@ void Session::open(const Profile& profile) {
     }
 }
 
-void Session::show(SnapshotPtr snapshot) {
-    snapshot_ = std::move(snapshot);
-    Q_EMIT snapshotChanged();
+// A newer snapshot replaces an unread one, so a busy window never falls behind.
+void Session::publish(const std::shared_ptr<Link>& link, Snapshot snapshot) {
+    if (!link->exchangeUnread(std::move(snapshot))) {
+        mailbox_.post([this, link] {
+            if (std::optional<Snapshot> newest = link->exchangeUnread({}); newest && link == link_) {
+                show(std::move(*newest));
+            }
+        });
+    }
 }
 
-void Session::setView(const View& view) {
-    if (std::exchange(view_, view) != view && link_) {
-        chores_.post([link = link_, view] {
+void Session::show(Snapshot snapshot) {
+    snapshot_ = std::move(snapshot);
+    Q_EMIT updated();
+}
+
+void Session::setQuery(const PageQuery& query) {
+    if (std::exchange(query_, query) != query && link_) {
+        worker_.post([link = link_, query] {
             if (link->backend) {
-                link->backend->setView(view);
+                link->backend->setQuery(query);
             }
         });
     }
@@ -119,74 +92,57 @@ void Session::setView(const View& view) {
 void Session::setWatchRules(const std::string& document) {
     const WatchRules rules = readWatchRules(document);
     profile_.watchRules = document;
-    chores_.post([link = link_, rules] {
+    worker_.post([link = link_, rules] {
         if (link && link->backend) {
             link->backend->setWatchRules(rules);
         }
     });
 }
 
-void Session::apply(PolicyEdit edit, std::function<void(PolicyVersion)> onDone, OnFailure onFailure) {
-    run([edit = std::move(edit)](Backend& backend) { return backend.apply(edit); }, std::move(onDone),
-        std::move(onFailure));
-}
-
-void Session::perform(Access access, const QObject* receiver,
-                      std::function<Conclusion(const EventLoop&, Workspace&)> job, OnFailure onFailure) {
-    const QPointer<const QObject> alive(receiver);
-    run([access,
-         job = std::move(job)](Backend& backend) { return backend.perform(access == Access::Writes, job); },
-        [alive](const Conclusion& conclusion) {
-            if (alive) {
-                conclusion();
-            }
-        },
-        [alive, onFailure = std::move(onFailure)](const QString& reason) {
-            if (alive) {
-                onFailure(reason);
-            }
-        });
-}
-
-void Session::test(const Profile& profile, const QObject* receiver,
-                   std::function<void(const QString&, bool)> onDone) {
-    chores_.post([this, profile, alive = QPointer<const QObject>(receiver), onDone = std::move(onDone)] {
-        QString findings;
-        bool isWell = true;
+void Session::enqueue(Job<Callback> job, const QObject* receiver, OnFailure onFailure) {
+    worker_.post([this, link = link_, alive = QPointer<const QObject>(receiver), job = std::move(job),
+                  onFailure = std::move(onFailure)] {
+        Callback callback;
         try {
-            findings = QString::fromStdString(EventLoop().wait(probe(profile)));
-        } catch (const Error& error) {
-            findings = error.what();
-            isWell = false;
+            if (!link || !link->backend) {
+                throw Error("{}", link ? link->failure : "The console is not connected.");
+            }
+            callback = job(*link->backend);
+        } catch (const std::exception& error) {
+            callback = [onFailure, reason = std::string(error.what())] {
+                onFailure(QString::fromStdString(reason));
+            };
         }
-        QMetaObject::invokeMethod(this, [=] {
-            if (alive) {
-                onDone(findings, isWell);
+        mailbox_.post([this, link, alive, callback = std::move(callback)] {
+            if (alive && link == link_) {
+                callback();
             }
         });
     });
 }
 
-void Session::createWorkspace(OnFailure onFailure) {
-    run(
-        std::mem_fn(&Backend::createWorkspace), [](PolicyVersion) {}, std::move(onFailure));
+void Session::reachGateway(const QObject* receiver, std::function<void(const ApiTarget&)> onDone,
+                           OnFailure onFailure) {
+    start(Job<ApiTarget>(&Backend::gateway), receiver, std::move(onDone), std::move(onFailure));
 }
 
-void Session::reachGateway(std::function<void(ApiTarget)> onDone, OnFailure onFailure) {
-    run(std::mem_fn(&Backend::gateway), std::move(onDone), std::move(onFailure));
-}
-
-void Session::findCall(const std::string& id, std::function<void(std::optional<CallRecord>)> onDone) {
-    const auto search = [id](Backend& backend) {
-        std::optional<CallRecord> call = backend.findCall(id);
-        for (int attempt = 1; !call && attempt < findAttempts; ++attempt) {
-            std::this_thread::sleep_for(betweenFindAttempts);
-            call = backend.findCall(id);
+void Session::test(const Profile& profile, const QObject* receiver,
+                   std::function<void(const QString&, bool)> onDone) {
+    worker_.post([this, profile, alive = QPointer<const QObject>(receiver), onDone = std::move(onDone)] {
+        std::string findings;
+        bool isWell = true;
+        try {
+            findings = EventLoop().wait(probe(profile));
+        } catch (const Error& error) {
+            findings = error.what();
+            isWell = false;
         }
-        return call;
-    };
-    OnFailure notFound = [onDone](const QString&) { onDone(std::nullopt); };
-    run(search, std::move(onDone), std::move(notFound));
+        mailbox_.post([=] {
+            if (alive) {
+                onDone(QString::fromStdString(findings), isWell);
+            }
+        });
+    });
 }
 
 } // namespace headgate

@@ -1,17 +1,14 @@
 #pragma once
 
-#include "core/admin/edits.h"
-#include "core/ledger/journal.h"
 #include "core/monitor/snapshot.h"
-#include "core/net/event_loop.h"
-#include "core/relay/upstream.h"
+#include "core/session/job.h"
+#include "core/session/mailbox.h"
 #include "core/session/profile.h"
-
-#include <QObject>
+#include "core/session/worker.h"
 
 namespace headgate {
 
-class Backend;
+struct ApiTarget;
 
 /// The window's handle on its connection. No method blocks: work is done on other threads, and its result
 /// comes back on the window's. Results of an earlier connection never arrive.
@@ -30,67 +27,67 @@ public:
     void open(const Profile& profile);
 
     const Profile& profile() const { return profile_; }
-    const SnapshotPtr& snapshot() const { return snapshot_; }
+    const StatusPtr& status() const { return snapshot_.status; }
 
-    void setView(const View& view);
+    /// The latest result of a page's query. Null until one has been read since that page's query was set.
+    template <typename Result>
+    std::shared_ptr<const Result> result() const {
+        return snapshot_.result<Result>();
+    }
+
+    /// Says what is on screen, and so what the monitor reads.
+    void setQuery(const PageQuery& query);
 
     /// Throws BadInput if the text is no set of rules.
     void setWatchRules(const std::string& document);
 
-    void apply(PolicyEdit edit, std::function<void(PolicyVersion)> onDone, OnFailure onFailure);
-
-    enum class Access { Reads, Writes };
-
-    /// Runs the task that `job` makes of the workspace, which need not exist. `onDone` gets its result, if it
-    /// has one. Neither callback is called once `receiver` is gone.
-    template <typename Job, typename OnDone>
-    void work(Access access, const QObject* receiver, Job job, OnDone onDone, const OnFailure& onFailure) {
-        perform(
-            access, receiver,
-            [job = std::move(job), onDone = std::move(onDone)](const EventLoop& loop,
-                                                               Workspace& workspace) -> Conclusion {
+    /// Runs the job after those started before it. `onDone` takes its result, or nothing. Neither callback is
+    /// called once `receiver` is gone.
+    template <typename Result, typename OnDone>
+    void start(Job<Result> job, const QObject* receiver, OnDone onDone, OnFailure onFailure) {
+        enqueue(
+            [job = std::move(job), onDone = std::move(onDone)](Backend& backend) -> Callback {
                 if constexpr (std::is_invocable_v<OnDone>) {
-                    loop.wait(job(workspace));
+                    job(backend);
                     return onDone;
                 } else {
-                    return [onDone, result = loop.wait(job(workspace))] { onDone(result); };
+                    return [onDone, value = job(backend)] { onDone(value); };
                 }
             },
-            onFailure);
+            receiver, std::move(onFailure));
     }
+
+    /// Starts a job that finds the gateway for the test client, and opens the console's own if need be.
+    void reachGateway(const QObject* receiver, std::function<void(const ApiTarget&)> onDone,
+                      OnFailure onFailure);
 
     /// Tries another profile, and stays connected as it is.
     void test(const Profile& profile, const QObject* receiver,
               std::function<void(const QString& findings, bool isWell)> onDone);
 
-    void createWorkspace(OnFailure onFailure);
-    void reachGateway(std::function<void(ApiTarget)> onDone, OnFailure onFailure);
-
-    /// A stream that was stopped is booked a moment later, so this waits briefly for the call to appear.
-    void findCall(const std::string& id, std::function<void(std::optional<CallRecord>)> onDone);
-
 Q_SIGNALS:
     void opened();
-    void snapshotChanged();
+    /// There is a new status, and with it perhaps a result.
+    void updated();
     /// The gateway for applications is serving at `url`, or could not start for `failure`.
     void gatewayOpened(const QString& url, const QString& failure);
 
 private:
     struct Link;
-    using Conclusion = std::function<void()>;
+    using Callback = std::function<void()>;
 
-    void perform(Access access, const QObject* receiver,
-                 std::function<Conclusion(const EventLoop&, Workspace&)> job, OnFailure onFailure);
-    template <typename Job, typename OnDone>
-    void run(Job job, OnDone onDone, OnFailure onFailure);
-    void show(SnapshotPtr snapshot);
+    /// What the job returns is called on the session's own thread.
+    void enqueue(Job<Callback> job, const QObject* receiver, OnFailure onFailure);
+    void publish(const std::shared_ptr<Link>& link, Snapshot snapshot);
+    void show(Snapshot snapshot);
     void leave();
 
     Profile profile_;
-    View view_;
-    SnapshotPtr snapshot_;
-    EventLoop chores_;
+    PageQuery query_;
+    Snapshot snapshot_;
     std::shared_ptr<Link> link_;
+    Mailbox mailbox_;
+    Worker worker_; ///< Last, so that its jobs end before the mailbox does.
 };
 
 } // namespace headgate

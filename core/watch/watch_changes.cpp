@@ -6,13 +6,9 @@
 
 namespace headgate {
 
-bool canRefill(const WatchedKey& key) {
-    return key.kind == WatchKind::TokenBucket ? key.fill().has_value() : key.used.has_value();
-}
-
 Task<> changeWatchedKey(RedisConnection& redis, WatchedKey key, WatchChange change) {
     static const Script script("watch_change");
-    if (change == WatchChange::Refill && !canRefill(key)) {
+    if (change == WatchChange::Refill && !key.canRefill()) {
         throw Error("{} cannot be refilled: {}.", key.key, key.note);
     }
     const QJsonObject order{

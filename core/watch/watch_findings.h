@@ -19,6 +19,9 @@ struct WatchedKey {
     WatchRulePtr rule;
 
     std::optional<double> fill() const;
+
+    /// A bucket can be refilled only to a capacity that is known.
+    bool canRefill() const { return kind == WatchKind::TokenBucket ? fill().has_value() : used.has_value(); }
 };
 
 /// A rule that reads at least one key.
@@ -28,11 +31,12 @@ struct WatchRuleUse {
     WatchLabels labels; ///< Those that all of its keys share.
 };
 
-/// What a snapshot has of other programs' limiter keys.
+/// A refill gives a key its whole capacity and keeps its expiry. A reset deletes it.
+enum class WatchChange { Refill, Reset };
+
+/// What a search for other programs' limiter keys has found.
 struct WatchFindings {
-    std::vector<WatchedKey> keys; ///< The emptiest first.
-    bool hasKeys = false;         ///< Before the filter, and counting those that are only proposed.
-    std::size_t leftOut = 0;
+    bool hasKeys = false; ///< Counting those that are only proposed.
 
     /// The share of the keyspace that has been searched, until all of it has been once.
     std::optional<double> progress;

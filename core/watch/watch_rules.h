@@ -26,7 +26,7 @@ struct WatchLabels {
     bool operator==(const WatchLabels&) const = default;
 };
 
-/// Says how to read some of another program's keys. Its figures are in that program's own unit.
+/// Says how to read some of another program's keys. The figures are in that program's own unit.
 struct WatchRule {
     std::string keys;
     WatchKind kind = WatchKind::TokenBucket;
@@ -50,7 +50,7 @@ struct WatchRule {
 using WatchRules = std::vector<WatchRule>;
 using WatchRulePtr = std::shared_ptr<const WatchRule>;
 
-/// A rule for keys that look like a limiter's, and that no rule reads. It has no capacity.
+/// A rule for keys that look like a limiter's, and that no rule reads. Keys do not tell their capacity.
 struct WatchProposal {
     WatchRule rule;
     std::size_t keyCount = 0;

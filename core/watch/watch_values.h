@@ -8,7 +8,7 @@
 // What other programs store, read without trusting it.
 namespace headgate {
 
-/// It may be infinite, but is never NaN.
+/// The number may be infinite, but is never NaN.
 std::optional<double> storedNumber(const Reply& reply);
 
 struct StoredTime {

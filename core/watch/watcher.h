@@ -8,7 +8,7 @@
 
 namespace headgate {
 
-/// Finds and reads other programs' limiter keys. It only ever reads.
+/// Finds and reads other programs' limiter keys, and never writes.
 ///
 /// Under the preset, keys that are likely a limiter's are followed at once. Under the operator's own rules
 /// they are only proposed, so that a rule that was left out stays out.

@@ -66,10 +66,10 @@ Spread timeCallsToPixels(const Rig& rig, ConsoleDriver& console) {
     std::vector<Duration> delays;
     for (int call = 0; call < 100; ++call) {
         idleFor(std::uniform_int_distribution(0, 100)(random) * 1ms);
-        const std::int64_t before = console.snapshot().headline.today.requests;
+        const std::int64_t before = console.status().headline.today.requests;
         send(rig.through.url.endpoint, {.key = rig.through.key});
         const Stopwatch sinceReply;
-        while (console.snapshot().headline.today.requests == before) {
+        while (console.status().headline.today.requests == before) {
             QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
         }
         console.window().repaint();

@@ -58,14 +58,14 @@ void timeOutage(const char* name, void (RedisProcess::*begin)(), void (RedisProc
     Stopwatch sinceTurn;
     const std::int64_t saidAfter = millisecondsUntil([&] {
         longestStall = std::max(longestStall, std::exchange(sinceTurn, {}).elapsed());
-        return console.snapshot().state == Snapshot::State::Disconnected;
+        return console.status().state == Status::State::Disconnected;
     });
     callers.awaitMore(40, 503);
     callers.stop();
     (server.*end)();
     const Stopwatch back;
     const std::int64_t gatewayAfter = millisecondsUntil([&] { return serving.call().status == 200; });
-    millisecondsUntil([&] { return console.snapshot().state == Snapshot::State::Live; });
+    millisecondsUntil([&] { return console.status().state == Status::State::Live; });
     fmt::print("  Redis {}: the slowest of {} 503s took {} ms; the window said so after {} ms, and its "
                "longest turn took {} ms. "
                "After its return a call passed in {} ms, and the window was live in {} ms\n",

@@ -94,7 +94,7 @@ void benchFrames() {
                    milliseconds(frames.p99));
         if (range == "Last hour") {
             const Spread alone =
-                timeQtChartsAlone(console.snapshot().charts, page->findChild<ui::TimeChart*>()->size());
+                timeQtChartsAlone(console.charts(), page->findChild<ui::TimeChart*>()->size());
             fmt::print("    Its lines alone, given to Qt Charts with a point a second: p50 {:.1f} ms\n",
                        milliseconds(alone.median));
         }

@@ -51,7 +51,7 @@ private:
         Event pause(co_await boost::asio::this_coro::executor);
         for (int tries = 0; tries < (arrivals_.backsOff ? 5 : 1); ++tries) {
             co_await pause.wait(fromSeconds(std::uniform_real_distribution(0.125, 0.25)(random_) *
-                                             (tries == 0 ? 0 : 2 << tries)));
+                                            (tries == 0 ? 0 : 2 << tries)));
             auto connection = co_await upstream_.connect(1min);
             co_await upstream_.post(*connection, chatDialect, "", headers, body, 2min);
             co_await connection->awaitResponse();

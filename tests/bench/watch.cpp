@@ -29,7 +29,8 @@ void benchWatching() {
     redis.call("SLOWLOG", "RESET");
     ConsoleDriver console;
     const auto found = [&] {
-        return console.snapshot().watch.keys.size() + console.snapshot().watch.leftOut;
+        return console.result<BucketsResult>().buckets.watched.size() +
+               console.result<BucketsResult>().buckets.leftOut;
     };
     const auto await = [](const auto& condition) {
         if (!QTest::qWaitFor(condition, 3 * ConsoleDriver::patienceMs)) {
@@ -40,7 +41,7 @@ void benchWatching() {
     console.open(ConsoleDriver::profileFor(redis));
     await([&] { return found() > 0; });
     fmt::print("Watching among a million keys: the first {} after {} ms, with {:.0f}% searched\n", found(),
-               toMilliseconds(clock.elapsed()), console.snapshot().watch.progress.value_or(1) * 100);
+               toMilliseconds(clock.elapsed()), console.status().watch.progress.value_or(1) * 100);
     await([&] { return found() == watchedKeys; });
     fmt::print("  all {} after {:.1f} s\n", watchedKeys, toSeconds(clock.elapsed()));
 

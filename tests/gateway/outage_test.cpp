@@ -105,7 +105,7 @@ private Q_SLOTS:
         QCOMPARE(rig.send().status, 503);
         rig.redis.apply(policy);
         QTRY_COMPARE(rig.redis.buckets({}).front().used.money(), usd("0.00024"));
-        const SnapshotPtr seen = look(rig.redis.address());
+        const StatusPtr seen = look(rig.redis.address()).status;
         QVERIFY(seen->alerts.at(0).isGrave);
         CHECK_CONTAINS(seen->alerts.at(0).message, "Redis lost writes");
         CHECK_CONTAINS(rig.redis.wait(readAudit(rig.redis.workspace())).front().summary, "Redis lost writes");

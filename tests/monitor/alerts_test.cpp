@@ -1,5 +1,5 @@
 #include "core/admin/operations.h"
-#include "core/monitor/alert_sender.h"
+#include "core/alerts/alert_sender.h"
 #include "tests/support/check.h"
 #include "tests/support/look.h"
 #include "tests/support/test_limiter.h"
@@ -54,8 +54,8 @@ class AlertsTest : public QObject {
 
     std::string alerts() {
         std::vector<std::string> messages;
-        const SnapshotPtr snapshot = look(redis_->address(), {.showsCharts = false});
-        for (const ActiveAlert& alert : snapshot->alerts) {
+        const StatusPtr status = look(redis_->address()).status;
+        for (const ActiveAlert& alert : status->alerts) {
             messages.push_back(alert.message);
         }
         return joined(messages, " ");

@@ -65,10 +65,10 @@ private Q_SLOTS:
         for (const Duration range : std::initializer_list<Duration>{15min + 3min, 1h, 24h, 7 * 24h}) {
             for (const auto& [grouping, name] :
                  {std::pair(Grouping::ByModel, "m"), std::pair(Grouping::ByUser, "alice")}) {
-                const SnapshotPtr snapshot =
-                    look(redis_->address(), {.range = {.length = range}, .grouping = grouping});
+                const Charts charts =
+                    chartsOf(redis_->address(), {.range = {.length = range}, .grouping = grouping});
                 int checked = 0;
-                for (const ChartPoint& point : pointsOf(snapshot->charts.requests, name)) {
+                for (const ChartPoint& point : pointsOf(charts.requests, name)) {
                     if (point.at >= at("2027-04-01T00:00:00Z")) {
                         QVERIFY2(std::abs(point.value.value_or(0) - 30) <= 1.01,
                                  fmt::format("{} at {} over {}", point.value.value_or(-1),
@@ -78,16 +78,17 @@ private Q_SLOTS:
                     }
                 }
                 QVERIFY(checked > 0);
-                QCOMPARE(lastOf(snapshot->charts.spend, name),
+                QCOMPARE(lastOf(charts.spend, name),
                          (range > 24h ? redis_->usage({}, {2027, 3, 31}, {2027, 4, 1}).at(0).totals
                                       : redis_->today())
                              .spent.dollars());
             }
         }
-        const SnapshotPtr snapshot = look(redis_->address());
-        QCOMPARE(snapshot->headline.lastMinute.requests, 30);
-        QCOMPARE(lastOf(snapshot->charts.tokens, "m"), 30'000);
-        QCOMPARE(snapshot->headline.today.spent, usd("0.51"));
+        const Charts charts = chartsOf(redis_->address());
+        const Headline headline = look(redis_->address()).status->headline;
+        QCOMPARE(headline.lastMinute.requests, 30);
+        QCOMPARE(lastOf(charts.tokens, "m"), 30'000);
+        QCOMPARE(headline.today.spent, usd("0.51"));
     }
 
     void timeWithoutAGatewayIsAGap() {
@@ -96,7 +97,7 @@ private Q_SLOTS:
         steadyTraffic(limiter, 1min);
         redis_->advance(5min);
         steadyTraffic(limiter, 20s);
-        const std::vector<ChartPoint> points = pointsOf(look(redis_->address())->charts.requests, "m");
+        const std::vector<ChartPoint> points = pointsOf(chartsOf(redis_->address()).requests, "m");
         QCOMPARE(std::ranges::count_if(points, [](const ChartPoint& point) { return !point.value; }), 1);
         QCOMPARE(points.back().value.value_or(0), 10);
     }
@@ -109,11 +110,11 @@ private Q_SLOTS:
         for (int number = 1; number <= 30; ++number) {
             limiter.calls(number, {.user = fmt::format("user-{:02}", number), .input = 1000});
         }
-        const SnapshotPtr snapshot = look(redis_->address(), {.grouping = Grouping::ByUser});
-        QCOMPARE(snapshot->charts.requests.size(), 9U);
-        QCOMPARE(snapshot->charts.requests.front().name, "user-23");
-        QCOMPARE(lastOf(snapshot->charts.requests, "user-30"), 30);
-        QCOMPARE(lastOf(snapshot->charts.requests, ""), 22 * 23 / 2);
+        const Charts charts = chartsOf(redis_->address(), {.grouping = Grouping::ByUser});
+        QCOMPARE(charts.requests.size(), 9U);
+        QCOMPARE(charts.requests.front().name, "user-23");
+        QCOMPARE(lastOf(charts.requests, "user-30"), 30);
+        QCOMPARE(lastOf(charts.requests, ""), 22 * 23 / 2);
     }
 
     void aCorrectedCallIsChartedOnceAtItsLastCost() {
@@ -125,8 +126,8 @@ private Q_SLOTS:
         limiter.settle(lost, {.input = 5'000'000}, Outcome::Unconfirmed);
         const auto charted = [&] {
             redis_->advance(5s);
-            const View view{.range = {.length = 5min}, .calls = {user("alice")}};
-            const Charts charts = look(redis_->address(), view)->charts;
+            const ChartQuery query{.range = {.length = 5min}, .subject = user("alice")};
+            const Charts charts = chartsOf(redis_->address(), query);
             return std::pair(std::round(lastOf(charts.requests, "m")), lastOf(charts.spend, "m"));
         };
         QCOMPARE(charted(), std::pair(2.0, 8.0));
@@ -138,8 +139,8 @@ private Q_SLOTS:
     void watchedKeysAreChartedForTheRangeThatWasDragged() {
         redis_->call("SET", "rate_limit:ann", "15", "EX", "600");
         const Instant end = redis_->time() - 5min;
-        const View view{.range = {.kind = TimeRange::Kind::Fixed, .length = 1min, .end = end}};
-        const Charts charts = look(redis_->address(), view)->charts;
+        const ChartQuery query{.range = {.kind = TimeRange::Kind::Fixed, .length = 1min, .end = end}};
+        const Charts charts = chartsOf(redis_->address(), query);
         QCOMPARE(charts.from, end - 1min);
         QCOMPARE(charts.to, end);
     }
@@ -149,7 +150,7 @@ private Q_SLOTS:
         redis_->apply(withModels("limits: [{usd: 1.8, per: day}]"));
         TestLimiter limiter(*redis_);
         steadyTraffic(limiter, 10min);
-        const Headline headline = look(redis_->address())->headline;
+        const Headline headline = look(redis_->address()).status->headline;
         const Instant runsOut = headline.dailyBudget.value_or(BucketStatus()).runsOutAt.value_or(Instant());
         QCOMPARE(instantText(std::chrono::round<std::chrono::seconds>(runsOut)), "2027-03-10T13:00:00Z");
         QCOMPARE(headline.topSpender, "alice");
@@ -165,15 +166,16 @@ private Q_SLOTS:
         WorkspaceAddress viewer = redis_->address();
         viewer.redis = redis_->addViewer();
         const std::int64_t writes = redis_->writes();
-        const SnapshotPtr snapshot = look(viewer, {.showsAllUsers = true});
-        QCOMPARE(snapshot->problem, "");
-        QCOMPARE(snapshot->buckets.size(), 2U);
-        QCOMPARE(snapshot->buckets.front().reading.used.count, 2);
-        QCOMPARE(snapshot->watch.keys.size(), 1U);
+        const Snapshot snapshot = look(viewer, BucketsQuery());
+        QCOMPARE(snapshot.status->problem, "");
+        const BucketList buckets = snapshot.result<BucketsResult>()->buckets;
+        QCOMPARE(buckets.own.size(), 2U);
+        QCOMPARE(buckets.own.front().reading.used.count, 2);
+        QCOMPARE(buckets.watched.size(), 1U);
         QCOMPARE(redis_->writes(), writes);
 
         redis_->call("ACL", "SETUSER", "viewer", "-eval_ro", "-evalsha_ro");
-        QCOMPARE(look(viewer)->state, Snapshot::State::Denied);
+        QCOMPARE(look(viewer).status->state, Status::State::Denied);
     }
 
     void readsTheThreeLayoutsAsOfNow() {

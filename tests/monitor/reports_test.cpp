@@ -84,11 +84,11 @@ private Q_SLOTS:
         QFETCH(const QDate, from);
         QFETCH(const QDate, to);
         const TimeRange range{static_cast<TimeRange::Kind>(kind), days * 24h};
-        const ChartLines byModel = look(redis_->address(), {range})->charts.spend;
+        const ChartLines byModel = chartsOf(redis_->address(), {range}).spend;
         QVERIFY(endOf(byModel, "n") > Money());
         QCOMPARE(endOf(byModel, "n"), ledger(Dimension::Model, "n", from, to));
         QCOMPARE(endOf(byModel), ledger(Dimension::Model, "", from, to));
-        const ChartLines byUser = look(redis_->address(), {range, Grouping::ByUser})->charts.spend;
+        const ChartLines byUser = chartsOf(redis_->address(), {range, Grouping::ByUser}).spend;
         QCOMPARE(byUser.size(), 9U);
         QCOMPARE(endOf(byUser, byUser.front().name), ledger(Dimension::User, byUser.front().name, from, to));
         QCOMPARE(endOf(byUser), endOf(byModel));
@@ -105,9 +105,8 @@ private Q_SLOTS:
                 for (const auto& [length, source] :
                      {std::pair(6h, Charts::Source::Journal), {7 * 24h, Charts::Source::Days}}) {
                     const Charts charts =
-                        look(redis_->address(),
-                             {.range = {.length = length}, .grouping = grouping, .calls = {subject}})
-                            ->charts;
+                        chartsOf(redis_->address(),
+                                 {.range = {.length = length}, .grouping = grouping, .subject = subject});
                     QCOMPARE(charts.source, source);
                     QCOMPARE(endOf(charts.spend), expected);
                 }
@@ -117,7 +116,7 @@ private Q_SLOTS:
 
     void aZoomShowsItsOwnStretchOfTime() {
         const TimeRange range{TimeRange::Kind::Fixed, 1h, at("2027-03-31T15:30:00Z")};
-        const Charts charts = look(redis_->address(), {range})->charts;
+        const Charts charts = chartsOf(redis_->address(), {range});
         QCOMPARE(charts.to - charts.from, 1h);
         QVERIFY(charts.requests.front().points.back().at <= range.end &&
                 charts.requests.front().points.size() > 5);
@@ -128,17 +127,16 @@ private Q_SLOTS:
         const Ticket refused = limiter_->admit({"u2"});
         redis_->wait(limiter_->limiter().book(refused.request, Outcome::Refused, "m",
                                               {.limit = refused.verdict.obstacle.text()}));
-        const SnapshotPtr snapshot =
-            look(redis_->address(),
-                 {.showsJournalCharts = true, .calls = {.outcome = Outcome::Refused}, .showsCalls = true});
-        QCOMPARE(snapshot->charts.refusals.at(0).name, "user u2: 9 requests per day");
-        QVERIFY(snapshot->charts.refusals.at(0).points.back().value > 0.8);
-        QCOMPARE(snapshot->calls.size(), 1U);
+        const Charts charts = chartsOf(redis_->address(), {.needsJournal = true});
+        QCOMPARE(charts.refusals.at(0).name, "user u2: 9 requests per day");
+        QVERIFY(charts.refusals.at(0).points.back().value > 0.8);
+        const Snapshot listed = look(redis_->address(), CallsQuery{{.outcome = Outcome::Refused}});
+        QCOMPARE(listed.result<CallsResult>()->list.calls.size(), 1U);
     }
 
     void usersAreListedAsTheLedgerHasThem() {
         const auto list = [&](const UserQuery& query) {
-            return look(redis_->address(), {.showsCharts = false, .users = query})->users;
+            return look(redis_->address(), UsersQuery{query}).result<UsersResult>()->list;
         };
         const UserList lastMonth = list({UserQuery::Period::LastMonth});
         const std::vector<UsageRow> usage = redis_->usage({Dimension::User}, {2027, 3, 1}, {2027, 3, 31});

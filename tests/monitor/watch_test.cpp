@@ -1,7 +1,7 @@
-#include "core/monitor/watch_monitor.h"
 #include "core/watch/watch_adoption.h"
 #include "core/watch/watch_changes.h"
 #include "tests/support/check.h"
+#include "tests/support/look.h"
 #include "tests/support/program.h"
 #include "tests/support/test_redis.h"
 
@@ -83,14 +83,11 @@ private Q_SLOTS:
 
     void keysAreChartedBesideAWorkspaceOnRequest() {
         redis_->call("SET", "rate_limit:ann", "15", "EX", "600");
-        WatchMonitor monitor(redis_->workspace().redis(), presetWatchRules());
-        Snapshot snapshot{.state = Snapshot::State::Live, .at = now_, .charts = {now_ - 15min, now_}};
-        const View byModel;
-        redis_->wait(monitor.read(snapshot, byModel));
-        QVERIFY(!snapshot.watch.hasKeys);
-        const View byKey{.grouping = Grouping::ByWatchedKey};
-        redis_->wait(monitor.read(snapshot, byKey));
-        QCOMPARE(snapshot.charts.fill.at(0).points.back().value, 0.5);
+        redis_->apply(withModels(""));
+        QVERIFY(!look(redis_->address(), OverviewQuery()).status->watch.hasKeys);
+        QCOMPARE(
+            chartsOf(redis_->address(), {.grouping = Grouping::ByWatchedKey}).fill.at(0).points.back().value,
+            0.5);
     }
 
     void anAdoptedBucketKeepsItsRateAndBurst() {

@@ -80,8 +80,8 @@ private Q_SLOTS:
         asOperator.wait(resetBuckets(asOperator.workspace(), {}, {}));
         asOperator.wait(block(asOperator.workspace(), {user("bob")}, {}));
         TestRedis asViewer(userAsDocumented(server, "viewer"));
-        QCOMPARE(look(asViewer.address())->headline.today.requests, 2);
-        QCOMPARE(look(asOperator.address())->state, Snapshot::State::Live);
+        QCOMPARE(look(asViewer.address()).status->headline.today.requests, 2);
+        QCOMPARE(look(asOperator.address()).status->state, Status::State::Live);
         QBuffer backup;
         backup.open(QIODevice::ReadWrite);
         asViewer.wait(backUp(asViewer.workspace(), backup));

@@ -8,22 +8,27 @@
 namespace headgate::test {
 
 /// The first snapshot of a monitor that has just connected, as a console on another machine would get it.
-inline SnapshotPtr look(const WorkspaceAddress& address, const View& view = {}) {
+inline Snapshot look(const WorkspaceAddress& address, const PageQuery& query = {}) {
     const EventLoop loop;
-    std::promise<SnapshotPtr> first;
+    std::promise<Snapshot> first;
     Monitor monitor(loop.executor(), address, presetWatchRules(),
-                    [&, done = false](const SnapshotPtr& snapshot) mutable {
+                    [&, done = false](const Snapshot& snapshot) mutable {
                         if (!std::exchange(done, true)) {
                             first.set_value(snapshot);
                         }
                     });
     loop.post([&] {
-        monitor.setView(view);
+        monitor.setQuery(query);
         monitor.start();
     });
-    SnapshotPtr snapshot = first.get_future().get();
+    Snapshot snapshot = first.get_future().get();
     loop.wait(monitor.stop());
     return snapshot;
+}
+
+/// The Overview's charts, likewise.
+inline Charts chartsOf(const WorkspaceAddress& address, const ChartQuery& query = {}) {
+    return *look(address, OverviewQuery{query}).result<OverviewResult>()->charts;
 }
 
 } // namespace headgate::test

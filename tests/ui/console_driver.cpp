@@ -49,8 +49,7 @@ void ConsoleDriver::open(const Profile& profile) {
 }
 
 void ConsoleDriver::awaitConnection() {
-    if (!QTest::qWaitFor([this] { return snapshot().state != Snapshot::State::Connecting; },
-                         3 * patienceMs)) {
+    if (!QTest::qWaitFor([this] { return status().state != Status::State::Connecting; }, 3 * patienceMs)) {
         throw Error("The console is still connecting.");
     }
 }

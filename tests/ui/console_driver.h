@@ -26,7 +26,20 @@ public:
     void restart();
 
     ui::MainWindow& window() { return *window_; }
-    const Snapshot& snapshot() { return *window_->session().snapshot(); }
+    const Status& status() { return *window_->session().status(); }
+
+    /// An empty one, until the page has had its first.
+    template <typename Result>
+    Result result() {
+        const auto latest = window_->session().result<Result>();
+        return latest ? *latest : Result();
+    }
+
+    /// The Overview's.
+    Charts charts() {
+        const ChartsPtr latest = result<OverviewResult>().charts;
+        return latest ? *latest : Charts();
+    }
 
     /// The visible widgets of this accessible name, from the top of the window down.
     template <typename Widget = QWidget>

@@ -59,7 +59,7 @@ private Q_SLOTS:
         QCOMPARE(console.chart("Requests per minute"), (Values{{"bob", 3}}));
         console.click("Pause");
         rig.send({bob});
-        QTRY_COMPARE(console.snapshot().headline.today.requests, 8);
+        QTRY_COMPARE(console.status().headline.today.requests, 8);
         QCOMPARE(console.chart("Requests per minute"), (Values{{"bob", 3}}));
         console.click("Pause");
         QTRY_COMPARE(console.chart("Requests per minute"), (Values{{"bob", 4}}));
@@ -230,7 +230,7 @@ private Q_SLOTS:
         console.open(remote);
         console.click("Test client");
         console.sendPrompt("<img src='x'>");
-        QTRY_COMPARE(console.snapshot().headline.waiting, 1);
+        QTRY_COMPARE(console.status().headline.waiting, 1);
         CHECK_SHOWS(console, "Number 1 in the queue");
         rig.relay.release();
         CHECK_SHOWS(console, "For everyone: 1 concurrent call");
@@ -335,7 +335,7 @@ private Q_SLOTS:
         QCOMPARE(redis.call("DBSIZE").integer, 1);
 
         console.click("Create a workspace");
-        QTRY_COMPARE(console.snapshot().state, Snapshot::State::Live);
+        QTRY_COMPARE(console.status().state, Status::State::Live);
     }
 };
 

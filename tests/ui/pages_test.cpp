@@ -179,7 +179,7 @@ private Q_SLOTS:
         QTRY_COMPARE(tableRow(users, "alice", 5), "alice | free | – | 2 | 1");
         console.command("Pause the charts");
         rig_->send();
-        QTRY_COMPARE(console.snapshot().headline.today.refused, 2);
+        QTRY_COMPARE(console.status().headline.today.refused, 2);
         QCOMPARE(tableRow(users, "alice", 5), "alice | free | – | 2 | 1");
         console.click("Calls");
         CHECK_CONTAINS(failureOf([&] { console.command("Pause the charts"); }), "is not offered");
@@ -294,10 +294,10 @@ private Q_SLOTS:
         auto* chart = console.find<ui::TimeChart>("Spend today");
         QTest::mousePress(chart, Qt::LeftButton, {}, {chart->width() / 2, 20});
         QTest::mouseRelease(chart, Qt::LeftButton, {}, {chart->width(), 20});
-        QTRY_COMPARE(console.snapshot().view.range.kind, TimeRange::Kind::Fixed);
-        QVERIFY(console.snapshot().view.range.length < 9min);
+        QTRY_COMPARE(console.result<OverviewResult>().query.charts.range.kind, TimeRange::Kind::Fixed);
+        QVERIFY(console.result<OverviewResult>().query.charts.range.length < 9min);
         console.click("Zoom out");
-        QTRY_VERIFY(console.snapshot().view.range == TimeRange());
+        QTRY_VERIFY(console.result<OverviewResult>().query.charts.range == TimeRange());
     }
 
     void anAlertIsABannerOnEveryPageAndIsRaisedOnce() {
@@ -317,7 +317,7 @@ private Q_SLOTS:
         TestGateway& rig = rig_.emplace(withModels("limits: [{usd: 1, per: day}]"));
         ConsoleDriver& console = console_.emplace();
         console.open(ConsoleDriver::profileFor(rig.redis));
-        QTRY_VERIFY(!console.snapshot().charts.fill.empty());
+        QTRY_VERIFY(!console.charts().fill.empty());
         rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.usage.input = 50'000'000; });
         rig.send();
         CHECK_SHOWS(console, "The daily budget is refusing paid calls. alice has spent 100%");
@@ -385,7 +385,7 @@ private Q_SLOTS:
         console.open(viewer);
         CHECK_SHOWS(console, "A budget is 0% used");
         console.choose("Time range", "This month");
-        QTRY_COMPARE(console.snapshot().charts.spendSource, Charts::Source::Days);
+        QTRY_COMPARE(console.charts().spendSource, Charts::Source::Days);
         for (const auto& [page, row, shown] : {std::tuple("Buckets", "alice", "Buckets: 3."),
                                                {"Users", "alice", "· made"},
                                                {"Models", "n", "A million tokens: $2,000 in"}}) {
@@ -402,7 +402,7 @@ private Q_SLOTS:
             console.click(page);
             CHECK_SHOWS(console, shown);
         }
-        QCOMPARE(console.snapshot().state, Snapshot::State::Live);
+        QCOMPARE(console.status().state, Status::State::Live);
         QCOMPARE(rig_->redis.writes(), writes);
         QVERIFY(rig_->redis.call("ACL", "LOG").items.empty());
     }

@@ -70,7 +70,8 @@ private Q_SLOTS:
         CHECK_SHOWS(console, "Released $5.00 from 2 calls.");
         QCOMPARE(unconfirmedUsers(), "");
         QCOMPARE(rig_->redis.usage({}, QDate::currentDate().addDays(-9)).at(0).totals.spent, Money());
-        QTRY_COMPARE_WITH_TIMEOUT(console.snapshot().unconfirmed, Money(), ConsoleDriver::patienceMs);
+        QTRY_COMPARE_WITH_TIMEOUT(console.result<OverviewResult>().unconfirmed, Money(),
+                                  ConsoleDriver::patienceMs);
         QVERIFY(console.all("$5.00 unconfirmed").isEmpty() && console.all("$0.00 unconfirmed").isEmpty());
     }
 

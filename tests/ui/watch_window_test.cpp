@@ -39,7 +39,7 @@ private Q_SLOTS:
         console.type("Capacity of quota:{user}", "9");
         dialog->importFrom(folder.filePath("rules.yaml"));
         console.click("Save rules");
-        QTRY_COMPARE(console.snapshot().watch.keys.at(0).fill(), 0.25);
+        QTRY_COMPARE(console.result<BucketsResult>().buckets.watched.at(0).fill(), 0.25);
 
         console.click("Adopt…");
         console.choose("Unit of quota:{user}", "requests");
@@ -72,8 +72,8 @@ private Q_SLOTS:
         ConsoleDriver console;
         console.open(profile);
         selectFirstRow(console);
-        const Instant selectedAt = console.snapshot().at;
-        QTRY_VERIFY(console.snapshot().at > selectedAt);
+        const Instant selectedAt = console.status().at;
+        QTRY_VERIFY(console.status().at > selectedAt);
         for (const char* name : {"Refill key…", "Reset key…", "Adopt…"}) {
             QVERIFY(!console.find(name)->isEnabled());
         }

@@ -39,13 +39,14 @@ private Q_SLOTS:
         ConsoleDriver console;
         openLast(console);
         CHECK_SHOWS(console, "Demo, all simulated");
-        const Snapshot first = console.snapshot();
-        const auto fill = std::ranges::find(first.charts.fill, "gpt-4.1", &ChartLine::name)->points;
+        const Status first = console.status();
+        const Charts charts = console.charts();
+        const auto fill = std::ranges::find(charts.fill, "gpt-4.1", &ChartLine::name)->points;
         QVERIFY(fill.size() > 200);
         QVERIFY(fill.front().value > 0.8 && fill.back().value < 0.25);
         QCOMPARE(first.headline.topSpender, "nightly-etl");
         QVERIFY(first.headline.lastMinute.refused > 0 && first.headline.lastMinute.failed > 0);
-        QTRY_VERIFY(console.snapshot().headline.inFlight > 0);
+        QTRY_VERIFY(console.status().headline.inFlight > 0);
 
         console.click("Test client");
         console.sendPrompt("Hello");
@@ -111,14 +112,14 @@ private Q_SLOTS:
         first.type("Amount", "7");
         first.click("Apply");
         const auto budget = [&] {
-            const RulesPtr& rules = second->session().snapshot()->rules;
+            const RulesPtr& rules = second->session().status()->rules;
             return rules ? rules->policy->limits.front().text() : "";
         };
         QTRY_COMPARE(budget(), "$7 per day");
         first.restart();
         const Instant left = systemNow();
-        QTRY_VERIFY(second->session().snapshot()->at > left + 300ms);
-        QCOMPARE(second->session().snapshot()->state, Snapshot::State::Live);
+        QTRY_VERIFY(second->session().status()->at > left + 300ms);
+        QCOMPARE(second->session().status()->state, Status::State::Live);
     }
 
     void aLossIsABannerThatLeadsToTheDoctorsFindings() {
@@ -170,7 +171,7 @@ private Q_SLOTS:
         redis.call("CLIENT", "KILL", "LADDR", endpoint.text());
         CHECK_SHOWS(console, "old, and the console keeps trying. Cannot reach Redis");
         redis.call("CONFIG", "SET", "port", std::to_string(endpoint.port));
-        QTRY_COMPARE(console.snapshot().state, Snapshot::State::Live);
+        QTRY_COMPARE(console.status().state, Status::State::Live);
         console.click("Apply");
         CHECK_SHOWS(console, "Applied as version 2");
     }

@@ -11,7 +11,7 @@ QString figure(std::optional<double> number) {
 
 } // namespace
 
-BucketRow BucketRow::of(const BucketStatus& bucket, const Snapshot& snapshot) {
+BucketRow BucketRow::of(const BucketStatus& bucket, const Status& status) {
     const BucketReading& reading = bucket.reading;
     const Tone calmTone = bucket.runsOutAt ? Tone::Near : Tone::Plain;
     return {
@@ -29,9 +29,9 @@ BucketRow BucketRow::of(const BucketStatus& bucket, const Snapshot& snapshot) {
         .waiting = reading.waitingSince
                        ? Format::tr("%1 · %2").arg(
                              Format::count(reading.waiting),
-                             Format::duration(std::max(snapshot.at - *reading.waitingSince, Duration())))
+                             Format::duration(std::max(status.at - *reading.waitingSince, Duration())))
                        : QString(),
-        .outlook = Format::outlook(bucket, snapshot),
+        .outlook = Format::outlook(bucket, status),
         .outlookTone = bucket.isRefusing ? Tone::Over : calmTone,
         .owner = reading.owner,
         .reading = reading};
@@ -59,15 +59,15 @@ BucketRow BucketRow::of(const WatchedKey& key) {
     return row;
 }
 
-std::vector<BucketRow> tightestRows(const Snapshot& snapshot, std::size_t most) {
+std::vector<BucketRow> tightestRows(const Status& status, const BucketList& buckets, std::size_t most) {
     std::vector<BucketRow> rows;
-    for (const BucketStatus& bucket : snapshot.buckets) {
+    for (const BucketStatus& bucket : buckets.own) {
         if (rows.size() < most && bucket.reading.limit.mode == Mode::Enforce) {
-            rows.push_back(BucketRow::of(bucket, snapshot));
+            rows.push_back(BucketRow::of(bucket, status));
         }
     }
-    for (const WatchedKey& key : snapshot.watch.keys) {
-        if (rows.size() < most && !snapshot.rules && key.fill()) {
+    for (const WatchedKey& key : buckets.watched) {
+        if (rows.size() < most && !status.rules && key.fill()) {
             rows.push_back(BucketRow::of(key));
         }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/monitor/bucket_list.h"
 #include "ui/widgets/gauge.h"
 
 namespace headgate::ui {
@@ -22,11 +23,11 @@ struct BucketRow {
     std::optional<Owner> owner;
     std::optional<BucketReading> reading;
 
-    static BucketRow of(const BucketStatus& bucket, const Snapshot& snapshot);
+    static BucketRow of(const BucketStatus& bucket, const Status& status);
     static BucketRow of(const WatchedKey& key);
 };
 
 /// The enforced buckets with the least left, or the watched keys where there is no workspace.
-std::vector<BucketRow> tightestRows(const Snapshot& snapshot, std::size_t most);
+std::vector<BucketRow> tightestRows(const Status& status, const BucketList& buckets, std::size_t most);
 
 } // namespace headgate::ui

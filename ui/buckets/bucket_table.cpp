@@ -102,12 +102,12 @@ const BucketRow* BucketTable::selectedBucket() const {
     return selectedRow() < 0 ? nullptr : &rows_->at(static_cast<std::size_t>(selectedRow()));
 }
 
-void BucketTable::present(const Snapshot& snapshot) {
+void BucketTable::present(const Status& status, const BucketList& buckets) {
     std::vector<BucketRow> fresh;
-    for (const BucketStatus& bucket : snapshot.buckets) {
-        fresh.push_back(BucketRow::of(bucket, snapshot));
+    for (const BucketStatus& bucket : buckets.own) {
+        fresh.push_back(BucketRow::of(bucket, status));
     }
-    for (const WatchedKey& key : snapshot.watch.keys) {
+    for (const WatchedKey& key : buckets.watched) {
         fresh.push_back(BucketRow::of(key));
     }
     sparklines_.note(fresh);

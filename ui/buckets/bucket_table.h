@@ -5,14 +5,14 @@
 
 namespace headgate::ui {
 
-/// Every bucket of a snapshot. New figures never move a row while the table is in use; only sorting does.
+/// A list of buckets. New figures never move a row while the table is in use; only sorting does.
 class BucketTable : public DataTable {
     Q_OBJECT
 
 public:
     BucketTable();
 
-    void present(const Snapshot& snapshot);
+    void present(const Status& status, const BucketList& buckets);
 
     /// Null if none is.
     const BucketRow* selectedBucket() const;

@@ -29,9 +29,13 @@ BucketsPage::BucketsPage(Session& session, PolicyDraft& draft)
     content()->addWidget(watch_);
     offerCommands();
 
-    connect(search_, &QLineEdit::textChanged, this, &Page::viewChanged);
+    connect(search_, &QLineEdit::textChanged, this, &Page::queryChanged);
     connect(table_, &DataTable::activated, edit_, &QAction::trigger);
     connect(table_, &DataTable::selectionMoved, this, &BucketsPage::offerCommands);
+    connect(&session, &Session::opened, this, [this] {
+        shown_ = std::make_shared<const BucketsResult>();
+        table_->present({}, {});
+    });
     connect(watch_, &WatchTools::rulesChanged, this, &BucketsPage::rulesChanged);
     connect(watch_, &WatchTools::limitDrafted, this, &Page::limitsRequested);
 }
@@ -59,32 +63,37 @@ void BucketsPage::offerCommands() {
     refill_->setEnabled(canChange);
     grant_->setEnabled(canChange && !chosen->reading->isAdaptive &&
                        chosen->reading->limit.mode == Mode::Enforce);
-    watch_->present(*session().snapshot(), chosen == nullptr || isOurs ? "" : chosen->subject.toStdString());
+    const std::vector<WatchedKey>& keys = shown_->buckets.watched;
+    const auto key = chosen == nullptr || isOurs
+                         ? keys.end()
+                         : std::ranges::find(keys, chosen->subject.toStdString(), &WatchedKey::key);
+    watch_->present(session().status()->watch, key == keys.end() ? nullptr : &*key);
 }
 
-void BucketsPage::describe(View& view) const {
-    view.showsCharts = false;
-    view.showsAllUsers = true;
-    view.bucketFilter = search_->text().trimmed().toStdString();
+PageQuery BucketsPage::query() const {
+    return BucketsQuery{search_->text().trimmed().toStdString()};
 }
 
-void BucketsPage::present(const Snapshot& snapshot) {
-    table_->present(snapshot);
+void BucketsPage::present(const Status& status) {
+    const auto result = session().result<BucketsResult>();
+    if (!result) {
+        return;
+    }
+    shown_ = result;
+    table_->present(status, result->buckets);
     table_->setEmptyText(
         search_->text().isEmpty()
             ? tr("There are no buckets, because no limit applies. Add one under Limits & budgets.")
             : tr("No bucket matches the search."));
-    summary_->setText(summary(snapshot));
+    summary_->setText(summary(result->buckets));
     offerCommands();
 }
 
-QString BucketsPage::summary(const Snapshot& snapshot) {
-    const std::size_t leftOut = snapshot.bucketsLeftOut + snapshot.watch.leftOut;
-    return tr("Buckets: %1.")
-               .arg(Format::count(std::ssize(snapshot.buckets) + std::ssize(snapshot.watch.keys))) +
-           (leftOut > 0 ? tr(" %1 fuller ones are left out; search finds them.")
-                              .arg(Format::count(static_cast<double>(leftOut)))
-                        : QString());
+QString BucketsPage::summary(const BucketList& buckets) {
+    return tr("Buckets: %1.").arg(Format::count(std::ssize(buckets.own) + std::ssize(buckets.watched))) +
+           (buckets.leftOut > 0 ? tr(" %1 fuller ones are left out; search finds them.")
+                                      .arg(Format::count(static_cast<double>(buckets.leftOut)))
+                                : QString());
 }
 
 } // namespace headgate::ui

@@ -13,21 +13,21 @@ class BucketsPage : public Page {
 public:
     BucketsPage(Session& session, PolicyDraft& draft);
 
-    void describe(View& view) const override;
+    PageQuery query() const override;
 
 Q_SIGNALS:
     /// The session's profile has new rules for watched keys.
     void rulesChanged();
 
 protected:
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
     bool needsWorkspace() const override { return false; }
 
 private:
     QAction* addBucketCommand(const QString& caption, const QString& title,
                               std::function<void(const BucketReading&)> action);
     void offerCommands();
-    static QString summary(const Snapshot& snapshot);
+    static QString summary(const BucketList& buckets);
 
     QLineEdit* search_ = lineEdit(tr("Search buckets"), tr("Search"));
     BucketTable* table_ = new BucketTable;
@@ -37,6 +37,7 @@ private:
     QAction* grant_ = nullptr;
     QAction* enforce_ = nullptr;
     QAction* edit_ = nullptr;
+    std::shared_ptr<const BucketsResult> shown_ = std::make_shared<const BucketsResult>();
 };
 
 } // namespace headgate::ui

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/net/sync.h"
+#include "core/base/time.h"
 #include "ui/buckets/bucket_row.h"
 
 #include <QHash>

@@ -162,9 +162,10 @@ void CallStoryPanel::addLink(const QString& caption, std::function<void()> actio
     connect(link, &QPushButton::clicked, this, std::move(action));
 }
 
-void CallStoryPanel::showLimits(const Snapshot& snapshot, const std::string& user, const std::string& model) {
+void CallStoryPanel::showLimits(const std::string& user, const std::vector<const BucketStatus*>& buckets) {
     std::vector<FactList::Fact> facts;
-    for (const BucketStatus* bucket : snapshot.bucketsFor(user, model)) {
+    facts.reserve(buckets.size());
+    for (const BucketStatus* bucket : buckets) {
         facts.push_back(FactList::Fact::of(*bucket));
     }
     limits_->setHeading(facts.empty() ? tr("No limit applies to %1").arg(text(user))

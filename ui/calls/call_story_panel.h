@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ledger/journal.h"
+#include "core/monitor/bucket_list.h"
 #include "ui/widgets/fact_list.h"
 
 namespace headgate::ui {
@@ -23,7 +23,7 @@ public:
     void hideLimits() { limits_->hide(); }
 
     /// `model` may be empty.
-    void showLimits(const Snapshot& snapshot, const std::string& user, const std::string& model);
+    void showLimits(const std::string& user, const std::vector<const BucketStatus*>& buckets);
 
 private:
     void addStep(Tone tone, const QString& title, const QString& detail);

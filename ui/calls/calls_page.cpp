@@ -9,10 +9,10 @@ namespace {
 
 enum class CallField { Time, User, Model, Outcome, Waited, Tokens, Cost, Id };
 
-Cell cellOf(const CallRecord& call, CallField field, const Snapshot& snapshot) {
+Cell cellOf(const CallRecord& call, CallField field, const Status& status) {
     switch (field) {
     case CallField::Time:
-        return {Format::moment(call.endedAt, snapshot), text(instantText(call.endedAt))};
+        return {Format::moment(call.endedAt, status), text(instantText(call.endedAt))};
     case CallField::User:
         return nameCell(call.user);
     case CallField::Model:
@@ -31,14 +31,14 @@ Cell cellOf(const CallRecord& call, CallField field, const Snapshot& snapshot) {
     return nameCell(call.id);
 }
 
-Rows rowsOf(const SnapshotPtr& snapshot) {
-    const auto callAt = [snapshot](int row) -> const CallRecord& {
-        return *snapshot->calls.at(static_cast<std::size_t>(row));
+Rows rowsOf(const std::shared_ptr<const CallsResult>& result, const StatusPtr& status) {
+    const auto callAt = [result](int row) -> const CallRecord& {
+        return *result->list.calls.at(static_cast<std::size_t>(row));
     };
-    return {static_cast<int>(snapshot->calls.size()),
+    return {static_cast<int>(result->list.calls.size()),
             [callAt](int row) -> std::string_view { return callAt(row).id; },
-            [snapshot, callAt](int row, int column) {
-                return cellOf(callAt(row), static_cast<CallField>(column), *snapshot);
+            [status, callAt](int row, int column) {
+                return cellOf(callAt(row), static_cast<CallField>(column), *status);
             }};
 }
 
@@ -99,52 +99,50 @@ void CallsPage::readFilters() {
     showSelected();
 }
 
-void CallsPage::describe(View& view) const {
-    view.showsCharts = false;
-    view.showsCalls = true;
-    view.calls = query_;
-    view.userInFocus = user_;
+PageQuery CallsPage::query() const {
+    return CallsQuery{query_, user_};
 }
 
-QString CallsPage::narrowing(const Snapshot& snapshot) const {
+QString CallsPage::narrowing(const Status& status) const {
     QStringList parts;
     if (query_.subject != Subject()) {
         parts.append(fontMetrics().elidedText(text(query_.subject.text()), Qt::ElideRight, 180));
     }
     if (query_.ended) {
         parts.append(tr("%1 to %2")
-                         .arg(Format::moment(query_.ended->first, snapshot),
-                              Format::moment(query_.ended->second, snapshot)));
+                         .arg(Format::moment(query_.ended->first, status),
+                              Format::moment(query_.ended->second, status)));
     }
     return parts.join(", ");
 }
 
-void CallsPage::present(const Snapshot& snapshot) {
-    const QString narrowed = narrowing(snapshot);
+void CallsPage::present(const Status& status) {
+    const QString narrowed = narrowing(status);
     setCaption(widen_, narrowed + "  ×");
     widen_->setVisible(!narrowed.isEmpty());
-    if (!user_.empty() && snapshot.view.userInFocus == user_) {
-        story_->showLimits(snapshot, user_, model_);
+    const auto result = session().result<CallsResult>();
+    if (result && !user_.empty() && result->query.selectedUser == user_) {
+        story_->showLimits(user_, result->buckets.drawnOnBy(*status.rules->policy, user_, model_));
     }
-    if (!snapshot.view.showsCalls || snapshot.view.calls != query_) {
+    if (!result || result->query.list != query_) {
         return;
     }
-    if (!listed_ || !table_->isInUse() || listed_->calls.empty()) {
-        listed_ = session().snapshot();
-        table_->rowModel().setRows(rowsOf(listed_));
+    if (!listed_ || !table_->isInUse() || listed_->list.calls.empty()) {
+        listed_ = result;
+        table_->rowModel().setRows(rowsOf(listed_, session().status()));
     }
-    newer_->setVisible(listed_->calls != snapshot.calls);
-    if (snapshot.isSearchingCalls) {
+    newer_->setVisible(listed_->list.calls != result->list.calls);
+    if (result->list.isSearching) {
         table_->setEmptyText(tr("Searching the journal…"));
     } else {
         table_->setEmptyText(query_ == CallQuery()
                                  ? tr("No call has been made yet. Send one from the test client.")
                                  : tr("No call in the journal matches. It keeps the last 100,000."));
     }
-    const bool isFull = listed_->calls.size() >= JournalCache::mostCallsListed;
+    const bool isFull = listed_->list.calls.size() >= CallList::mostCalls;
     summary_->setText((isFull ? tr("The newest %1 that match.") : tr("Calls: %1."))
-                          .arg(Format::count(std::ssize(listed_->calls))) +
-                      (snapshot.isSearchingCalls ? tr(" Searching further back…") : QString()));
+                          .arg(Format::count(std::ssize(listed_->list.calls))) +
+                      (result->list.isSearching ? tr(" Searching further back…") : QString()));
 }
 
 void CallsPage::showSelected() {
@@ -154,16 +152,16 @@ void CallsPage::showSelected() {
         story_->showNote(tr("Select a call to see how it was routed, admitted and charged."));
         story_->hideLimits();
     } else {
-        const CallRecord& call = *listed_->calls.at(static_cast<std::size_t>(selected));
+        const CallRecord& call = *listed_->list.calls.at(static_cast<std::size_t>(selected));
         user_ = call.user;
         model_ = call.model;
-        story_->showCall(call, session().snapshot()->rules);
+        story_->showCall(call, session().status()->rules);
         offerMend(call);
         story_->addLink(tr("Open the user"), [this] {
             Q_EMIT subjectRequested({Subject::Kind::User, user_});
         });
     }
-    Q_EMIT viewChanged();
+    Q_EMIT queryChanged();
 }
 
 void CallsPage::offerModel(const std::string& name) {

@@ -14,18 +14,18 @@ class CallsPage : public Page {
 public:
     CallsPage(Session& session, PolicyDraft& draft);
 
-    void describe(View& view) const override;
+    PageQuery query() const override;
     void setQuery(const CallQuery& query);
 
 protected:
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
 
 private:
     void readFilters();
     void showSelected();
     void offerModel(const std::string& name);
     void offerMend(const CallRecord& call);
-    QString narrowing(const Snapshot& snapshot) const;
+    QString narrowing(const Status& status) const;
 
     PolicyDraft& draft_;
     CallQuery query_;
@@ -36,7 +36,7 @@ private:
     DataTable* table_;
     Line* summary_ = new Line("note");
     CallStoryPanel* story_ = new CallStoryPanel;
-    SnapshotPtr listed_;
+    std::shared_ptr<const CallsResult> listed_;
     std::string user_; ///< Of the selected call.
     std::string model_;
 };

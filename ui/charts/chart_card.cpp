@@ -29,10 +29,6 @@ constexpr std::array<Plotted, 10> plotted{{{&Charts::fill, Measure::Share},
                                            {&Charts::queueWait, Measure::Seconds},
                                            {&Charts::allowed, Measure::Count}}};
 
-bool isWatching(const Snapshot& snapshot) {
-    return !snapshot.rules || snapshot.charts.grouping == Grouping::ByWatchedKey;
-}
-
 double lastValue(const ChartLine& line, double otherwise) {
     return line.points.empty() ? otherwise : line.points.back().value.value_or(otherwise);
 }
@@ -107,7 +103,7 @@ void ChartCard::setTopic(Topic topic) {
 }
 
 QString ChartCard::emptyText(bool isIsolating) const {
-    if (isWatching(*shown_)) {
+    if (isWatching()) {
         const QStringList reasons{tr("Give these keys' capacity under Buckets → Watch rules."),
                                   tr("Estimating from how the keys move…"),
                                   tr("These keys do not count tokens."), tr("These keys hold no spend.")};
@@ -117,7 +113,7 @@ QString ChartCard::emptyText(bool isIsolating) const {
         return tr("Nothing here for the line that is isolated.");
     }
     const bool isFromSamples = topic_ == Topic::Fill || topic_ >= Topic::Queue;
-    if (isFromSamples && shown_->charts.to - shown_->charts.from > 35 * 24h) {
+    if (isFromSamples && charts_->to - charts_->from > 35 * 24h) {
         return tr("This is kept for 35 days; choose a shorter range.");
     }
     switch (topic_) {
@@ -133,7 +129,7 @@ QString ChartCard::emptyText(bool isIsolating) const {
 }
 
 QString ChartCard::noteOn(const ChartLines& lines) const {
-    const Charts& charts = shown_->charts;
+    const Charts& charts = *charts_;
     const Charts::Source source = topic_ == Topic::Spend ? charts.spendSource : charts.source;
     if (topic_ == Topic::Fill) {
         const auto emptiest =
@@ -143,8 +139,7 @@ QString ChartCard::noteOn(const ChartLines& lines) const {
                    : tr("lowest: %1, %2").arg(Format::line(*emptiest), text(emptiest->note));
     }
     if (topic_ >= Topic::Queue) {
-        return topic_ == Topic::Allowed || shown_->view.calls.subject == Subject() ? QString()
-                                                                                   : tr("everyone's");
+        return topic_ == Topic::Allowed || charts_->subject == Subject() ? QString() : tr("everyone's");
     }
     QStringList notes;
     if (topic_ == Topic::Refusals && !lines.empty()) {
@@ -158,8 +153,8 @@ QString ChartCard::noteOn(const ChartLines& lines) const {
     if (needsJournal() || source == Charts::Source::Journal) {
         if (charts.journalBegins) {
             notes.append(tr("calls known since %1")
-                             .arg(Format::time(wallClock(*charts.journalBegins, *shown_),
-                                               wallClock(shown_->at, *shown_))));
+                             .arg(Format::time(wallClock(*charts.journalBegins, *status_),
+                                               wallClock(status_->at, *status_))));
         }
     } else if (source != Charts::Source::Samples) {
         notes.append(source == Charts::Source::Days ? tr("in whole days") : tr("in whole months"));
@@ -168,23 +163,25 @@ QString ChartCard::noteOn(const ChartLines& lines) const {
 }
 
 const ChartLines& ChartCard::allLines() const {
-    return shown_->charts.*plotted.at(static_cast<std::size_t>(topic_)).lines;
+    return (*charts_).*plotted.at(static_cast<std::size_t>(topic_)).lines;
 }
 
-void ChartCard::present(const SnapshotPtr& snapshot, const Legend* legend) {
-    shown_ = snapshot;
+void ChartCard::present(const StatusPtr& status, const ChartsPtr& charts, const Legend* legend) {
+    status_ = status;
+    charts_ = charts;
     const bool hasLegendsLines = !needsJournal() && topic_ != Topic::Queue && topic_ != Topic::QueueWait;
     const bool isIsolating = legend != nullptr && legend->isIsolating() && hasLegendsLines;
     draw(isIsolating ? legend->filter(allLines()) : allLines(), isIsolating);
 }
 
-void ChartCard::presentOnly(const SnapshotPtr& snapshot, const Subject& subject) {
-    shown_ = snapshot;
+void ChartCard::presentOnly(const StatusPtr& status, const ChartsPtr& charts, const Subject& subject) {
+    status_ = status;
+    charts_ = charts;
     ChartLines lines = allLines();
     std::erase_if(lines, [&](const ChartLine& line) { return line.subject() != subject; });
     const bool hasLimit = !lines.empty();
-    for (const ChartLine& made : snapshot->charts.requests) {
-        if (made.subject() == subject && snapshot->charts.source == Charts::Source::Samples) {
+    for (const ChartLine& made : charts->requests) {
+        if (made.subject() == subject && charts->source == Charts::Source::Samples) {
             lines.push_back({ChartLine::Kind::Everyone, tr("made").toStdString(), {}, made.points});
         }
     }
@@ -194,10 +191,9 @@ void ChartCard::presentOnly(const SnapshotPtr& snapshot, const Subject& subject)
 }
 
 void ChartCard::draw(ChartLines lines, bool isIsolating) {
-    const SnapshotPtr& snapshot = shown_;
-    const Charts& charts = snapshot->charts;
+    const Charts& charts = *charts_;
     TimeChart::Content content{charts.from, charts.to, std::move(lines),
-                               [snapshot](Instant at) { return wallClock(at, *snapshot); },
+                               [status = status_](Instant at) { return wallClock(at, *status); },
                                emptyText(isIsolating)};
     content.marks = charts.marks;
     if (topic_ == Topic::Spend) {
@@ -205,8 +201,8 @@ void ChartCard::draw(ChartLines lines, bool isIsolating) {
         content.to = charts.spendTo;
         content.isOneDay = charts.spendSource == Charts::Source::Samples;
         setCaption(title_, content.isOneDay ? tr("Spend today") : tr("Spend in this time"));
-        if (const std::optional<BucketStatus>& budget = snapshot->headline.dailyBudget;
-            content.isOneDay && !isIsolating && !isWatching(*snapshot)) {
+        if (const std::optional<BucketStatus>& budget = status_->headline.dailyBudget;
+            content.isOneDay && !isIsolating && !isWatching()) {
             content.budget = budget ? std::optional(budget->reading.capacity.money()) : std::nullopt;
             content.forecast = charts.forecast;
         }
@@ -216,11 +212,11 @@ void ChartCard::draw(ChartLines lines, bool isIsolating) {
 }
 
 void ChartCard::openCalls(Instant from, Instant to, const std::optional<ChartLine>& highest) {
-    if (!shown_ || isWatching(*shown_)) {
+    if (!status_ || isWatching()) {
         return;
     }
     CallQuery query{.subject = highest ? highest->subject() : Subject(), .ended = std::pair(from, to)};
-    query.subject = query.subject == Subject() ? shown_->view.calls.subject : query.subject;
+    query.subject = query.subject == Subject() ? charts_->subject : query.subject;
     if (topic_ == Topic::Refusals) {
         query.outcome = Outcome::Refused;
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/monitor/call_list.h"
+#include "core/monitor/status.h"
 #include "ui/charts/legend.h"
 #include "ui/charts/range_picker.h"
 #include "ui/charts/time_chart.h"
@@ -21,10 +23,10 @@ public:
     bool needsJournal() const { return topic_ == Topic::Refusals || topic_ == Topic::Latency; }
 
     /// `legend` may isolate a line.
-    void present(const SnapshotPtr& snapshot, const Legend* legend = nullptr);
+    void present(const StatusPtr& status, const ChartsPtr& charts, const Legend* legend = nullptr);
 
     /// One model's line, with the requests that it made to compare it with.
-    void presentOnly(const SnapshotPtr& snapshot, const Subject& subject);
+    void presentOnly(const StatusPtr& status, const ChartsPtr& charts, const Subject& subject);
 
 Q_SIGNALS:
     void topicChanged();
@@ -33,6 +35,7 @@ Q_SIGNALS:
 
 private:
     static QStringList titles();
+    bool isWatching() const { return !status_->rules || charts_->grouping == Grouping::ByWatchedKey; }
     void draw(ChartLines lines, bool isIsolating);
     const ChartLines& allLines() const;
     void setTopic(Topic topic);
@@ -44,7 +47,8 @@ private:
     QPushButton* title_ = button({}, "heading");
     Line* note_ = new Line("note");
     TimeChart* chart_ = new TimeChart;
-    SnapshotPtr shown_;
+    StatusPtr status_;
+    ChartsPtr charts_;
 };
 
 } // namespace headgate::ui

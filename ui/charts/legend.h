@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/trends/charts.h"
 
 #include <QWidget>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/chart_query.h"
 #include "ui/widgets/parts.h"
 
 namespace headgate::ui {

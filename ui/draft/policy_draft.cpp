@@ -1,7 +1,7 @@
 #include "ui/draft/policy_draft.h"
 
-#include "core/admin/audit.h"
 #include "core/policy/policy_edits.h"
+#include "core/session/jobs.h"
 
 #include <QAction>
 #include <QApplication>
@@ -15,10 +15,6 @@ namespace {
 constexpr std::size_t mostSteps = 200;
 constexpr std::size_t fewestSteps = 3;
 constexpr std::size_t mostUsersInSteps = 200'000; // Each step is a whole policy.
-
-Task<WorkspaceAddress> addressOf(Workspace& workspace) {
-    co_return workspace.address();
-}
 
 } // namespace
 
@@ -60,7 +56,7 @@ PolicyDraft::PolicyDraft(Session& session)
     undo_->setShortcut(QKeySequence::Undo);
     redo_->setShortcuts(QKeySequence::Redo);
     connect(&reviewer_, &Reviewer::changed, this, &PolicyDraft::reviewed);
-    connect(&session, &Session::snapshotChanged, this, &PolicyDraft::follow);
+    connect(&session, &Session::updated, this, &PolicyDraft::follow);
     connect(&session, &Session::opened, this, [this] {
         lastSeen_ = nullptr;
         applying_ = false;
@@ -70,7 +66,7 @@ PolicyDraft::PolicyDraft(Session& session)
 }
 
 void PolicyDraft::follow() {
-    const RulesPtr& rules = session_.snapshot()->rules;
+    const RulesPtr& rules = session_.status()->rules;
     if (!rules || applying_ || std::exchange(lastSeen_, rules->policy) == rules->policy) {
         return;
     }
@@ -84,8 +80,8 @@ void PolicyDraft::follow() {
         restart(rules->policy, rules->version, *rules->policy);
     }
     if (!workspace_) {
-        session_.work(
-            Session::Access::Reads, this, addressOf,
+        session_.start(
+            job::workspaceAddress(), this,
             [this](const WorkspaceAddress& address) {
                 workspace_ = address;
                 startReview();
@@ -98,8 +94,8 @@ void PolicyDraft::noteNewer(const RulesPtr& rules) {
     newer_ = rules;
     newerSignature_ = {};
     startReview();
-    session_.work(
-        Session::Access::Reads, this, readVersions,
+    session_.start(
+        job::readVersions(), this,
         [this, version = rules->version](const std::vector<AuditEntry>& versions) {
             if (const auto entry = std::ranges::find(versions, version, &AuditEntry::version);
                 entry != versions.end()) {
@@ -193,8 +189,8 @@ void PolicyDraft::send(const PolicyPtr& policy, const QString& reason, const Edi
                        const Session::OnFailure& onFailure) {
     applying_ = true;
     Q_EMIT changed();
-    session_.apply(
-        {*policy, baseVersion_, currentOperator(), reason.toStdString()},
+    session_.start(
+        job::applyPolicy({*policy, baseVersion_, currentOperator(), reason.toStdString()}), this,
         [this, policy, onApplied](PolicyVersion version) {
             applying_ = false;
             onApplied(draft_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/admin/orders.h"
 #include "core/session/reviewer.h"
 #include "core/session/session.h"
 
@@ -60,7 +61,7 @@ public:
 
 Q_SIGNALS:
     void changed();
-    /// It changed other than through edit(), so forms must be filled again.
+    /// The draft changed other than through edit(), so forms must be filled again.
     void replaced();
     void reviewed();
     void applied(headgate::PolicyVersion version);

@@ -13,13 +13,13 @@ constexpr std::size_t mostChangesInDialog = 6;
 
 enum class VersionField { Time, Version, Author, Change, Reason };
 
-Cell cellOf(const AuditEntry& entry, VersionField field, const Snapshot& snapshot) {
+Cell cellOf(const AuditEntry& entry, VersionField field, const Status& status) {
     switch (field) {
     case VersionField::Time:
-        return {Format::moment(entry.at, snapshot), text(instantText(entry.at))};
+        return {Format::moment(entry.at, status), text(instantText(entry.at))};
     case VersionField::Version:
         return entry.version ? Cell{QString::number(*entry.version), static_cast<qint64>(*entry.version),
-                                    entry.version == snapshot.rules->version ? Tone::Good : Tone::Plain}
+                                    entry.version == status.rules->version ? Tone::Good : Tone::Plain}
                              : Cell{{}, QJsonValue()};
     case VersionField::Author:
         return nameCell(entry.author);
@@ -78,19 +78,19 @@ QFrame* HistoryPage::detailCard() {
     return card;
 }
 
-void HistoryPage::present(const Snapshot& snapshot) {
-    if (snapshot.state == Snapshot::State::Live && !isLoading_ &&
-        (snapshot.rules->stamp != loadedStamp_ || snapshot.at - loadedAt_ > reloadAfter)) {
-        loadedStamp_ = snapshot.rules->stamp;
-        loadedAt_ = snapshot.at;
+void HistoryPage::present(const Status& status) {
+    if (status.state == Status::State::Live && !isLoading_ &&
+        (status.rules->stamp != loadedStamp_ || status.at - loadedAt_ > reloadAfter)) {
+        loadedStamp_ = status.rules->stamp;
+        loadedAt_ = status.at;
         load();
     }
 }
 
 void HistoryPage::load() {
     isLoading_ = true;
-    session().work(
-        Session::Access::Reads, this, readAudit,
+    session().start(
+        job::readAudit(), this,
         [this](const std::vector<AuditEntry>& entries) {
             isLoading_ = false;
             all_ = entries;
@@ -104,8 +104,8 @@ void HistoryPage::load() {
 }
 
 void HistoryPage::list() {
-    const SnapshotPtr snapshot = session().snapshot();
-    if (!snapshot->rules) {
+    const StatusPtr status = session().status();
+    if (!status->rules) {
         return;
     }
     std::vector<AuditEntry> matching;
@@ -119,13 +119,13 @@ void HistoryPage::list() {
     };
     table_->rowModel().setRows({static_cast<int>(listed_->size()),
                                 [entryAt](int row) -> std::string_view { return entryAt(row).id; },
-                                [entryAt, snapshot](int row, int column) {
-                                    return cellOf(entryAt(row), static_cast<VersionField>(column), *snapshot);
+                                [entryAt, status](int row, int column) {
+                                    return cellOf(entryAt(row), static_cast<VersionField>(column), *status);
                                 }});
     table_->setEmptyText(tr("Nothing in the history matches the search."));
     summary_->setText(
         tr("Version %1 is in force. The last 200 versions are kept, and about 2,000 other actions.")
-            .arg(snapshot->rules->version));
+            .arg(status->rules->version));
     showSelected();
 }
 
@@ -136,9 +136,9 @@ const AuditEntry* HistoryPage::selected() const {
 
 void HistoryPage::showSelected() {
     const AuditEntry* entry = selected();
-    const Snapshot& snapshot = *session().snapshot();
-    rollBack_->setEnabled(entry != nullptr && entry->version && snapshot.rules &&
-                          entry->version != snapshot.rules->version && !session().profile().readOnly);
+    const Status& status = *session().status();
+    rollBack_->setEnabled(entry != nullptr && entry->version && status.rules &&
+                          entry->version != status.rules->version && !session().profile().readOnly);
     title_->setVisible(entry != nullptr);
     reason_->setVisible(entry != nullptr && !entry->reason.empty());
     if (entry == nullptr) {
@@ -152,16 +152,15 @@ void HistoryPage::showSelected() {
     signature_->setText(
         tr("By %1, %2")
             .arg(nameCell(entry->author).text,
-                 QLocale().toString(wallClock(entry->at, snapshot), tr("d MMM yyyy, HH:mm:ss t"))));
+                 QLocale().toString(wallClock(entry->at, status), tr("d MMM yyyy, HH:mm:ss t"))));
     reason_->setText(tr("“%1”").arg(text(entry->reason)));
     if (std::exchange(shownId_, entry->id) == entry->id) {
         return;
     }
     changes_->setChanges({});
     if (const PolicyVersion version = entry->version.value_or(0); version > 0) {
-        session().work(
-            Session::Access::Reads, this,
-            [version](Workspace& workspace) { return changesIn(workspace, version); },
+        session().start(
+            job::changesIn(version), this,
             [this, id = entry->id](const std::vector<Change>& changes) {
                 if (id == shownId_) {
                     changes_->setChanges(changes);
@@ -173,11 +172,11 @@ void HistoryPage::showSelected() {
 
 void HistoryPage::askToRollBack() {
     const AuditEntry* entry = selected();
-    if (entry == nullptr || !session().snapshot()->rules) {
+    if (entry == nullptr || !session().status()->rules) {
         return;
     }
     const PolicyVersion version = entry->version.value_or(0);
-    const PolicyVersion current = session().snapshot()->rules->version;
+    const PolicyVersion current = session().status()->rules->version;
     const auto ask = [this, version, current](const std::vector<Change>& changes) {
         QStringList lines{changes.empty()
                               ? tr("It says the same as the version in force.")
@@ -192,18 +191,12 @@ void HistoryPage::askToRollBack() {
                                       tr("Roll back"));
         QLineEdit* reason = dialog->add(lineEdit(tr("Why"), tr("Kept with the change")));
         dialog->ask([=, this] {
-            session().work(
-                Session::Access::Writes, dialog,
-                [version, current, by = Signature{currentOperator(), typedIn(reason)}](Workspace& workspace) {
-                    return rollBack(workspace, version, current, by);
-                },
-                [dialog](PolicyVersion) { dialog->accept(); }, dialog->failure());
+            session().start(job::rollBack(version, current, {currentOperator(), typedIn(reason)}), dialog,
+                            dialog->success(), dialog->failure());
         });
     };
-    session().work(
-        Session::Access::Reads, this,
-        [version, current](Workspace& workspace) { return diffVersions(workspace, current, version); }, ask,
-        [this](const QString& reason) { report(reason); });
+    session().start(job::diffVersions(current, version), this, ask,
+                    [this](const QString& reason) { report(reason); });
 }
 
 } // namespace headgate::ui

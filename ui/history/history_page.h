@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/admin/audit.h"
+#include "core/session/jobs.h"
 #include "ui/draft/change_list.h"
 #include "ui/shell/page.h"
 #include "ui/tables/data_table.h"
@@ -15,7 +15,7 @@ public:
     explicit HistoryPage(Session& session);
 
 protected:
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
 
 private:
     using Entries = std::shared_ptr<const std::vector<AuditEntry>>;

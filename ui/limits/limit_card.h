@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/status.h"
 #include "ui/limits/schedule_editor.h"
 #include "ui/widgets/segments.h"
 

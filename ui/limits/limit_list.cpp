@@ -72,13 +72,13 @@ void LimitList::markCards() {
     }
 }
 
-std::optional<std::int64_t> LimitList::wouldRefuse(const Snapshot& snapshot, const Limit& limit) const {
+std::optional<std::int64_t> LimitList::wouldRefuse(const BucketList& buckets, const Limit& limit) const {
     if (limit.mode != Mode::Watch || std::ranges::count(limitsOf(draft_.base(), owner_), limit) == 0) {
         return std::nullopt;
     }
     std::int64_t calls = 0;
     const std::string id = limit.bucketId();
-    for (const BucketStatus& bucket : snapshot.buckets) {
+    for (const BucketStatus& bucket : buckets.own) {
         if (bucket.reading.wouldRefuse > 0 && bucket.reading.owner == owner_ &&
             bucket.reading.limit.bucketId() == id) {
             calls += bucket.reading.wouldRefuse;
@@ -87,15 +87,15 @@ std::optional<std::int64_t> LimitList::wouldRefuse(const Snapshot& snapshot, con
     return calls;
 }
 
-void LimitList::present(const Snapshot& snapshot) {
+void LimitList::present(const BucketList& buckets) {
     for (LimitCard* card : cards_) {
-        card->showWouldRefuse(wouldRefuse(snapshot, card->limit()));
+        card->showWouldRefuse(wouldRefuse(buckets, card->limit()));
         // The emptiest come first, so for a plan this finds its busiest user.
-        const auto bucket = std::ranges::find_if(
-            snapshot.buckets, [&, id = card->limit().bucketId()](const BucketStatus& each) {
+        const auto bucket =
+            std::ranges::find_if(buckets.own, [&, id = card->limit().bucketId()](const BucketStatus& each) {
                 return each.reading.owner == owner_ && each.reading.limit.bucketId() == id;
             });
-        if (bucket == snapshot.buckets.end()) {
+        if (bucket == buckets.own.end()) {
             const bool applied = findTwin(limitsOf(draft_.base(), owner_), card->limit()) != nullptr;
             card->showUsage(applied ? tr("Not in use now") : tr("Not applied yet"));
             continue;

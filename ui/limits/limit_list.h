@@ -12,14 +12,14 @@ class LimitList : public QWidget {
 public:
     LimitList(PolicyDraft& draft, Owner owner);
 
-    void present(const Snapshot& snapshot);
+    void present(const BucketList& buckets);
     void addNew();
 
 private:
     LimitCard* addCard(const Limit& limit);
     void store();
     void markCards();
-    std::optional<std::int64_t> wouldRefuse(const Snapshot& snapshot, const Limit& limit) const;
+    std::optional<std::int64_t> wouldRefuse(const BucketList& buckets, const Limit& limit) const;
 
     PolicyDraft& draft_;
     Owner owner_;

@@ -105,20 +105,17 @@ void LimitsPage::showForm() {
     }
     form_ = new SubjectForm(draft_, subjects_->current());
     formPlace_->addWidget(form_);
-    form_->present(*session().snapshot());
-    Q_EMIT viewChanged();
+    present(*session().status());
+    Q_EMIT queryChanged();
 }
 
-void LimitsPage::describe(View& view) const {
-    const Subject& subject = subjects_->current();
-    view.showsCharts = false;
-    view.showsAllUsers = subject.kind == Subject::Kind::Plan;
-    view.userInFocus = subject.kind == Subject::Kind::User ? subject.name : "";
+PageQuery LimitsPage::query() const {
+    return LimitsQuery{subjects_->current()};
 }
 
-void LimitsPage::present(const Snapshot& snapshot) {
-    if (form_ != nullptr) {
-        form_->present(snapshot);
+void LimitsPage::present(const Status& /*status*/) {
+    if (const auto result = session().result<LimitsResult>(); result && form_ != nullptr) {
+        form_->present(result->buckets);
     }
 }
 

@@ -15,10 +15,10 @@ public:
 
     /// Shows everyone instead if the draft has no such plan, model or team.
     void select(const Subject& subject);
-    void describe(View& view) const override;
+    PageQuery query() const override;
 
 protected:
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
 
 private:
     void addSubjectCommands();

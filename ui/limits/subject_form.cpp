@@ -199,9 +199,9 @@ void SubjectForm::addMembership() {
     layout_->addSpacing(10);
 }
 
-void SubjectForm::present(const Snapshot& snapshot) {
+void SubjectForm::present(const BucketList& buckets) {
     for (LimitList* list : lists_) {
-        list->present(snapshot);
+        list->present(buckets);
     }
 }
 

@@ -12,7 +12,7 @@ class SubjectForm : public QWidget {
 public:
     SubjectForm(PolicyDraft& draft, Subject subject);
 
-    void present(const Snapshot& snapshot);
+    void present(const BucketList& buckets);
     void addLimit() { lists_.first()->addNew(); }
 
     /// Withdraws any problem that its input raised, before the form is thrown away.

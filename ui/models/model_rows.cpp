@@ -18,10 +18,10 @@ const BucketReading* pacerOf(const SubjectReading& model) {
     return found == model.buckets.end() ? nullptr : &*found;
 }
 
-Cell stateOf(const SubjectReading& model, const Snapshot& snapshot) {
+Cell stateOf(const SubjectReading& model, const Status& status) {
     const BucketReading* pacer = pacerOf(model);
     const double scale = model.adaptation.scale;
-    if (snapshot.rules->blockOn(model.subject, snapshot.at) != nullptr) {
+    if (status.rules->blockOn(model.subject, status.at) != nullptr) {
         return toned({ModelText::tr("blocked")}, Tone::Over);
     }
     if (model.adaptation.quotaSpentAt) {
@@ -33,14 +33,14 @@ Cell stateOf(const SubjectReading& model, const Snapshot& snapshot) {
     return toned({Format::percent(scale), scale}, scale < 1 ? Tone::Near : Tone::Plain);
 }
 
-Cell cellOf(const SubjectReading& model, ModelField field, const Snapshot& snapshot,
+Cell cellOf(const SubjectReading& model, ModelField field, const ModelsResult& result, const Status& status,
             const std::optional<Workload>& workload) {
     const std::string& name = model.subject.name;
-    const Model* listed = snapshot.rules->policy->models.find(name);
-    const auto today = std::ranges::find(snapshot.todayByModel, name, &LedgerRow::model);
-    const Totals totals = today == snapshot.todayByModel.end() ? Totals() : today->totals;
-    const auto latency = snapshot.charts.latencyByModel.find(name);
-    const bool hasLatency = latency != snapshot.charts.latencyByModel.end();
+    const Model* listed = status.rules->policy->models.find(name);
+    const auto today = std::ranges::find(result.today, name, &LedgerRow::model);
+    const Totals totals = today == result.today.end() ? Totals() : today->totals;
+    const auto latency = result.charts->latencyByModel.find(name);
+    const bool hasLatency = latency != result.charts->latencyByModel.end();
     const auto rateCell = [](Money rate) { return Cell{Format::exactMoney(rate), text(rate.decimal())}; };
     const double failed =
         static_cast<double>(totals.failed) / static_cast<double>(std::max<std::int64_t>(totals.requests, 1));
@@ -62,7 +62,7 @@ Cell cellOf(const SubjectReading& model, ModelField field, const Snapshot& snaps
     case ModelField::P99:
         return hasLatency ? durationCell(latency->second.p99) : unknownCell();
     case ModelField::State:
-        return stateOf(model, snapshot);
+        return stateOf(model, status);
     case ModelField::Workload:
         if (const std::optional<Money> cost = workload ? workload->costAt(listed->price) : std::nullopt) {
             return moneyCell(*cost);
@@ -89,24 +89,25 @@ QList<Column> modelColumns() {
             {ModelText::tr("Your workload"), "workload_usd", 13, true}};
 }
 
-Rows modelRows(const SnapshotPtr& snapshot, const std::optional<Workload>& workload) {
-    const auto modelAt = [snapshot](int row) -> const SubjectReading& {
-        return snapshot->models.at(static_cast<std::size_t>(row));
+Rows modelRows(const std::shared_ptr<const ModelsResult>& result, const StatusPtr& status,
+               const std::optional<Workload>& workload) {
+    const auto modelAt = [result](int row) -> const SubjectReading& {
+        return result->models.at(static_cast<std::size_t>(row));
     };
-    return {static_cast<int>(snapshot->models.size()),
+    return {static_cast<int>(result->models.size()),
             [modelAt](int row) -> std::string_view { return modelAt(row).subject.name; },
             [=](int row, int column) {
-                return cellOf(modelAt(row), static_cast<ModelField>(column), *snapshot, workload);
+                return cellOf(modelAt(row), static_cast<ModelField>(column), *result, *status, workload);
             }};
 }
 
-QString paceOf(const SubjectReading& model, const Snapshot& snapshot) {
+QString paceOf(const SubjectReading& model, const Status& status) {
     const Adaptation& adaptation = model.adaptation;
     const BucketReading* pacer = pacerOf(model);
     const QString pushBack = adaptation.pushedBackAt
                                  ? ModelText::tr("its relay answered %1 at %2")
                                        .arg(adaptation.pushedBackWith)
-                                       .arg(Format::moment(*adaptation.pushedBackAt, snapshot))
+                                       .arg(Format::moment(*adaptation.pushedBackAt, status))
                                  : QString();
     if (adaptation.quotaSpentAt) {
         return ModelText::tr(

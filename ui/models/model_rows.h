@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/pages.h"
 #include "core/monitor/workload.h"
 #include "ui/tables/row_model.h"
 
@@ -9,9 +9,10 @@ namespace headgate::ui {
 QList<Column> modelColumns();
 
 /// In the policy's order.
-Rows modelRows(const SnapshotPtr& snapshot, const std::optional<Workload>& workload);
+Rows modelRows(const std::shared_ptr<const ModelsResult>& result, const StatusPtr& status,
+               const std::optional<Workload>& workload);
 
 /// How fast the model may go now, and why.
-QString paceOf(const SubjectReading& model, const Snapshot& snapshot);
+QString paceOf(const SubjectReading& model, const Status& status);
 
 } // namespace headgate::ui

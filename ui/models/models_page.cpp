@@ -32,11 +32,11 @@ ModelsPage::ModelsPage(Session& session, PolicyDraft& draft, TimeFocus& focus)
                                           Q_EMIT limitsRequested({model});
                                       });
                                   },
-                                  Session::Access::Writes));
+                                  Access::Writes));
     addTool(tr("Update prices"),
             addCommand(
                 tr("Take prices from the catalogue of %1").arg(text(Catalogue::builtIn().dateText())),
-                [this] { takePrices(Catalogue::builtIn()); }, Session::Access::Writes));
+                [this] { takePrices(Catalogue::builtIn()); }, Access::Writes));
     addTool(tr("Import prices…"), addCommand(
                                       tr("Import prices from LiteLLM's list…"),
                                       [this] {
@@ -44,7 +44,7 @@ ModelsPage::ModelsPage(Session& session, PolicyDraft& draft, TimeFocus& focus)
                                                    {tr("JSON (*.json)")},
                                                    [this](const QString& path) { importPrices(path); });
                                       },
-                                      Session::Access::Writes));
+                                      Access::Writes));
     addTable(table_);
 
     QFrame* gateways = frame("card");
@@ -66,14 +66,14 @@ ModelsPage::ModelsPage(Session& session, PolicyDraft& draft, TimeFocus& focus)
     imported_->hide();
     setFocusProxy(table_);
 
-    connect(&focus, &TimeFocus::rangeChanged, this, &Page::viewChanged);
-    connect(calculator_, &CostCalculator::changed, this, &Page::viewChanged);
+    connect(&focus, &TimeFocus::rangeChanged, this, &Page::queryChanged);
+    connect(calculator_, &CostCalculator::changed, this, &Page::queryChanged);
     connect(calculator_, &CostCalculator::changed, this, &Page::refresh);
     connect(&draft, &PolicyDraft::replaced, imported_, &QWidget::hide);
     connect(table_, &DataTable::selectionMoved, this, [this] {
         model_ = table_->selectedId();
-        showModel(*this->session().snapshot());
-        Q_EMIT viewChanged();
+        showModel(*this->session().status());
+        Q_EMIT queryChanged();
     });
 }
 
@@ -86,7 +86,7 @@ QFrame* ModelsPage::modelCard() {
                                 askToToggleBlock(this, session(), subject());
                             }
                         },
-                        Session::Access::Writes),
+                        Access::Writes),
                     "link");
     QPushButton* limits = button(tr("Limits and prices"), "link");
     QPushButton* calls = button(tr("Its calls"), "link");
@@ -136,28 +136,30 @@ void ModelsPage::takePrices(const PriceSource& source) {
     imported_->setToolTip(Format::toolTip(notes.join('\n')));
 }
 
-void ModelsPage::describe(View& view) const {
-    view.range = focus_.range();
-    view.showsJournalCharts = true;
-    view.chartsAllModels = true;
+PageQuery ModelsPage::query() const {
+    return ModelsQuery{focus_.range()};
 }
 
-void ModelsPage::showModel(const Snapshot& snapshot) {
-    const auto reading = std::ranges::find(snapshot.models, subject(), &SubjectReading::subject);
-    const Model* listed = snapshot.rules ? snapshot.rules->policy->models.find(model_) : nullptr;
-    if (reading == snapshot.models.end() || listed == nullptr) {
+void ModelsPage::showModel(const Status& status) {
+    const auto result = session().result<ModelsResult>();
+    if (!result) {
+        return;
+    }
+    const auto reading = std::ranges::find(result->models, subject(), &SubjectReading::subject);
+    const Model* listed = status.rules ? status.rules->policy->models.find(model_) : nullptr;
+    if (reading == result->models.end() || listed == nullptr) {
         return;
     }
     name_->setText(text(model_));
     price_->setText(tr("A million tokens: %1").arg(text(listed->price.text())));
-    pace_->setText(paceOf(*reading, snapshot));
-    setCaption(block_, isBlocked(snapshot, subject()) ? tr("Unblock…") : tr("Block…"));
-    allowed_->presentOnly(session().snapshot(), subject());
+    pace_->setText(paceOf(*reading, status));
+    setCaption(block_, isBlocked(status, subject()) ? tr("Unblock…") : tr("Block…"));
+    allowed_->presentOnly(session().status(), result->charts, subject());
 }
 
-void ModelsPage::showGateways(const Snapshot& snapshot) {
+void ModelsPage::showGateways(const Status& status) {
     std::vector<FactList::Fact> facts;
-    for (const GatewayReading& gateway : snapshot.gateways) {
+    for (const GatewayReading& gateway : status.gateways) {
         const WriterReport& load = gateway.report;
         const bool isSilent = gateway.silentFor > silentForLong;
         facts.push_back({tr("%1 · version %2").arg(text(load.host), text(load.version)),
@@ -170,17 +172,18 @@ void ModelsPage::showGateways(const Snapshot& snapshot) {
     gateways_->setFacts(facts, tr("None is running. Start one with “headgatectl serve”."));
 }
 
-void ModelsPage::present(const Snapshot& snapshot) {
-    if (!snapshot.view.chartsAllModels) {
+void ModelsPage::present(const Status& status) {
+    const auto result = session().result<ModelsResult>();
+    if (!result) {
         return;
     }
     const std::string wanted = model_;
-    table_->rowModel().setRows(modelRows(session().snapshot(), calculator_->workload()));
+    table_->rowModel().setRows(modelRows(result, session().status(), calculator_->workload()));
     if ((table_->selectedRow() < 0 || table_->selectedId() != wanted) && !table_->select(wanted)) {
         table_->selectRow(0);
     }
-    showModel(snapshot);
-    showGateways(snapshot);
+    showModel(status);
+    showGateways(status);
 }
 
 } // namespace headgate::ui

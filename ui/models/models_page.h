@@ -17,20 +17,20 @@ class ModelsPage : public Page {
 public:
     ModelsPage(Session& session, PolicyDraft& draft, TimeFocus& focus);
 
-    void describe(View& view) const override;
+    PageQuery query() const override;
     void select(const std::string& name);
 
     /// Puts the prices of a LiteLLM list into the draft.
     void importPrices(const QString& path);
 
 protected:
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
 
 private:
     QFrame* modelCard();
     void takePrices(const PriceSource& source);
-    void showModel(const Snapshot& snapshot);
-    void showGateways(const Snapshot& snapshot);
+    void showModel(const Status& status);
+    void showGateways(const Status& status);
     Subject subject() const { return {Subject::Kind::Model, model_}; }
 
     PolicyDraft& draft_;

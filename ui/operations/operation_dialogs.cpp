@@ -11,8 +11,6 @@
 namespace headgate::ui {
 namespace {
 
-constexpr auto writes = Session::Access::Writes;
-
 class OperationText {
     Q_DECLARE_TR_FUNCTIONS(Operations)
 };
@@ -45,10 +43,7 @@ void askToBlock(QWidget* parent, Session& session, const Subject& subject) {
     QCheckBox* cuts = dialog->add(new QCheckBox(OperationText::tr("Cut its open streams too")));
     dialog->ask([=, &session] {
         const BlockOrder order{subject, durationIn(length), cuts->isChecked()};
-        session.work(
-            writes, dialog,
-            [order, by = signatureIn(reason)](Workspace& workspace) { return block(workspace, order, by); },
-            [dialog](std::optional<Instant>) { dialog->accept(); }, dialog->failure());
+        session.start(job::block(order, signatureIn(reason)), dialog, dialog->success(), dialog->failure());
     });
 }
 
@@ -69,12 +64,12 @@ void showKey(QWidget* parent, const std::string& user, const std::string& secret
 
 } // namespace
 
-bool isBlocked(const Snapshot& snapshot, const Subject& subject) {
-    return snapshot.rules && snapshot.rules->blockOn(subject, snapshot.at) != nullptr;
+bool isBlocked(const Status& status, const Subject& subject) {
+    return status.rules && status.rules->blockOn(subject, status.at) != nullptr;
 }
 
 void askToToggleBlock(QWidget* parent, Session& session, const Subject& subject) {
-    if (!isBlocked(*session.snapshot(), subject)) {
+    if (!isBlocked(*session.status(), subject)) {
         askToBlock(parent, session, subject);
         return;
     }
@@ -83,12 +78,8 @@ void askToToggleBlock(QWidget* parent, Session& session, const Subject& subject)
                                   OperationText::tr("Unblock"));
     QLineEdit* reason = addReason(dialog);
     dialog->ask([=, &session] {
-        session.work(
-            writes, dialog,
-            [subject, by = signatureIn(reason)](Workspace& workspace) {
-                return unblock(workspace, subject, by);
-            },
-            dialog->success(), dialog->failure());
+        session.start(job::unblock(subject, signatureIn(reason)), dialog, dialog->success(),
+                      dialog->failure());
     });
 }
 
@@ -101,14 +92,11 @@ void askToRefill(QWidget* parent, Session& session, const BucketReading& bucket)
         OperationText::tr("Refill"));
     QLineEdit* reason = addReason(dialog);
     dialog->ask([=, &session] {
-        session.work(
-            writes, dialog,
-            [bucket, by = signatureIn(reason)](Workspace& workspace) {
-                return resetBuckets(workspace, bucket.subject, by,
-                                    bucket.isAdaptive ? std::string(adaptiveBucketId)
-                                                      : bucket.limit.bucketId());
-            },
-            [dialog](const Limits&) { dialog->accept(); }, dialog->failure());
+        session.start(
+            job::resetBucket(bucket.subject,
+                             bucket.isAdaptive ? std::string(adaptiveBucketId) : bucket.limit.bucketId(),
+                             signatureIn(reason)),
+            dialog, dialog->success(), dialog->failure());
     });
 }
 
@@ -124,10 +112,7 @@ void askToGrant(QWidget* parent, Session& session, const BucketReading& bucket) 
     dialog->ask([=, &session] {
         const Grant order{
             bucket.subject, typedAmount(bucket.limit.unit(), amount->text()), {}, bucket.limit.bucketId()};
-        session.work(
-            writes, dialog,
-            [order, by = signatureIn(reason)](Workspace& workspace) { return grant(workspace, order, by); },
-            [dialog](const Granted&) { dialog->accept(); }, dialog->failure());
+        session.start(job::grant(order, signatureIn(reason)), dialog, dialog->success(), dialog->failure());
     });
 }
 
@@ -150,11 +135,8 @@ void askToRelease(QWidget* parent, Session& session, const std::vector<Unconfirm
     std::vector<std::string> ids;
     std::ranges::transform(calls, std::back_inserter(ids), &UnconfirmedCall::id);
     dialog->ask([=, &session, onReleased = std::move(onReleased)] {
-        session.work(
-            writes, dialog,
-            [ids, by = signatureIn(reason)](Workspace& workspace) {
-                return releaseHolds(workspace, ids, by);
-            },
+        session.start(
+            job::releaseHolds(ids, signatureIn(reason)), dialog,
             [=](const Released& released) {
                 dialog->accept();
                 onReleased(OperationText::tr("Released %1.").arg(spendText(released.money, released.calls)));
@@ -176,11 +158,8 @@ void askForKey(QWidget* parent, Session& session, const std::string& user, std::
     name->setText(text(user));
     dialog->ask([=, &session, onCreated = std::move(onCreated)] {
         const std::string owner = typedIn(name);
-        session.work(
-            writes, dialog,
-            [owner, service = isService->isChecked(), length = durationIn(lifetime)](Workspace& workspace) {
-                return createKey(workspace, owner, service, length);
-            },
+        session.start(
+            job::createKey(owner, isService->isChecked(), durationIn(lifetime)), dialog,
             [=](const std::string& secret) {
                 dialog->accept();
                 showKey(parent, owner, secret);
@@ -196,8 +175,8 @@ void askToRevoke(QWidget* parent, Session& session, const ClientKey& key, std::f
         OperationText::tr("The next call with it is refused, on every gateway. This cannot be undone."),
         OperationText::tr("Revoke"));
     dialog->ask([=, &session, onRevoked = std::move(onRevoked)] {
-        session.work(
-            writes, dialog, [id = key.id](Workspace& workspace) { return revokeKey(workspace, id); },
+        session.start(
+            job::revokeKey(key.id), dialog,
             [=] {
                 dialog->accept();
                 onRevoked();

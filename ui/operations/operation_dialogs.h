@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/admin/operations.h"
+#include "core/session/jobs.h"
 #include "core/session/session.h"
 
 class QWidget;
@@ -10,7 +10,7 @@ namespace headgate::ui {
 
 /// Blocks the subject or, if it is blocked, lifts that.
 void askToToggleBlock(QWidget* parent, Session& session, const Subject& subject);
-bool isBlocked(const Snapshot& snapshot, const Subject& subject);
+bool isBlocked(const Status& status, const Subject& subject);
 
 void askToRefill(QWidget* parent, Session& session, const BucketReading& bucket);
 void askToGrant(QWidget* parent, Session& session, const BucketReading& bucket);

@@ -6,10 +6,10 @@
 namespace headgate::ui {
 namespace {
 
-Cell unconfirmedCell(const UnconfirmedCall& call, int column, const Snapshot& snapshot) {
+Cell unconfirmedCell(const UnconfirmedCall& call, int column, const Status& status) {
     switch (column) {
     case 0:
-        return {Format::moment(call.admittedAt, snapshot), text(instantText(call.admittedAt))};
+        return {Format::moment(call.admittedAt, status), text(instantText(call.admittedAt))};
     case 1:
         return nameCell(call.user);
     case 2:
@@ -62,8 +62,8 @@ UnconfirmedDialog::UnconfirmedDialog(QWidget* parent, Session& session)
 void UnconfirmedDialog::load() {
     showCalls({});
     table_->setEmptyText(tr("Reading the calls…"));
-    session_.work(
-        Session::Access::Reads, this, listUnconfirmed,
+    session_.start(
+        job::listUnconfirmed(), this,
         [this](const Calls& calls) {
             table_->setEmptyText(tr("No spend is unconfirmed."));
             showCalls(Calls(calls.rbegin(), calls.rend()));
@@ -79,9 +79,9 @@ void UnconfirmedDialog::showCalls(Calls calls) {
                                     return all->at(static_cast<std::size_t>(row)).id;
                                 },
                                 .cellAt =
-                                    [all = calls_, snapshot = session_.snapshot()](int row, int column) {
+                                    [all = calls_, status = session_.status()](int row, int column) {
                                         return unconfirmedCell(all->at(static_cast<std::size_t>(row)), column,
-                                                               *snapshot);
+                                                               *status);
                                     }});
     offerActions();
 }

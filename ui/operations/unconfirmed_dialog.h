@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/admin/operations.h"
+#include "core/session/jobs.h"
 #include "core/session/session.h"
 #include "ui/tables/data_table.h"
 #include "ui/widgets/parts.h"

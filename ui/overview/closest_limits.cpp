@@ -31,10 +31,10 @@ ClosestLimits::ClosestLimits() {
     }
 }
 
-void ClosestLimits::present(const Snapshot& snapshot) {
-    const std::vector<BucketRow> closest = tightestRows(snapshot, rows_.size());
-    none_->setText(snapshot.watch.keys.empty() ? tr("No limit applies to anything.")
-                                               : tr("No key's capacity is known."));
+void ClosestLimits::present(const Status& status, const BucketList& buckets) {
+    const std::vector<BucketRow> closest = tightestRows(status, buckets, rows_.size());
+    none_->setText(buckets.watched.empty() ? tr("No limit applies to anything.")
+                                           : tr("No key's capacity is known."));
     none_->setVisible(closest.empty());
     for (auto bucket = closest.begin(); Row & each : rows_) {
         each.whole->setVisible(bucket != closest.end());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/monitor/bucket_list.h"
 #include "ui/widgets/gauge.h"
 #include "ui/widgets/parts.h"
 
@@ -11,7 +12,7 @@ class ClosestLimits : public QFrame {
 
 public:
     ClosestLimits();
-    void present(const Snapshot& snapshot);
+    void present(const Status& status, const BucketList& buckets);
 
 Q_SIGNALS:
     void editRequested(const headgate::Owner& owner);

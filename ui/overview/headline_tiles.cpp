@@ -28,12 +28,12 @@ void HeadlineTiles::Tile::show(const QString& figureText, const QString& detailT
     detail->setText(detailText);
 }
 
-void HeadlineTiles::present(const Snapshot& snapshot) {
-    if (!snapshot.rules) {
-        presentWatched(snapshot);
+void HeadlineTiles::present(const Status& status, const BucketList& buckets) {
+    if (!status.rules) {
+        presentWatched(buckets.watched);
         return;
     }
-    const Headline& now = snapshot.headline;
+    const Headline& now = status.headline;
     const Totals& minute = now.lastMinute;
     const QString waiting =
         now.waiting > 0
@@ -65,10 +65,10 @@ void HeadlineTiles::present(const Snapshot& snapshot) {
     }
 }
 
-void HeadlineTiles::presentWatched(const Snapshot& snapshot) {
+void HeadlineTiles::presentWatched(const std::vector<WatchedKey>& keys) {
     // One call may draw on several keys, so their rates cannot be added up.
     std::optional<double> busiest;
-    for (const WatchedKey& key : snapshot.watch.keys) {
+    for (const WatchedKey& key : keys) {
         busiest = std::max(busiest, key.callsPerMinute);
     }
     requests_.show(busiest ? Format::count(*busiest) : Format::unknown(),

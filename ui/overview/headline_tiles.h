@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/bucket_list.h"
+#include "core/monitor/status.h"
 #include "ui/widgets/parts.h"
 
 namespace headgate::ui {
@@ -11,7 +12,7 @@ class HeadlineTiles : public QWidget {
 
 public:
     HeadlineTiles();
-    void present(const Snapshot& snapshot);
+    void present(const Status& status, const BucketList& buckets);
 
 private:
     struct Tile {
@@ -21,7 +22,7 @@ private:
         void show(const QString& figureText, const QString& detailText) const;
     };
 
-    void presentWatched(const Snapshot& snapshot);
+    void presentWatched(const std::vector<WatchedKey>& keys);
 
     Tile requests_;
     Tile tokens_;

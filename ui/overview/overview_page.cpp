@@ -37,7 +37,7 @@ OverviewPage::OverviewPage(Session& session, TimeFocus& focus)
         unconfirmed_->hide();
         filter_->setCurrentIndex(0);
         grouping_->setCurrent(0);
-        Q_EMIT viewChanged();
+        Q_EMIT queryChanged();
     });
 }
 
@@ -53,9 +53,9 @@ void OverviewPage::addTools() {
         tools()->addWidget(tool);
     }
     addPause(focus_.pause());
-    connect(grouping_, &Segments::chosen, this, &Page::viewChanged);
-    connect(filter_, &QComboBox::activated, this, &Page::viewChanged);
-    connect(&focus_, &TimeFocus::rangeChanged, this, &Page::viewChanged);
+    connect(grouping_, &Segments::chosen, this, &Page::queryChanged);
+    connect(filter_, &QComboBox::activated, this, &Page::queryChanged);
+    connect(&focus_, &TimeFocus::rangeChanged, this, &Page::queryChanged);
 }
 
 void OverviewPage::addCharts() {
@@ -66,31 +66,29 @@ void OverviewPage::addCharts() {
         card->offerTopics(QStringLiteral("overview/chart%1").arg(index));
         grid->addWidget(card, index / 2, index % 2);
         grid->setColumnStretch(index++ % 2, 1);
-        connect(card, &ChartCard::topicChanged, this, &Page::viewChanged);
+        connect(card, &ChartCard::topicChanged, this, &Page::queryChanged);
         connect(card, &ChartCard::callsRequested, this, &Page::callsRequested);
         connect(card, &ChartCard::exported, this, &OverviewPage::report);
     }
     content()->addLayout(grid, 1);
 }
 
-void OverviewPage::describe(View& view) const {
-    view.range = focus_.range();
-    view.grouping = static_cast<Grouping>(grouping_->current());
-    view.calls.subject = filters_.at(static_cast<std::size_t>(filter_->currentIndex()));
-    view.userInFocus = view.calls.subject.kind == Subject::Kind::User ? view.calls.subject.name : "";
-    view.showsJournalCharts = std::ranges::any_of(charts_, &ChartCard::needsJournal);
-    view.showsUnconfirmed = true;
+PageQuery OverviewPage::query() const {
+    return OverviewQuery{{.range = focus_.range(),
+                          .grouping = static_cast<Grouping>(grouping_->current()),
+                          .subject = filters_.at(static_cast<std::size_t>(filter_->currentIndex())),
+                          .needsJournal = std::ranges::any_of(charts_, &ChartCard::needsJournal)}};
 }
 
-void OverviewPage::showUnconfirmed(const Snapshot& snapshot) {
-    setCaption(unconfirmed_, tr("%1 unconfirmed").arg(Format::money(snapshot.unconfirmed)));
+void OverviewPage::showUnconfirmed(Money all, Money today) {
+    setCaption(unconfirmed_, tr("%1 unconfirmed").arg(Format::money(all)));
     unconfirmed_->setToolTip(
         tr("Booked for everyone's calls whose usage never came, %1 of it today. Review or release it.")
-            .arg(Format::money(snapshot.headline.today.unconfirmed)));
-    unconfirmed_->setVisible(snapshot.unconfirmed > Money());
+            .arg(Format::money(today)));
+    unconfirmed_->setVisible(all > Money());
 }
 
-void OverviewPage::offerFilters(const Snapshot& snapshot) {
+void OverviewPage::offerFilters(const Status& status) {
     const Subject chosen = filters_.at(static_cast<std::size_t>(filter_->currentIndex()));
     std::vector<Subject> subjects{Subject(), chosen};
     const auto add = [&](Subject::Kind kind, const auto& names) {
@@ -98,11 +96,11 @@ void OverviewPage::offerFilters(const Snapshot& snapshot) {
             subjects.push_back({kind, std::string(name)});
         }
     };
-    const Policy& policy = *snapshot.rules->policy;
+    const Policy& policy = *status.rules->policy;
     add(Subject::Kind::Model, policy.models.names());
     add(Subject::Kind::Plan, policy.plans.names());
     add(Subject::Kind::Team, policy.teams.names());
-    add(Subject::Kind::User, snapshot.activeUsers);
+    add(Subject::Kind::User, status.activeUsers);
     std::ranges::sort(subjects);
     subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());
     if (subjects != filters_ && !filter_->view()->isVisible()) {
@@ -116,31 +114,30 @@ void OverviewPage::offerFilters(const Snapshot& snapshot) {
     }
 }
 
-void OverviewPage::present(const Snapshot& snapshot) {
-    // A snapshot that was read for another page has no charts, or another's.
-    View wanted;
-    describe(wanted);
-    if (!snapshot.hasCharts || (snapshot.state == Snapshot::State::Live && snapshot.view != wanted)) {
+void OverviewPage::present(const Status& status) {
+    const auto result = session().result<OverviewResult>();
+    if (!result || (status.state == Status::State::Live && PageQuery(result->query) != query())) {
         return;
     }
-    shown_ = session().snapshot();
-    grouping_->setVisible(snapshot.rules != nullptr);
+    shownStatus_ = session().status();
+    shownCharts_ = result->charts;
+    grouping_->setVisible(status.rules != nullptr);
     grouping_->setOffered(static_cast<int>(Grouping::ByWatchedKey),
                           session().profile().way == Profile::Way::Connect);
-    filter_->setVisible(snapshot.rules && wanted.grouping != Grouping::ByWatchedKey);
-    if (snapshot.rules) {
-        offerFilters(snapshot);
+    filter_->setVisible(status.rules && result->query.charts.grouping != Grouping::ByWatchedKey);
+    if (status.rules) {
+        offerFilters(status);
     }
-    showUnconfirmed(snapshot);
-    tiles_->present(snapshot);
-    legend_->setCharts(snapshot.charts);
+    showUnconfirmed(result->unconfirmed, status.headline.today.unconfirmed);
+    tiles_->present(status, result->buckets);
+    legend_->setCharts(*shownCharts_);
     showCharts();
-    closest_->present(snapshot);
+    closest_->present(status, result->buckets);
 }
 
 void OverviewPage::showCharts() {
     for (ChartCard* card : charts_) {
-        card->present(shown_, legend_);
+        card->present(shownStatus_, shownCharts_, legend_);
     }
 }
 

@@ -15,18 +15,18 @@ class OverviewPage : public Page {
 public:
     OverviewPage(Session& session, TimeFocus& focus);
 
-    void describe(View& view) const override;
+    PageQuery query() const override;
 
 protected:
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
     bool needsWorkspace() const override { return false; }
     bool showsAllAlerts() const override { return true; }
 
 private:
     void addTools();
     void addCharts();
-    void showUnconfirmed(const Snapshot& snapshot);
-    void offerFilters(const Snapshot& snapshot);
+    void showUnconfirmed(Money all, Money today);
+    void offerFilters(const Status& status);
     void showCharts();
 
     TimeFocus& focus_;
@@ -39,7 +39,8 @@ private:
     Legend* legend_ = new Legend;
     std::vector<ChartCard*> charts_;
     ClosestLimits* closest_ = new ClosestLimits;
-    SnapshotPtr shown_;
+    StatusPtr shownStatus_;
+    ChartsPtr shownCharts_;
 };
 
 } // namespace headgate::ui

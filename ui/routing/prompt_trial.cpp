@@ -20,8 +20,8 @@ PromptTrial::PromptTrial(PolicyDraft& draft) : draft_(draft) {
     connect(&draft, &PolicyDraft::changed, this, &PromptTrial::answer);
 }
 
-void PromptTrial::present(const Snapshot& snapshot) {
-    budgetUsed_ = snapshot.budgetUsed;
+void PromptTrial::present(double budgetUsed) {
+    budgetUsed_ = budgetUsed;
     setItems(plan_, QStringList{tr("no plan")} + stringList(draft_.policy().plans.names()));
     answer();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/routing.h"
+#include "core/monitor/status.h"
 #include "ui/draft/policy_draft.h"
 #include "ui/widgets/parts.h"
 
@@ -15,7 +16,7 @@ class PromptTrial : public QFrame {
 public:
     explicit PromptTrial(PolicyDraft& draft);
 
-    void present(const Snapshot& snapshot);
+    void present(double budgetUsed);
 
 private:
     void answer();

@@ -47,17 +47,17 @@ RoutingPage::RoutingPage(Session& session, PolicyDraft& draft)
     });
 }
 
-void RoutingPage::describe(View& view) const {
-    view.showsCharts = false;
-    view.showsRoutes = true;
+PageQuery RoutingPage::query() const {
+    return RoutingQuery();
 }
 
-void RoutingPage::present(const Snapshot& snapshot) {
-    trial_->present(snapshot);
-    if (!snapshot.view.showsRoutes) {
+void RoutingPage::present(const Status& /*status*/) {
+    const auto result = session().result<RoutingResult>();
+    if (!result) {
         return;
     }
-    const RoutingReport& today = snapshot.routing;
+    trial_->present(result->budgetUsed);
+    const RoutingReport& today = result->today;
     QStringList notes;
     for (const Route& route : draft_.policy().routes) {
         const auto used = today.byRoute.find(route.text());

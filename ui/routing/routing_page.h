@@ -15,10 +15,10 @@ class RoutingPage : public Page {
 public:
     RoutingPage(Session& session, PolicyDraft& draft);
 
-    void describe(View& view) const override;
+    PageQuery query() const override;
 
 protected:
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
 
 private:
     QFrame* tiersCard();

@@ -18,8 +18,8 @@ AlertStrip::AlertStrip() {
     hide();
 }
 
-std::optional<AlertStrip::Notice> AlertStrip::budgetNotice(const Snapshot& snapshot) {
-    const Headline& headline = snapshot.headline;
+std::optional<AlertStrip::Notice> AlertStrip::budgetNotice(const Status& status) {
+    const Headline& headline = status.headline;
     const std::optional<BucketStatus>& budget = headline.dailyBudget;
     const bool isSpent =
         budget && (budget->isRefusing || budget->reading.used.count >= budget->reading.capacity.count);
@@ -28,13 +28,13 @@ std::optional<AlertStrip::Notice> AlertStrip::budgetNotice(const Snapshot& snaps
     }
     Notice notice{isSpent ? Tone::Over : Tone::Near,
                   isSpent ? tr("The daily budget is refusing paid calls.")
-                          : tr("At this pace the daily budget %1.").arg(Format::outlook(*budget, snapshot)),
+                          : tr("At this pace the daily budget %1.").arg(Format::outlook(*budget, status)),
                   tr("Open the budget"), [this] { Q_EMIT limitsRequested({}); }};
     if (headline.topSpenderShare >= notableShare) {
         const QString name = text(headline.topSpender);
         notice.message += tr(" %1 has spent %2 of the last 10 minutes' total.")
                               .arg(name, Format::percent(headline.topSpenderShare));
-        if (isBlocked(snapshot, {Subject::Kind::User, headline.topSpender})) {
+        if (isBlocked(status, {Subject::Kind::User, headline.topSpender})) {
             notice.message += tr(" It is blocked now.");
         }
         notice.actionCaption = tr("Open %1").arg(fontMetrics().elidedText(name, Qt::ElideRight, 200));
@@ -60,16 +60,16 @@ AlertStrip::Notice AlertStrip::noticeOf(const ActiveAlert& alert) {
     return notice;
 }
 
-void AlertStrip::present(const Snapshot& snapshot, bool inFull) {
+void AlertStrip::present(const Status& status, bool inFull) {
     std::vector<Notice> notices;
-    if (snapshot.state == Snapshot::State::Live) {
-        for (const ActiveAlert& alert : snapshot.alerts) {
+    if (status.state == Status::State::Live) {
+        for (const ActiveAlert& alert : status.alerts) {
             notices.push_back(noticeOf(alert));
         }
-        if (const std::optional<Notice> budget = inFull ? budgetNotice(snapshot) : std::nullopt) {
+        if (const std::optional<Notice> budget = inFull ? budgetNotice(status) : std::nullopt) {
             notices.insert(notices.begin(), *budget);
         }
-        if (inFull && snapshot.gateways.empty()) {
+        if (inFull && status.gateways.empty()) {
             notices.push_back({Tone::Near, tr("No gateway is running. Start one with “headgatectl serve”, or "
                                               "send a call from the test client.")});
         }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/status.h"
 #include "ui/widgets/banner.h"
 
 namespace headgate::ui {
@@ -13,7 +13,7 @@ public:
     AlertStrip();
 
     /// In full, it has room for two, and also tells of the daily budget's pace and of there being no gateway.
-    void present(const Snapshot& snapshot, bool inFull);
+    void present(const Status& status, bool inFull);
 
 Q_SIGNALS:
     void subjectRequested(const headgate::Subject& subject);
@@ -29,7 +29,7 @@ private:
         std::function<void()> action;
     };
 
-    std::optional<Notice> budgetNotice(const Snapshot& snapshot);
+    std::optional<Notice> budgetNotice(const Status& status);
     Notice noticeOf(const ActiveAlert& alert);
 
     std::array<Banner*, 2> banners_{new Banner, new Banner};

@@ -24,20 +24,10 @@ CheckupDialog::CheckupDialog(QWidget* parent, Session& session) : QDialog(parent
 void CheckupDialog::check() {
     list({{Finding::Level::Unknown, {}, tr("Checking…").toStdString()}});
     again_->setEnabled(false);
-    session_.work(
-        Session::Access::Reads, this,
-        [profile = session_.profile()](Workspace& workspace) {
-            std::map<std::string, ApiTarget> relays;
-            if (!profile.apiUrl.empty()) {
-                relays.emplace(profile.isGateway ? "gateway" : defaultRelay,
-                               ApiTarget::parse(profile.apiUrl, {}));
-            }
-            return examine(workspace, std::move(relays));
-        },
-        std::bind_front(&CheckupDialog::list, this),
-        [this](const QString& reason) {
-            list({{Finding::Level::Problem, "server", reason.toStdString()}});
-        });
+    session_.start(job::examine(), this, std::bind_front(&CheckupDialog::list, this),
+                   [this](const QString& reason) {
+                       list({{Finding::Level::Problem, "server", reason.toStdString()}});
+                   });
 }
 
 void CheckupDialog::list(const std::vector<Finding>& findings) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/doctor/doctor.h"
+#include "core/session/jobs.h"
 #include "core/session/session.h"
 #include "ui/widgets/parts.h"
 

@@ -15,9 +15,8 @@ constexpr std::size_t mostMatches = 40;
 
 } // namespace
 
-CommandPalette::CommandPalette(QWidget* parent, QList<QAction*> commands, SnapshotPtr snapshot)
-    : QDialog(parent), commands_(std::move(commands)), snapshot_(std::move(snapshot)),
-      matches_(new QListWidget) {
+CommandPalette::CommandPalette(QWidget* parent, QList<QAction*> commands, StatusPtr status)
+    : QDialog(parent), commands_(std::move(commands)), status_(std::move(status)), matches_(new QListWidget) {
     setWindowTitle(tr("Find"));
     setAttribute(Qt::WA_DeleteOnClose);
     resize(520, 400);
@@ -34,16 +33,16 @@ CommandPalette::CommandPalette(QWidget* parent, QList<QAction*> commands, Snapsh
 }
 
 void CommandPalette::offer(const QString& caption, std::function<void()> action) {
-    if (deeds_.size() < mostMatches) {
+    if (actions_.size() < mostMatches) {
         matches_->addItem(caption);
-        deeds_.push_back(std::move(action));
+        actions_.push_back(std::move(action));
     }
 }
 
 void CommandPalette::search() {
     const QString typed = query_->text().trimmed();
     matches_->clear();
-    deeds_.clear();
+    actions_.clear();
     for (QAction* command : commands_) {
         const QString caption = command->text().replace("&&", "&");
         if (!caption.isEmpty() && command->isEnabled() && caption.contains(typed, Qt::CaseInsensitive)) {
@@ -59,14 +58,14 @@ void CommandPalette::search() {
             }
         }
     };
-    if (snapshot_->rules && !typed.isEmpty()) {
-        for (const std::string_view name : snapshot_->rules->policy->models.names()) {
+    if (status_->rules && !typed.isEmpty()) {
+        for (const std::string_view name : status_->rules->policy->models.names()) {
             offerSubject(Subject::Kind::Model, name);
         }
-        for (const std::string& name : snapshot_->activeUsers) {
+        for (const std::string& name : status_->activeUsers) {
             offerSubject(Subject::Kind::User, name);
         }
-        for (const auto& entry : snapshot_->rules->policy->users) {
+        for (const auto& entry : status_->rules->policy->users) {
             offerSubject(Subject::Kind::User, entry.first);
         }
         if (const Subject user{Subject::Kind::User, typed.toStdString()}; !offered.contains(user)) {
@@ -79,7 +78,7 @@ void CommandPalette::search() {
 void CommandPalette::choose() {
     if (matches_->currentRow() >= 0) {
         accept();
-        deeds_.at(static_cast<std::size_t>(matches_->currentRow()))();
+        actions_.at(static_cast<std::size_t>(matches_->currentRow()))();
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/status.h"
 #include "ui/widgets/parts.h"
 
 #include <QDialog>
@@ -15,7 +15,7 @@ class CommandPalette : public QDialog {
 
 public:
     /// It deletes itself when it closes.
-    CommandPalette(QWidget* parent, QList<QAction*> commands, SnapshotPtr snapshot);
+    CommandPalette(QWidget* parent, QList<QAction*> commands, StatusPtr status);
 
 Q_SIGNALS:
     void subjectChosen(const headgate::Subject& subject);
@@ -29,10 +29,10 @@ private:
     void choose();
 
     QList<QAction*> commands_;
-    SnapshotPtr snapshot_;
+    StatusPtr status_;
     QLineEdit* query_ = lineEdit(tr("Find"), tr("A page, a command, a model or a user"));
     QListWidget* matches_;
-    std::vector<std::function<void()>> deeds_;
+    std::vector<std::function<void()>> actions_;
 };
 
 } // namespace headgate::ui

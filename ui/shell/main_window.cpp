@@ -1,5 +1,6 @@
 #include "ui/shell/main_window.h"
 
+#include "core/session/jobs.h"
 #include "ui/buckets/buckets_page.h"
 #include "ui/calls/calls_page.h"
 #include "ui/history/history_page.h"
@@ -40,7 +41,7 @@ MainWindow::MainWindow()
     addCommands();
 
     connect(sidebar_, &Sidebar::connectionRequested, this, &MainWindow::askForConnection);
-    connect(&session_, &Session::snapshotChanged, this, &MainWindow::refresh);
+    connect(&session_, &Session::updated, this, &MainWindow::refresh);
     connect(&session_, &Session::opened, this, [this] {
         servesApplications_ = false;
         sidebar_->showGateway({}, Tone::Plain);
@@ -95,7 +96,7 @@ void MainWindow::addPage(Page* page) {
     sidebar_->addPage(action, page->title());
     connect(action, &QAction::triggered, this, [this, page] { showPage(page->objectName()); });
     connect(page, &Page::wanted, action, &QAction::trigger);
-    connect(page, &Page::viewChanged, this, &MainWindow::updateView);
+    connect(page, &Page::queryChanged, this, &MainWindow::updateQuery);
     connect(page, &Page::connectionRequested, this, [this] { askForConnection(session_.profile().way); });
     connect(page, &Page::limitsRequested, this, [this](const Owner& owner) {
         auto* limits = findChild<LimitsPage*>();
@@ -127,8 +128,8 @@ void MainWindow::offerWorkspaces(QMenu* menu) {
         menu->addAction(note)->setEnabled(false);
     };
     showOnly(tr("Reading…"));
-    session_.work(
-        Session::Access::Reads, menu, [](Workspace& workspace) { return listWorkspaces(workspace.redis()); },
+    session_.start(
+        job::listWorkspaces(), menu,
         [this, menu](const std::vector<std::string>& names) {
             menu->clear();
             for (const std::string& name : names) {
@@ -166,7 +167,7 @@ void MainWindow::addCommands() {
     menu_->addAction(tr("Find…"), QKeySequence(tr("Ctrl+K")), this, [this] {
         QList<QAction*> commands = actions();
         commands.removeIf([](const QAction* action) { return QMenu::menuInAction(action) != nullptr; });
-        auto* palette = new CommandPalette(this, commands, session_.snapshot());
+        auto* palette = new CommandPalette(this, commands, session_.status());
         connect(palette, &CommandPalette::subjectChosen, this, &MainWindow::showSubject);
         palette->open();
     });
@@ -200,19 +201,17 @@ void MainWindow::showPage(const QString& name) {
     const qsizetype index = pageNames().indexOf(name);
     pages_->setCurrentIndex(static_cast<int>(index));
     pageActions_->actions().at(index)->setChecked(true);
-    updateView();
+    updateQuery();
     refresh();
 }
 
-void MainWindow::updateView() {
-    View view{.isMinimised = isMinimized()};
-    currentPage()->describe(view);
-    session_.setView(view);
+void MainWindow::updateQuery() {
+    session_.setQuery(isMinimized() ? StatusQuery{.isMinimised = true} : currentPage()->query());
 }
 
 void MainWindow::refresh() {
     if (!isMinimized()) {
-        sidebar_->present(session_.profile(), *session_.snapshot());
+        sidebar_->present(session_.profile(), *session_.status());
         currentPage()->refresh();
     }
 }
@@ -270,7 +269,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 
 void MainWindow::changeEvent(QEvent* event) {
     if (event->type() == QEvent::WindowStateChange && pages_->count() > 0) {
-        updateView();
+        updateQuery();
     }
     QMainWindow::changeEvent(event);
 }

@@ -47,7 +47,7 @@ private:
     void reconnect(const Profile& profile);
     void askForConnection(Profile::Way way);
     void showCheckup();
-    void updateView();
+    void updateQuery();
     void refresh();
     QStringList lossesOnLeaving() const;
 

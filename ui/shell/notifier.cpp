@@ -13,7 +13,7 @@ constexpr Duration briefestOutage = 3s;
 } // namespace
 
 Notifier::Notifier(Session& session) : session_(session) {
-    connect(&session, &Session::snapshotChanged, this, &Notifier::follow);
+    connect(&session, &Session::updated, this, &Notifier::follow);
     connect(&session, &Session::opened, this, [this] {
         active_.clear();
         hadGateways_ = false;
@@ -22,15 +22,15 @@ Notifier::Notifier(Session& session) : session_(session) {
 }
 
 void Notifier::follow() {
-    const Snapshot& snapshot = *session_.snapshot();
-    std::vector<ActiveAlert> alerts = snapshot.alerts;
-    if (snapshot.state != Snapshot::State::Live && snapshot.rules && snapshot.age >= briefestOutage) {
+    const Status& status = *session_.status();
+    std::vector<ActiveAlert> alerts = status.alerts;
+    if (status.state != Status::State::Live && status.rules && status.age >= briefestOutage) {
         alerts.push_back(
             {"redis", tr("Redis is unreachable, so gateways are refusing calls.").toStdString()});
-    } else if (snapshot.state == Snapshot::State::Live && snapshot.gateways.empty() && hadGateways_) {
+    } else if (status.state == Status::State::Live && status.gateways.empty() && hadGateways_) {
         alerts.push_back({"gateways", tr("No gateway is running any more.").toStdString()});
     }
-    hadGateways_ = hadGateways_ || !snapshot.gateways.empty();
+    hadGateways_ = hadGateways_ || !status.gateways.empty();
     const std::set<std::string> known = std::exchange(active_, {});
     for (const ActiveAlert& alert : alerts) {
         active_.insert(alert.id);

@@ -1,5 +1,6 @@
 #include "ui/shell/page.h"
 
+#include "core/session/jobs.h"
 #include "ui/tables/data_table.h"
 #include "ui/widgets/format.h"
 
@@ -44,9 +45,9 @@ Page::Page(Session& session, const QString& name, const QString& title)
     connect(alerts_, &AlertStrip::limitsRequested, this, &Page::limitsRequested);
     connect(alerts_, &AlertStrip::checkupRequested, this, &Page::checkupRequested);
     connect(alerts_, &AlertStrip::callsRequested, this, &Page::callsRequested);
-    connect(&session, &Session::snapshotChanged, this, [this] {
+    connect(&session, &Session::updated, this, [this] {
         for (QAction* command : writingCommands_) {
-            command->setEnabled(session_.snapshot()->rules && !session_.profile().readOnly);
+            command->setEnabled(session_.status()->rules && !session_.profile().readOnly);
         }
     });
 }
@@ -57,13 +58,13 @@ void Page::actionEvent(QActionEvent* event) {
     }
 }
 
-QAction* Page::addCommand(const QString& caption, std::function<void()> action, Session::Access access) {
+QAction* Page::addCommand(const QString& caption, std::function<void()> action, Access access) {
     auto* command = new QAction(caption, this);
     addAction(command);
     connect(command, &QAction::triggered, this, std::move(action));
-    if (access == Session::Access::Writes) {
+    if (access == Access::Writes) {
         writingCommands_.append(command);
-        connect(command, &QAction::triggered, this, &Page::viewChanged); // A pause would hide what it does.
+        connect(command, &QAction::triggered, this, &Page::queryChanged); // A pause would hide what it does.
     }
     return command;
 }
@@ -83,7 +84,7 @@ void Page::addPause(QAction* pause) {
         tool->setText(paused ? tr("Resume") : tr("Pause"));
     });
     // What is frozen cannot answer another question.
-    connect(this, &Page::viewChanged, pause, [pause] { pause->setChecked(false); });
+    connect(this, &Page::queryChanged, pause, [pause] { pause->setChecked(false); });
 }
 
 void Page::addTable(DataTable* table) {
@@ -103,10 +104,6 @@ QFrame* Page::tableCard(QWidget* table, QWidget* summary) {
     return card;
 }
 
-void Page::describe(View& view) const {
-    view.showsCharts = false;
-}
-
 void Page::showPlaceholder(const QString& heading, const QString& detail, const QString& actionCaption,
                            std::function<void()> action) {
     heading_->setText(heading);
@@ -121,9 +118,10 @@ void Page::showPlaceholder(const QString& heading, const QString& detail, const 
 void Page::showWithoutWorkspace(bool hasContent) {
     const QString offer = session_.profile().readOnly ? QString() : tr("Create a workspace");
     const auto create = [this] {
-        session_.createWorkspace([this](const QString& reason) { report(reason); });
+        session_.start(
+            job::createWorkspace(), this, [] {}, [this](const QString& reason) { report(reason); });
     };
-    if (const std::optional<double> searched = session_.snapshot()->watch.progress;
+    if (const std::optional<double> searched = session_.status()->watch.progress;
         searched && !hasContent && !needsWorkspace()) {
         showPlaceholder(tr("Looking for limiter keys…"),
                         tr("This Redis has no workspace “%1”. %2 of its keys have been searched.")
@@ -145,34 +143,34 @@ void Page::showWithoutWorkspace(bool hasContent) {
 }
 
 void Page::refresh() {
-    using State = Snapshot::State;
-    const SnapshotPtr snapshot = session_.snapshot();
-    const bool hasContent = snapshot->rules || (!needsWorkspace() && snapshot->watch.hasKeys);
+    using State = Status::State;
+    const StatusPtr status = session_.status();
+    const bool hasContent = status->rules || (!needsWorkspace() && status->watch.hasKeys);
     const auto askConnection = [this] { Q_EMIT connectionRequested(); };
-    alerts_->present(*snapshot, showsAllAlerts());
+    alerts_->present(*status, showsAllAlerts());
     if (hasContent) {
         if (!canPause() || !pause_->isChecked()) {
-            present(*snapshot);
+            present(*status);
         }
         stack_->setCurrentIndex(1);
     }
-    if (snapshot->state == State::Live) {
+    if (status->state == State::Live) {
         trouble_->hide();
-    } else if (snapshot->state == State::NoWorkspace) {
+    } else if (status->state == State::NoWorkspace) {
         showWithoutWorkspace(hasContent);
-    } else if (snapshot->state == State::Connecting) {
+    } else if (status->state == State::Connecting) {
         showPlaceholder(
             session_.profile().way == Profile::Way::Demo ? tr("Starting the Demo…") : tr("Connecting…"), {});
     } else if (hasContent) {
         trouble_->say(Tone::Over,
                       tr("These figures are %1 old, and the console keeps trying. %2")
-                          .arg(Format::duration(std::chrono::round<std::chrono::seconds>(snapshot->age)),
-                               text(snapshot->problem)),
+                          .arg(Format::duration(std::chrono::round<std::chrono::seconds>(status->age)),
+                               text(status->problem)),
                       tr("Connection…"), askConnection);
     } else {
-        showPlaceholder(snapshot->state == State::Denied ? tr("Redis does not allow this")
-                                                         : tr("Not connected"),
-                        text(snapshot->problem), tr("Connection…"), askConnection);
+        showPlaceholder(status->state == State::Denied ? tr("Redis does not allow this")
+                                                       : tr("Not connected"),
+                        text(status->problem), tr("Connection…"), askConnection);
     }
 }
 

@@ -21,15 +21,15 @@ public:
     const QString& title() const { return title_; }
     bool canPause() const { return pause_ != nullptr; }
 
-    /// Shows the session's latest snapshot. Only the page on screen is asked to.
+    /// Shows the session's latest reading. Only the page on screen is asked to.
     void refresh();
 
-    /// Says what this page needs read.
-    virtual void describe(View& view) const;
+    /// What this page needs read, besides the status.
+    virtual PageQuery query() const { return {}; }
 
 Q_SIGNALS:
-    void viewChanged();
-    /// One of its commands was given, perhaps from the menu.
+    void queryChanged();
+    /// One of the page's commands was given, perhaps from the menu.
     void wanted();
     void limitsRequested(const headgate::Owner& owner);
     /// A user or a model.
@@ -39,14 +39,15 @@ Q_SIGNALS:
     void checkupRequested();
 
 protected:
+    enum class Access { Reads, Writes };
+
     void actionEvent(QActionEvent* event) override;
-    virtual void present(const Snapshot& snapshot) = 0;
+    virtual void present(const Status& status) = 0;
     virtual bool needsWorkspace() const { return true; }
     virtual bool showsAllAlerts() const { return false; }
 
     /// A command that goes in the menu. One that writes is offered only with a workspace that may be written.
-    QAction* addCommand(const QString& caption, std::function<void()> action,
-                        Session::Access access = Session::Access::Reads);
+    QAction* addCommand(const QString& caption, std::function<void()> action, Access access = Access::Reads);
 
     /// A button among the page's tools, which follows the command.
     void addTool(const QString& caption, QAction* command);
@@ -54,7 +55,7 @@ protected:
     /// A button for the command that freezes a page with charts.
     void addPause(QAction* pause);
 
-    /// Offers its export as a command.
+    /// Offers the table's export as a command.
     void addTable(DataTable* table);
     static QFrame* tableCard(QWidget* table, QWidget* summary = nullptr);
 

@@ -62,32 +62,31 @@ void Sidebar::addRule() {
     pages_->addLayout(inset);
 }
 
-void Sidebar::present(const Profile& profile, const Snapshot& snapshot) {
+void Sidebar::present(const Profile& profile, const Status& status) {
     const bool isDemo = profile.way == Profile::Way::Demo;
     waysOut_->setVisible(isDemo);
     const QString name = profile.way == Profile::Way::Local ? tr("Local") : text(profile.name);
     const QString place = isDemo ? tr("Demo, all simulated") : name;
     name_->setText(profile.readOnly ? tr("%1, read-only").arg(place) : place);
 
-    switch (snapshot.state) {
-    case Snapshot::State::Live:
+    switch (status.state) {
+    case Status::State::Live:
         setTone(dot_, Tone::Good);
-        state_->setText((snapshot.gateways.size() == 1 ? tr("1 gateway")
-                                                       : tr("%1 gateways").arg(snapshot.gateways.size())) +
-                        tr(" · policy v%1").arg(snapshot.rules->version));
+        state_->setText(
+            (status.gateways.size() == 1 ? tr("1 gateway") : tr("%1 gateways").arg(status.gateways.size())) +
+            tr(" · policy v%1").arg(status.rules->version));
         break;
-    case Snapshot::State::NoWorkspace:
+    case Status::State::NoWorkspace:
         setTone(dot_, Tone::Good);
         state_->setText(tr("connected · no workspace"));
         break;
-    case Snapshot::State::Connecting:
+    case Status::State::Connecting:
         setTone(dot_, Tone::Near);
         state_->setText(tr("connecting…"));
         break;
     default:
         setTone(dot_, Tone::Over);
-        state_->setText(snapshot.state == Snapshot::State::Denied ? tr("not permitted")
-                                                                  : tr("not connected"));
+        state_->setText(status.state == Status::State::Denied ? tr("not permitted") : tr("not connected"));
     }
 }
 

@@ -18,7 +18,7 @@ public:
     void addPage(QAction* action, const QString& title);
     void addRule();
 
-    void present(const Profile& profile, const Snapshot& snapshot);
+    void present(const Profile& profile, const Status& status);
 
     /// Where the gateway for applications is, or why it is not; empty if there is to be none.
     void showGateway(const QString& message, Tone tone);

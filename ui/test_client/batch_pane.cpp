@@ -41,10 +41,10 @@ BatchPane::BatchPane(Session& session) : session_(session) {
     showPlan();
 }
 
-void BatchPane::present(const Snapshot& snapshot) {
+void BatchPane::present(const Status& status) {
     if (!isRunning()) {
-        form_->options().present(snapshot);
-        if (std::exchange(policy_, snapshot.rules->policy) != policy_) {
+        form_->options().present(status);
+        if (std::exchange(policy_, status.rules->policy) != policy_) {
             outdatePlan();
         }
         showPlan();
@@ -162,6 +162,7 @@ void BatchPane::start() {
     go_->setFocus();
     showRun({});
     session_.reachGateway(
+        this,
         [this, edition = edition_](const ApiTarget& gateway) {
             if (edition == edition_) {
                 isStarting_ = false;

@@ -15,7 +15,7 @@ class BatchPane : public QWidget {
 public:
     explicit BatchPane(Session& session);
 
-    void present(const Snapshot& snapshot);
+    void present(const Status& status);
 
     BatchForm& form() const { return *form_; }
     BatchTable& table() const { return *table_; }

@@ -93,7 +93,7 @@ void BatchProgressCard::draw() {
         {.from = charts_.from,
          .to = charts_.from + spanFor(charts_.to - charts_.from),
          .lines = legend_->filter(charts_.requests),
-         .clock = [](Instant at) { return wallClock(at, Snapshot()); },
+         .clock = [](Instant at) { return wallClock(at, Status()); },
          .emptyText =
              tr("A run's calls are charted here: those sent, and those of them that a limit throttled.")});
 }

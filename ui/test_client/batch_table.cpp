@@ -1,6 +1,5 @@
 #include "ui/test_client/batch_table.h"
 
-#include "core/relay/api_request.h"
 #include "ui/tables/cells.h"
 #include "ui/test_client/raw_dialog.h"
 
@@ -33,7 +32,7 @@ Cell cellOf(const PromptRow& row, const RowResultPtr& result, BatchField field) 
         return nameCell(row.id);
     }
     if (field == BatchField::Prompt) {
-        return excerptCell(ApiRequest(row.body.toStdString(), *row.dialect).prompt);
+        return excerptCell(row.prompt());
     }
     if (!result) {
         return unknownCell();

@@ -92,12 +92,12 @@ void CallOptions::noteChange() {
     Q_EMIT changed();
 }
 
-void CallOptions::present(const Snapshot& snapshot) {
-    const Policy& policy = *snapshot.rules->policy;
+void CallOptions::present(const Status& status) {
+    const Policy& policy = *status.rules->policy;
     if (!user_->hasFocus()) {
         const std::vector<std::string_view> listed = policy.users.names();
         QStringList users = stringList(std::span(listed).first(std::min(listed.size(), mostUsersOffered))) +
-                            stringList(snapshot.activeUsers);
+                            stringList(status.activeUsers);
         users.sort();
         users.prepend(text(consoleUser));
         users.removeDuplicates();

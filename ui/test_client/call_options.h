@@ -18,7 +18,7 @@ public:
 
     explicit CallOptions(Use use);
 
-    void present(const Snapshot& snapshot);
+    void present(const Status& status);
 
     std::string user() const;
     std::string model() const { return model_->currentText().toStdString(); }

@@ -10,10 +10,14 @@ ChatPane::ChatPane(Session& session) : PromptPane(session, CallOptions::Use::Cha
     connect(&session, &Session::opened, this, &ChatPane::startOver);
 }
 
-void ChatPane::present(const Snapshot& snapshot) {
-    PromptPane::present(snapshot);
-    const std::string named = snapshot.rules->policy->modelKnownAs(options().model());
-    story_->showLimits(snapshot, options().user(), named.empty() ? lastModel_ : named);
+void ChatPane::present(const Status& status) {
+    PromptPane::present(status);
+    const std::string named = status.rules->policy->modelKnownAs(options().model());
+    if (const auto result = session().result<TestClientResult>()) {
+        const std::string user = options().user();
+        story_->showLimits(
+            user, result->buckets.drawnOnBy(*status.rules->policy, user, named.empty() ? lastModel_ : named));
+    }
 }
 
 void ChatPane::startOver() {
@@ -40,7 +44,7 @@ void ChatPane::adopt(const QList<ReplyCard*>& cards) {
     transcript_->addTurn(card->prompt().messages.back().text, card);
     card->addLink(tr("Story"), [this, card] { tell(card); });
     tell(card);
-    connect(card, &ReplyCard::finished, this, [this, card] { conclude(*card); });
+    connect(card, &ReplyCard::finished, this, [this, card] { finish(*card); });
     for (const auto news : {&ReplyCard::finished, &ReplyCard::lookedUp}) {
         connect(card, news, this, [this, card] {
             if (told_ == card) {
@@ -50,7 +54,7 @@ void ChatPane::adopt(const QList<ReplyCard*>& cards) {
     }
 }
 
-void ChatPane::conclude(const ReplyCard& card) {
+void ChatPane::finish(const ReplyCard& card) {
     const ChatResult& result = *card.result();
     const ChatMessage& asked = card.prompt().messages.back();
     lastModel_ = result.model.empty() ? lastModel_ : result.model;
@@ -67,7 +71,7 @@ void ChatPane::tell(ReplyCard* card) {
     told_ = card;
     if (const std::optional<CallRecord>& call = card->record()) {
         lastModel_ = call->model;
-        story_->showCall(*call, session().snapshot()->rules);
+        story_->showCall(*call, session().status()->rules);
     } else {
         story_->showNote(card->note());
     }

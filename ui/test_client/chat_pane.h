@@ -13,7 +13,7 @@ class ChatPane : public PromptPane {
 public:
     explicit ChatPane(Session& session);
 
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
     void startOver();
 
 protected:
@@ -21,7 +21,7 @@ protected:
     void adopt(const QList<ReplyCard*>& cards) override;
 
 private:
-    void conclude(const ReplyCard& card);
+    void finish(const ReplyCard& card);
     void tell(ReplyCard* card);
 
     std::vector<ChatMessage> messages_; ///< The turns that were answered.

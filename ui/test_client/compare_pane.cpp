@@ -69,7 +69,7 @@ void ComparePane::addModel() {
         forget(*std::ranges::find(sides_, whole, &Side::whole));
         updateTrial();
     });
-    if (const RulesPtr rules = session().snapshot()->rules) {
+    if (const RulesPtr rules = session().status()->rules) {
         offerModels(*rules->policy);
     }
     forget(side);
@@ -109,9 +109,9 @@ void ComparePane::offerModels(const Policy& policy) {
     }
 }
 
-void ComparePane::present(const Snapshot& snapshot) {
-    PromptPane::present(snapshot);
-    offerModels(*snapshot.rules->policy);
+void ComparePane::present(const Status& status) {
+    PromptPane::present(status);
+    offerModels(*status.rules->policy);
 }
 
 std::vector<ChatPrompt> ComparePane::callsFor(const ChatPrompt& prompt) const {

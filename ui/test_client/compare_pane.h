@@ -11,7 +11,7 @@ class ComparePane : public PromptPane {
 public:
     explicit ComparePane(Session& session);
 
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
     void addModel();
 
 protected:

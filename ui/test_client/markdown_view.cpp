@@ -1,6 +1,6 @@
 #include "ui/test_client/markdown_view.h"
 
-#include "core/net/sync.h"
+#include "core/base/time.h"
 
 #include <QAbstractTextDocumentLayout>
 #include <QFontDatabase>

@@ -1,6 +1,5 @@
 #include "ui/test_client/prompt_pane.h"
 
-#include "core/gateway/gateway.h"
 #include "ui/test_client/saved_prompts_dialog.h"
 
 #include <QClipboard>
@@ -44,13 +43,14 @@ QFrame* PromptPane::cardAround(QWidget* middle) {
     return card;
 }
 
-void PromptPane::present(const Snapshot& snapshot) {
-    options_->present(snapshot);
+void PromptPane::present(const Status& status) {
+    options_->present(status);
     send_->setEnabled(!session_.profile().readOnly);
     payer_->setText(whoPays(session_.profile(), options_->user()));
+    const auto result = session_.result<TestClientResult>();
     for (ReplyCard* card : std::as_const(latest_)) {
-        if (card != nullptr) {
-            card->present(snapshot);
+        if (card != nullptr && result) {
+            card->present(result->places);
         }
     }
 }
@@ -121,10 +121,7 @@ void PromptPane::copyAsCurl() {
         return;
     }
     // The console's own gateway takes a key that nobody else has, so the command is for the usual one.
-    const Profile& profile = session_.profile();
-    const std::string url = profile.isGateway && !profile.apiUrl.empty()
-                                ? BaseUrl::parse(profile.apiUrl).text()
-                                : fmt::format("http://{}/v1", usualListenAddress);
+    const std::string url = session_.profile().gatewayUrl();
     std::vector<std::string> commands;
     for (const ChatPrompt& call : wanted) {
         commands.push_back(call.asCurl(url));

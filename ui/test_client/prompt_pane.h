@@ -11,7 +11,7 @@ class PromptPane : public QWidget {
     Q_OBJECT
 
 public:
-    virtual void present(const Snapshot& snapshot);
+    virtual void present(const Status& status);
     const CallOptions& options() const { return *options_; }
 
     void send();

@@ -1,5 +1,6 @@
 #include "ui/test_client/reply_card.h"
 
+#include "core/session/jobs.h"
 #include "ui/test_client/raw_dialog.h"
 #include "ui/widgets/format.h"
 
@@ -25,23 +26,23 @@ ReplyCard::ReplyCard(Session& session, ChatPrompt prompt) : session_(session), p
     addLink(tr("Copy"), [this] { QGuiApplication::clipboard()->setText(reply_->source()); });
     addLink(tr("Raw"), [this] { showRaw(); });
 
-    connect(client_, &ChatClient::finished, this, &ReplyCard::conclude);
+    connect(client_, &ChatClient::finished, this, &ReplyCard::finish);
     connect(client_, &ChatClient::textArrived, this, [this](const QString& more) {
         footer_->hide();
         reply_->show();
         reply_->add(more);
     });
     prompt_.tag = QUuid::createUuid().toString(QUuid::Id128).toStdString();
-    const auto isWanted = [card = QPointer(this)] { return card && card->isBusy(); };
     session.reachGateway(
-        [this, isWanted](const ApiTarget& gateway) {
-            if (isWanted()) {
+        this,
+        [this](const ApiTarget& gateway) {
+            if (isBusy()) {
                 client_->send(gateway, prompt_);
             }
         },
-        [this, isWanted](const QString& reason) {
-            if (isWanted()) {
-                conclude({.error = reason});
+        [this](const QString& reason) {
+            if (isBusy()) {
+                finish({.error = reason});
             }
         });
 }
@@ -61,7 +62,7 @@ void ReplyCard::stop() {
     if (isBusy() && client_->isBusy()) {
         client_->stop();
     } else if (isBusy()) { // The gateway is still starting.
-        conclude({.wasStopped = true});
+        finish({.wasStopped = true});
     }
 }
 
@@ -71,19 +72,19 @@ void ReplyCard::showRaw() {
     }
 }
 
-void ReplyCard::present(const Snapshot& snapshot) {
+void ReplyCard::present(const std::vector<QueuePlace>& places) {
     if (!isBusy() || !reply_->source().isEmpty()) {
         return;
     }
     const QString waited = Format::duration(waiting_.elapsed());
-    const auto place = std::ranges::find(snapshot.places, prompt_.tag, &QueuePlace::tag);
-    footer_->setText(place == snapshot.places.end() ? tr("Waiting for the first token… %1").arg(waited)
-                                                    : tr("Number %1 in the queue for %2… %3")
-                                                          .arg(place->callsAhead + 1)
-                                                          .arg(text(place->limit), waited));
+    const auto place = std::ranges::find(places, prompt_.tag, &QueuePlace::tag);
+    footer_->setText(place == places.end() ? tr("Waiting for the first token… %1").arg(waited)
+                                           : tr("Number %1 in the queue for %2… %3")
+                                                 .arg(place->callsAhead + 1)
+                                                 .arg(text(place->limit), waited));
 }
 
-void ReplyCard::conclude(const ChatResult& result) {
+void ReplyCard::finish(const ChatResult& result) {
     result_ = result;
     std::exchange(client_, nullptr)->deleteLater(); // It has a thread, and a chat may be long.
     reply_->flush();
@@ -95,15 +96,14 @@ void ReplyCard::conclude(const ChatResult& result) {
         note_ = result.wasStopped ? tr("It was stopped before the gateway answered.")
                                   : tr("It was not admitted.");
     } else {
-        session_.findCall(result.callId, [this,
-                                          alive = QPointer(this)](const std::optional<CallRecord>& call) {
-            if (alive) {
-                record_ = call;
-                note_ = tr("The call is not in this workspace's journal; its gateway may use another Redis.");
-                showFacts();
-                Q_EMIT lookedUp();
-            }
-        });
+        const auto showRecord = [this](const std::optional<CallRecord>& call) {
+            record_ = call;
+            note_ = tr("The call is not in this workspace's journal; its gateway may use another Redis.");
+            showFacts();
+            Q_EMIT lookedUp();
+        };
+        session_.start(job::findCall(result.callId), this, showRecord,
+                       [showRecord](const QString&) { showRecord({}); });
     }
     Q_EMIT finished();
 }

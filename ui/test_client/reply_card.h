@@ -19,7 +19,7 @@ public:
     bool isBusy() const { return !result_; }
 
     /// Shows how long it has waited, and for what.
-    void present(const Snapshot& snapshot);
+    void present(const std::vector<QueuePlace>& places);
 
     /// For a narrow place that shows the cost and the latency itself.
     void makeCompact();
@@ -40,7 +40,7 @@ Q_SIGNALS:
     void lookedUp();
 
 private:
-    void conclude(const ChatResult& result);
+    void finish(const ChatResult& result);
     void showFacts();
 
     Session& session_;

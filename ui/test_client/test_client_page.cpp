@@ -21,7 +21,7 @@ TestClientPage::TestClientPage(Session& session)
     addCommands();
     tools()->addWidget(choice_);
     connect(choice_, &Segments::chosen, this, [this](int index) { showPane(panes_->widget(index)); });
-    connect(&chat_->options(), &CallOptions::changed, this, &Page::viewChanged);
+    connect(&chat_->options(), &CallOptions::changed, this, &Page::queryChanged);
     connect(&batch_->table(), &DataTable::exported, this, &TestClientPage::report);
 }
 
@@ -81,16 +81,15 @@ bool TestClientPage::isRunningBatch() const {
     return batch_->isRunning();
 }
 
-void TestClientPage::describe(View& view) const {
-    view.showsCharts = false;
-    view.userInFocus = chat_->options().user();
+PageQuery TestClientPage::query() const {
+    return TestClientQuery{chat_->options().user()};
 }
 
-void TestClientPage::present(const Snapshot& snapshot) {
+void TestClientPage::present(const Status& status) {
     if (auto* pane = qobject_cast<PromptPane*>(panes_->currentWidget())) {
-        pane->present(snapshot);
+        pane->present(status);
     } else {
-        batch_->present(snapshot);
+        batch_->present(status);
     }
 }
 

@@ -19,11 +19,11 @@ class TestClientPage : public Page {
 public:
     explicit TestClientPage(Session& session);
 
-    void describe(View& view) const override;
+    PageQuery query() const override;
     bool isRunningBatch() const;
 
 protected:
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
 
 private:
     void addCommands();

@@ -1,6 +1,6 @@
 #include "ui/test_client/trial_line.h"
 
-#include "core/monitor/trial.h"
+#include "core/session/jobs.h"
 #include "ui/widgets/format.h"
 
 #include <algorithm>
@@ -10,15 +10,6 @@ namespace {
 
 constexpr std::chrono::milliseconds afterTyping = 200ms;
 constexpr std::chrono::milliseconds betweenTrials = 1s;
-
-Task<std::vector<Trial>> tryAll(Workspace& workspace, std::vector<ChatPrompt> calls) {
-    std::vector<Trial> trials;
-    for (const ChatPrompt& call : calls) {
-        TrialCall asked{call.user, call.body(), call.priority, call.maxCost};
-        trials.push_back(co_await tryCall(workspace, std::move(asked)));
-    }
-    co_return trials;
-}
 
 } // namespace
 
@@ -56,9 +47,8 @@ void TrialLine::tryCalls() {
         due_.start(betweenTrials);
         return;
     }
-    session_.work(
-        Session::Access::Reads, this,
-        [calls = calls_](Workspace& workspace) { return tryAll(workspace, calls); },
+    session_.start(
+        job::tryCalls(calls_), this,
         [this, question = question_](const std::vector<Trial>& trials) {
             if (question != question_) {
                 return;

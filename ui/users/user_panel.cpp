@@ -1,5 +1,6 @@
 #include "ui/users/user_panel.h"
 
+#include "core/session/jobs.h"
 #include "ui/operations/operation_dialogs.h"
 #include "ui/widgets/format.h"
 
@@ -96,16 +97,15 @@ void UserPanel::createKey() {
 }
 
 void UserPanel::readKeys() {
-    session_.work(
-        Session::Access::Reads, this, listKeys,
-        [this](const std::vector<ClientKey>& keys) { showKeys(keys); },
+    session_.start(
+        job::listKeys(), this, [this](const std::vector<ClientKey>& keys) { showKeys(keys); },
         [this](const QString& reason) { Q_EMIT failed(reason); });
 }
 
 void UserPanel::showKeys(const std::vector<ClientKey>& keys) {
-    const Snapshot& snapshot = *session_.snapshot();
+    const Status& status = *session_.status();
     const auto date = [&](Instant at) {
-        return QLocale().toString(wallClock(at, snapshot).date(), tr("d MMM yyyy"));
+        return QLocale().toString(wallClock(at, status).date(), tr("d MMM yyyy"));
     };
     clear(keys_);
     keys_->addWidget(new Line("heading", tr("Keys")));
@@ -113,7 +113,7 @@ void UserPanel::showKeys(const std::vector<ClientKey>& keys) {
         if (key.user != user_ || key.revokedAt) {
             continue;
         }
-        const QString expiry = key.expiresAt > snapshot.at ? tr(" · expires %1") : tr(" · expired %1");
+        const QString expiry = key.expiresAt > status.at ? tr(" · expires %1") : tr(" · expired %1");
         QPushButton* revoke = button(tr("Revoke…"), "link");
         revoke->setEnabled(!session_.profile().readOnly);
         keys_->addLayout(
@@ -129,14 +129,14 @@ void UserPanel::showKeys(const std::vector<ClientKey>& keys) {
     }
 }
 
-void UserPanel::showStanding(const Snapshot& snapshot) {
-    QString standing = planOrigin(*snapshot.rules->policy, user_, snapshot.userInFocus->givenPlan);
-    const Block* block = snapshot.rules->blockOn(subject(), snapshot.at);
+void UserPanel::showStanding(const Status& status, const std::optional<std::string>& givenPlan) {
+    QString standing = planOrigin(*status.rules->policy, user_, givenPlan);
+    const Block* block = status.rules->blockOn(subject(), status.at);
     if (block != nullptr) {
         standing += block->endsAt
                         ? tr(" Blocked by %1 until %2.")
-                              .arg(text(block->author), Format::time(wallClock(*block->endsAt, snapshot),
-                                                                     wallClock(snapshot.at, snapshot)))
+                              .arg(text(block->author), Format::time(wallClock(*block->endsAt, status),
+                                                                     wallClock(status.at, status)))
                         : tr(" Blocked by %1.").arg(text(block->author));
         standing += block->reason.empty() ? QString() : tr(" “%1”").arg(text(block->reason));
     }
@@ -146,9 +146,9 @@ void UserPanel::showStanding(const Snapshot& snapshot) {
     block_->setEnabled(!session_.profile().readOnly);
 }
 
-void UserPanel::showModels(const Snapshot& snapshot) {
+void UserPanel::showModels(const UserList& list, UserQuery::Period period) {
     std::map<std::string, Totals> byModel;
-    if (const auto found = snapshot.users.fresh.find(user_); found != snapshot.users.fresh.end()) {
+    if (const auto found = list.fresh.find(user_); found != list.fresh.end()) {
         for (const LedgerRow& row : found->second->byModel) {
             byModel[row.model].add(row.totals);
         }
@@ -163,38 +163,37 @@ void UserPanel::showModels(const Snapshot& snapshot) {
         }
     }
     const QStringList periods{tr("Models today"), tr("Models this month"), tr("Models last month")};
-    models_->setHeading(periods.at(static_cast<int>(snapshot.view.users->period)));
+    models_->setHeading(periods.at(static_cast<int>(period)));
     models_->setFacts(facts, tr("No calls in this time."));
 }
 
-void UserPanel::showCalls(const Snapshot& snapshot) {
+void UserPanel::showCalls(const Status& status, const CallList& list) {
     std::vector<FactList::Fact> facts;
-    for (const CallPtr& call :
-         std::span(snapshot.calls).first(std::min(snapshot.calls.size(), mostCallsShown))) {
+    for (const CallPtr& call : std::span(list.calls).first(std::min(list.calls.size(), mostCallsShown))) {
         facts.push_back(
-            {Format::moment(call->endedAt, snapshot) + "  " +
+            {Format::moment(call->endedAt, status) + "  " +
                  text(call->model.empty() ? call->story.asked : call->model),
              call->outcome == Outcome::Reported ? Format::money(call->cost) : Format::outcome(*call),
              toneOf(*call)});
     }
-    calls_->setFacts(facts, snapshot.isSearchingCalls ? tr("Searching the journal…")
-                                                      : tr("The journal has none in this time."));
+    calls_->setFacts(facts, list.isSearching ? tr("Searching the journal…")
+                                             : tr("The journal has none in this time."));
 }
 
-void UserPanel::present(const SnapshotPtr& snapshot) {
-    if (!snapshot->userInFocus || snapshot->view.userInFocus != user_ || !snapshot->view.users ||
-        !snapshot->hasCharts) {
+void UserPanel::present(const StatusPtr& status, const UsersResult& result) {
+    if (!result.selected || result.query.selected != user_) {
         return;
     }
-    showStanding(*snapshot);
-    legend_->setCharts(snapshot->charts);
+    const UsersResult::Selected& selected = *result.selected;
+    showStanding(*status, selected.givenPlan);
+    legend_->setCharts(*selected.charts);
     for (ChartCard* card : charts_) {
-        card->present(snapshot, legend_);
+        card->present(status, selected.charts, legend_);
     }
-    showModels(*snapshot);
-    showCalls(*snapshot);
+    showModels(result.list, result.query.list.period);
+    showCalls(*status, selected.calls);
     std::vector<FactList::Fact> limits;
-    for (const BucketStatus* bucket : snapshot->bucketsFor(user_, {})) {
+    for (const BucketStatus* bucket : selected.buckets.drawnOnBy(*status->rules->policy, user_, {})) {
         limits.push_back(FactList::Fact::of(*bucket));
     }
     limits_->setFacts(limits, tr("No limit applies."));

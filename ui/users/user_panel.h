@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/session/session.h"
+#include "core/store/client_key.h"
 #include "ui/charts/chart_card.h"
 #include "ui/widgets/fact_list.h"
 
@@ -17,7 +18,7 @@ public:
 
     /// An empty name hides the panel.
     void setUser(const std::string& name);
-    void present(const SnapshotPtr& snapshot);
+    void present(const StatusPtr& status, const UsersResult& result);
     void createKey();
 
 Q_SIGNALS:
@@ -30,9 +31,9 @@ Q_SIGNALS:
 private:
     Subject subject() const { return {Subject::Kind::User, user_}; }
     QLayout* chartGrid(TimeFocus& focus);
-    void showStanding(const Snapshot& snapshot);
-    void showModels(const Snapshot& snapshot);
-    void showCalls(const Snapshot& snapshot);
+    void showStanding(const Status& status, const std::optional<std::string>& givenPlan);
+    void showModels(const UserList& list, UserQuery::Period period);
+    void showCalls(const Status& status, const CallList& list);
     void readKeys();
     void showKeys(const std::vector<ClientKey>& keys);
 

@@ -12,7 +12,7 @@ namespace {
 
 using Order = UserQuery::Order; // The columns are in this order too.
 
-Cell cellOf(const UserRow& user, Order column, const Snapshot& snapshot) {
+Cell cellOf(const UserRow& user, Order column, const Status& status) {
     switch (column) {
     case Order::Plan:
         return nameCell(user.plan);
@@ -29,22 +29,22 @@ Cell cellOf(const UserRow& user, Order column, const Snapshot& snapshot) {
     case Order::Name:
         break;
     }
-    if (isBlocked(snapshot, {Subject::Kind::User, user.name})) {
+    if (isBlocked(status, {Subject::Kind::User, user.name})) {
         return {UsersPage::tr("%1 (blocked)").arg(text(user.name)), text(user.name), Tone::Over};
     }
     return nameCell(user.name);
 }
 
-Rows userRows(const SnapshotPtr& snapshot) {
-    const auto listed = [snapshot](int row) -> const UserRow& {
-        return *snapshot->users.rows->at(static_cast<std::size_t>(row));
+Rows userRows(const std::shared_ptr<const UsersResult>& result, const StatusPtr& status) {
+    const auto listed = [result](int row) -> const UserRow& {
+        return *result->list.rows->at(static_cast<std::size_t>(row));
     };
-    return {static_cast<int>(snapshot->users.rows->size()),
+    return {static_cast<int>(result->list.rows->size()),
             [listed](int row) -> std::string_view { return listed(row).name; },
-            [snapshot, listed](int row, int column) {
-                const auto fresh = snapshot->users.fresh.find(listed(row).name);
-                return cellOf(fresh == snapshot->users.fresh.end() ? listed(row) : *fresh->second,
-                              static_cast<Order>(column), *snapshot);
+            [result, status, listed](int row, int column) {
+                const auto fresh = result->list.fresh.find(listed(row).name);
+                return cellOf(fresh == result->list.fresh.end() ? listed(row) : *fresh->second,
+                              static_cast<Order>(column), *status);
             }};
 }
 
@@ -76,11 +76,11 @@ UsersPage::UsersPage(Session& session, TimeFocus& focus)
     showUser({});
     setFocusProxy(search_);
 
-    connect(search_, &QLineEdit::textChanged, this, &Page::viewChanged);
-    connect(period_, &Segments::chosen, this, &Page::viewChanged);
-    connect(table_, &DataTable::sortChanged, this, &Page::viewChanged);
-    connect(table_->verticalScrollBar(), &QScrollBar::valueChanged, this, &Page::viewChanged);
-    connect(&focus, &TimeFocus::rangeChanged, this, &Page::viewChanged);
+    connect(search_, &QLineEdit::textChanged, this, &Page::queryChanged);
+    connect(period_, &Segments::chosen, this, &Page::queryChanged);
+    connect(table_, &DataTable::sortChanged, this, &Page::queryChanged);
+    connect(table_->verticalScrollBar(), &QScrollBar::valueChanged, this, &Page::queryChanged);
+    connect(&focus, &TimeFocus::rangeChanged, this, &Page::queryChanged);
     connect(table_, &DataTable::selectionMoved, this, [this] {
         if (const std::string name = table_->selectedId(); !name.empty()) {
             showUser(name);
@@ -98,9 +98,8 @@ UsersPage::UsersPage(Session& session, TimeFocus& focus)
 }
 
 void UsersPage::addCommands() {
-    addTool(tr("Create key…"),
-            addCommand(
-                tr("Create a key…"), [this] { panel_->createKey(); }, Session::Access::Writes));
+    addTool(tr("Create key…"), addCommand(
+                                   tr("Create a key…"), [this] { panel_->createKey(); }, Access::Writes));
     QAction* block = addCommand(
         tr("Block or unblock the selected user…"),
         [this] {
@@ -110,10 +109,10 @@ void UsersPage::addCommands() {
                 askToToggleBlock(this, session(), {Subject::Kind::User, panel_->user()});
             }
         },
-        Session::Access::Writes);
+        Access::Writes);
     connect(panel_, &UserPanel::blockRequested, block, &QAction::trigger);
     addTool(tr("Spend report…"), addCommand(tr("Export spend by team, user and model…"), [this] {
-                exportSpend(this, session(), query().period, std::bind_front(&UsersPage::report, this));
+                exportSpend(this, session(), listQuery().period, std::bind_front(&UsersPage::report, this));
             }));
 }
 
@@ -123,30 +122,26 @@ void UsersPage::showUser(const std::string& name) {
         table_->setColumnHidden(static_cast<int>(column), !name.empty());
     }
     panel_->setUser(name);
-    Q_EMIT viewChanged();
+    Q_EMIT queryChanged();
 }
 
 void UsersPage::select(const std::string& name) {
     sought_ = name;
     search_->clear();
-    Q_EMIT viewChanged();
+    Q_EMIT queryChanged();
 }
 
-UserQuery UsersPage::query() const {
+UserQuery UsersPage::listQuery() const {
     return {static_cast<UserQuery::Period>(period_->current()), search_->text().trimmed().toStdString(),
             static_cast<Order>(table_->sortColumn()), table_->sortsDown()};
 }
 
-void UsersPage::describe(View& view) const {
-    view.users = query();
-    view.usersHoldStill = table_->isInUse();
+PageQuery UsersPage::query() const {
+    UsersOnScreen onScreen{.holdStill = table_->isInUse()};
     for (auto [row, end] = table_->rowsOnScreen(); row < end; ++row) {
-        view.usersOnScreen.emplace_back(table_->rowModel().rows().idAt(row));
+        onScreen.names.emplace_back(table_->rowModel().rows().idAt(row));
     }
-    view.userInFocus = panel_->user();
-    view.showsCharts = view.showsCalls = !view.userInFocus.empty();
-    view.range = focus_.range();
-    view.calls.subject = {Subject::Kind::User, view.userInFocus};
+    return UsersQuery{listQuery(), std::move(onScreen), panel_->user(), focus_.range()};
 }
 
 QString UsersPage::summary(const UserList& list) const {
@@ -158,22 +153,25 @@ QString UsersPage::summary(const UserList& list) const {
            (list.progress ? tr(" Reading the ledger: %1.").arg(Format::percent(*list.progress)) : QString());
 }
 
-void UsersPage::present(const Snapshot& snapshot) {
-    if (snapshot.view.users == query()) {
-        table_->rowModel().setRows(userRows(session().snapshot()));
+void UsersPage::present(const Status& /*status*/) {
+    const auto result = session().result<UsersResult>();
+    if (result && result->query.list == listQuery()) {
+        table_->rowModel().setRows(userRows(result, session().status()));
         table_->setEmptyText(
             search_->text().isEmpty()
                 ? tr("Nobody has called in this time. Create a key, and point an application at a gateway.")
                 : tr("No user matches the search."));
-        summary_->setText(summary(snapshot.users));
+        summary_->setText(summary(result->list));
         if (!sought_.empty() && table_->select(sought_)) {
             sought_.clear();
-        } else if (!sought_.empty() && !snapshot.users.progress) {
+        } else if (!sought_.empty() && !result->list.progress) {
             search_->setText(text(std::exchange(sought_, {})));
         }
     }
-    panel_->present(session().snapshot());
-    Q_EMIT viewChanged(); // Other rows may be on screen now.
+    if (result) {
+        panel_->present(session().status(), *result);
+    }
+    Q_EMIT queryChanged(); // Other rows may be on screen now.
 }
 
 } // namespace headgate::ui

@@ -14,18 +14,18 @@ class UsersPage : public Page {
 public:
     UsersPage(Session& session, TimeFocus& focus);
 
-    void describe(View& view) const override;
+    PageQuery query() const override;
 
     /// Shows the user or, if there is none of that name, those whose names have it in them.
     void select(const std::string& name);
 
 protected:
-    void present(const Snapshot& snapshot) override;
+    void present(const Status& status) override;
 
 private:
     void addCommands();
     void showUser(const std::string& name);
-    UserQuery query() const;
+    UserQuery listQuery() const;
     QString summary(const UserList& list) const;
 
     TimeFocus& focus_;

@@ -64,7 +64,7 @@ WatchRulesDialog::WatchRulesDialog(QWidget* parent, Session& session) : QDialog(
         });
     });
     attempt([this] {
-        const WatchFindings& found = session_.snapshot()->watch;
+        const WatchFindings& found = session_.status()->watch;
         const std::string& own = session_.profile().watchRules;
         // The preset is only in the way where it fits nothing.
         const bool fitsPreset =
@@ -83,7 +83,7 @@ void WatchRulesDialog::showRules(const WatchRules& rules, const std::vector<Watc
                                                   tr("Window"), tr("Cost per call")}) {
         grid_->addWidget(new Line("note", heading), 0, place++);
     }
-    const std::vector<WatchRuleUse>& uses = session_.snapshot()->watch.rulesInUse;
+    const std::vector<WatchRuleUse>& uses = session_.status()->watch.rulesInUse;
     for (std::size_t place = 0; place <= rules.size(); ++place) {
         for (const WatchProposal& proposal : proposals) {
             if (placeFor(proposal, rules) == place) {

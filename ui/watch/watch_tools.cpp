@@ -34,10 +34,10 @@ WatchTools::WatchTools(Session& session, PolicyDraft& draft)
     line->setStretch(0, 1);
     layout->addLayout(line);
     layout->addWidget(problem_);
-    present({}, {});
+    present({}, nullptr);
     connect(&session, &Session::opened, this, [this] {
         problem_->report({});
-        present({}, {});
+        present({}, nullptr);
     });
 }
 
@@ -51,12 +51,10 @@ QAction* WatchTools::command(const QString& title, const std::function<void()>& 
     return made;
 }
 
-void WatchTools::present(const Snapshot& snapshot, const std::string& selectedKey) {
-    const WatchFindings& findings = snapshot.watch;
-    const auto key = std::ranges::find(findings.keys, selectedKey, &WatchedKey::key);
-    selected_ = key == findings.keys.end() ? std::nullopt : std::optional(*key);
+void WatchTools::present(const WatchFindings& findings, const WatchedKey* selected) {
+    selected_ = selected == nullptr ? std::nullopt : std::optional(*selected);
     const bool mayWrite = !session_.profile().readOnly;
-    refill_->setEnabled(mayWrite && selected_ && canRefill(*selected_));
+    refill_->setEnabled(mayWrite && selected_ && selected_->canRefill());
     reset_->setEnabled(mayWrite && selected_);
     adopt_->setEnabled(mayWrite && !findings.rulesInUse.empty());
     keyButtons_->setVisible(!findings.rulesInUse.empty());
@@ -108,19 +106,18 @@ void WatchTools::confirm(WatchChange change) {
                   tr("Delete it"));
     connect(&session_, &Session::opened, question, &QDialog::reject);
     connect(question, &QDialog::accepted, this, [this, change, key = *selected_] {
-        session_.work(
-            Session::Access::Writes, this,
-            [key, change](Workspace& workspace) { return changeWatchedKey(workspace.redis(), key, change); },
-            [] {}, [this](const QString& reason) { problem_->report(reason); });
+        session_.start(
+            job::changeWatchedKey(key, change), this, [] {},
+            [this](const QString& reason) { problem_->report(reason); });
     });
 }
 
 void WatchTools::adopt() {
-    if (!session_.snapshot()->rules) {
+    if (!session_.status()->rules) {
         offerWorkspace();
         return;
     }
-    std::vector<WatchRuleUse> uses = session_.snapshot()->watch.rulesInUse;
+    std::vector<WatchRuleUse> uses = session_.status()->watch.rulesInUse;
     std::erase_if(uses, [this](const WatchRuleUse& use) {
         return !canAdopt(*use.rule) || (selected_ && selected_->rule->keys != use.rule->keys);
     });
@@ -142,7 +139,8 @@ void WatchTools::offerWorkspace() {
             tr("Create it"));
     connect(&session_, &Session::opened, question, &QDialog::reject);
     connect(question, &QDialog::accepted, this, [this] {
-        session_.createWorkspace([this](const QString& reason) { problem_->report(reason); });
+        session_.start(
+            job::createWorkspace(), this, [] {}, [this](const QString& reason) { problem_->report(reason); });
     });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/watch/watch_changes.h"
+#include "core/session/jobs.h"
 #include "ui/draft/policy_draft.h"
 #include "ui/widgets/parts.h"
 
@@ -17,7 +17,7 @@ public:
     WatchTools(Session& session, PolicyDraft& draft);
 
     /// `selectedKey` is empty unless a watched key's row is selected.
-    void present(const Snapshot& snapshot, const std::string& selectedKey);
+    void present(const WatchFindings& findings, const WatchedKey* selected);
 
 Q_SIGNALS:
     /// The session's profile has new rules, and should be saved.

@@ -53,11 +53,10 @@ QString Format::time(const QDateTime& when, const QDateTime& now) {
     return QLocale().toString(when, near ? tr("HH:mm") : tr("d MMM, HH:mm"));
 }
 
-QString Format::moment(Instant when, const Snapshot& snapshot) {
-    const QDateTime local = wallClock(when, snapshot);
-    return QLocale().toString(local, local.date() == wallClock(snapshot.at, snapshot).date()
-                                         ? tr("HH:mm:ss")
-                                         : tr("d MMM, HH:mm:ss"));
+QString Format::moment(Instant when, const Status& status) {
+    const QDateTime local = wallClock(when, status);
+    return QLocale().toString(
+        local, local.date() == wallClock(status.at, status).date() ? tr("HH:mm:ss") : tr("d MMM, HH:mm:ss"));
 }
 
 QString Format::outcome(const CallRecord& call) {
@@ -101,10 +100,10 @@ QString Format::line(const ChartLine& line) {
     return line.kind == ChartLine::Kind::Other ? tr("other") : text(line.name);
 }
 
-QString Format::outlook(const BucketStatus& bucket, const Snapshot& snapshot) {
+QString Format::outlook(const BucketStatus& bucket, const Status& status) {
     const BucketReading& reading = bucket.reading;
     const auto at = [&](Instant instant) {
-        return time(wallClock(instant, snapshot), wallClock(snapshot.at, snapshot));
+        return time(wallClock(instant, status), wallClock(status.at, status));
     };
     if (reading.limit.mode == Mode::Watch) {
         return tr("would have refused %1").arg(count(reading.wouldRefuse));
@@ -158,9 +157,9 @@ Tone toneOf(const BucketStatus& bucket) {
     return bucket.isRefusing ? Tone::Over : toneOf(bucket.reading.fill());
 }
 
-QDateTime wallClock(Instant instant, const Snapshot& snapshot) {
-    return snapshot.rules ? snapshot.rules->calendar.dateTimeAt(instant)
-                          : QDateTime::fromMSecsSinceEpoch(instant.time_since_epoch() / 1ms);
+QDateTime wallClock(Instant instant, const Status& status) {
+    return status.rules ? status.rules->calendar.dateTimeAt(instant)
+                        : QDateTime::fromMSecsSinceEpoch(instant.time_since_epoch() / 1ms);
 }
 
 } // namespace headgate::ui

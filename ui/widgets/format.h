@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/trends/charts.h"
 #include "ui/theme/theme.h"
 
 #include <QCoreApplication>
@@ -41,7 +41,7 @@ public:
     static QString time(const QDateTime& when, const QDateTime& now);
 
     /// To the second.
-    static QString moment(Instant when, const Snapshot& snapshot);
+    static QString moment(Instant when, const Status& status);
 
     /// "answered", "refused 429".
     static QString outcome(const CallRecord& call);
@@ -53,7 +53,7 @@ public:
     static QString line(const ChartLine& line);
 
     /// "refusing now", "runs out at 15:22", "full in 12 s".
-    static QString outlook(const BucketStatus& bucket, const Snapshot& snapshot);
+    static QString outlook(const BucketStatus& bucket, const Status& status);
 
     /// A tool tip that shows the text as it is; Qt would read it as HTML.
     static QString toolTip(const QString& plain);
@@ -64,6 +64,6 @@ Tone toneOf(const CallRecord& call);
 Tone toneOf(const BucketStatus& bucket);
 
 /// In the policy's time zone, or without a policy in the user's own.
-QDateTime wallClock(Instant instant, const Snapshot& snapshot);
+QDateTime wallClock(Instant instant, const Status& status);
 
 } // namespace headgate::ui

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/monitor/status.h"
 #include "ui/theme/theme.h"
 
 #include <QWidget>

@@ -1,6 +1,4 @@
-#include "core/monitor/watch_monitor.h"
-
-#include <boost/algorithm/string/predicate.hpp>
+#include "core/watch/watch_monitor.h"
 
 #include <algorithm>
 
@@ -51,49 +49,18 @@ Task<> WatchMonitor::refresh(Instant now) {
         nextDiscovery_ = now + (complete ? discoveryInterval : 0s);
     }
     const Duration interval = std::max(shortestReadInterval, readIntervalPerKey * std::ssize(keys_));
-    const bool searchEnded = summary_.progress && !watcher.progress();
+    const bool searchEnded = findings_.progress && !watcher.progress();
     if (keys_.empty() || searchEnded || std::chrono::abs(now - readAt_) >= interval) {
         readAt_ = now;
         keys_ = co_await watcher.read(now);
         history_.add(now, keys_);
         std::ranges::stable_sort(keys_, {}, [](const WatchedKey& key) { return key.fill().value_or(2); });
-        summary_.rulesInUse = usesOf(keys_);
+        findings_.rulesInUse = usesOf(keys_);
     }
-    summary_.proposals = watcher.proposals();
-    summary_.hasKeys = !keys_.empty() || !summary_.proposals.empty();
-    summary_.progress = watcher.progress();
-    summary_.isFull = watcher.isFull();
-}
-
-Task<> WatchMonitor::read(Snapshot& snapshot, const View& view) {
-    const bool isCharted =
-        snapshot.state == Snapshot::State::NoWorkspace || view.grouping == Grouping::ByWatchedKey;
-    if (!isCharted && !view.showsAllUsers) {
-        co_return;
-    }
-    co_await refresh(snapshot.at);
-    snapshot.watch = summary_;
-    for (const WatchedKey& key : keys_) {
-        if (!boost::icontains(key.key, view.bucketFilter)) {
-            continue;
-        }
-        if (snapshot.watch.keys.size() < Snapshot::mostBuckets) {
-            snapshot.watch.keys.push_back(key);
-        } else {
-            ++snapshot.watch.leftOut;
-        }
-    }
-    if (isCharted && view.showsCharts) {
-        addCharts(snapshot.charts);
-    }
-}
-
-void WatchMonitor::addCharts(Charts& charts) const {
-    for (ChartLines* lines : {&charts.fill, &charts.requests, &charts.tokens, &charts.spend}) {
-        lines->clear();
-    }
-    charts.forecast.reset();
-    history_.addLines(charts);
+    findings_.proposals = watcher.proposals();
+    findings_.hasKeys = !keys_.empty() || !findings_.proposals.empty();
+    findings_.progress = watcher.progress();
+    findings_.isFull = watcher.isFull();
 }
 
 } // namespace headgate

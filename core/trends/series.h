@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/limiter/survey.h"
-#include "core/monitor/snapshot.h"
+#include "core/trends/charts.h"
 
 // Turns samples into what is charted. Samples come oldest first, and end with the live one.
 namespace headgate {

@@ -1,4 +1,4 @@
-#include "core/monitor/series.h"
+#include "core/trends/series.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/monitor/alerts.h"
+#include "core/alerts/alert_monitor.h"
 #include "core/net/event_loop.h"
 #include "core/relay/upstream.h"
 
 namespace headgate {
 
-/// Where alerts are posted. Its address is a secret, and stays in this process.
+/// Where alerts are posted. The address is a secret, and stays in this process.
 struct Webhook {
     ApiTarget target;
     std::string query;
@@ -16,7 +16,7 @@ struct Webhook {
 };
 
 /// Posts each alert when it begins and when it has cleared, on a thread of its own. Of all the gateways that
-/// have the same webhook, one speaks at a time, and Redis remembers what has been said.
+/// have the same webhook, only the leader posts, and Redis stores what has been posted.
 class AlertSender {
 public:
     AlertSender(WorkspaceAddress address, const Webhook& webhook, Duration interval = 2s);
@@ -25,10 +25,10 @@ public:
     AlertSender& operator=(const AlertSender&) = delete;
 
 private:
-    Task<> keepWatching(Duration interval);
-    Task<> watchOnce();
-    Task<> tellOfChanges(std::map<std::string, std::string> said, std::vector<ActiveAlert> active);
-    Task<> tellOfRedis(bool isReachable);
+    Task<> run(Duration interval);
+    Task<> checkAlerts();
+    Task<> postNextChange(std::map<std::string, std::string> posted, std::vector<ActiveAlert> active);
+    Task<> postRedisChange(bool isReachable);
     Task<bool> post(std::string text);
     Task<> stop();
 
@@ -40,12 +40,12 @@ private:
     std::string name_;
     AlertMonitor monitor_;
     std::map<std::string, Instant> quietSince_;
-    bool isSpeaker_ = false;
+    bool isLeader_ = false;
     int failuresInARow_ = 0;
-    bool saidRedisIsAway_ = false;
+    bool postedOutage_ = false;
     bool stopping_ = false;
     Event pause_;
-    TaskGroup watching_;
+    TaskGroup running_;
 };
 
 } // namespace headgate

@@ -1,4 +1,4 @@
-#include "core/monitor/outlook.h"
+#include "core/trends/outlook.h"
 
 namespace headgate {
 namespace {

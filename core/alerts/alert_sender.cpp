@@ -1,4 +1,4 @@
-#include "core/monitor/alert_sender.h"
+#include "core/alerts/alert_sender.h"
 
 #include "core/http/json.h"
 #include "core/limiter/limiter.h"
@@ -42,8 +42,8 @@ Webhook Webhook::parse(const std::string& url) {
 AlertSender::AlertSender(WorkspaceAddress address, const Webhook& webhook, Duration interval)
     : workspace_(std::move(address), 2s), webhook_(webhook.target), query_(webhook.query),
       hash_("alerts:" + keyIdOf(hashOfSecret(webhook.target.url.text() + webhook.query))),
-      name_(Limiter::newGatewayId()), pause_(loop_.executor()), watching_(loop_.executor()) {
-    loop_.post([this, interval] { watching_.spawn(keepWatching(interval)); });
+      name_(Limiter::newGatewayId()), pause_(loop_.executor()), running_(loop_.executor()) {
+    loop_.post([this, interval] { running_.spawn(run(interval)); });
 }
 
 AlertSender::~AlertSender() {
@@ -53,69 +53,70 @@ AlertSender::~AlertSender() {
 Task<> AlertSender::stop() {
     stopping_ = true;
     pause_.notify();
-    co_await watching_.join();
+    co_await running_.join();
 }
 
-Task<> AlertSender::keepWatching(Duration interval) {
+Task<> AlertSender::run(Duration interval) {
     while (!stopping_) {
         try {
-            co_await watchOnce();
+            co_await checkAlerts();
             failuresInARow_ = 0;
         } catch (const Error&) {
             ++failuresInARow_;
         }
-        co_await tellOfRedis(failuresInARow_ == 0);
+        co_await postRedisChange(failuresInARow_ == 0);
         co_await pause_.wait(interval);
     }
 }
 
-// Without Redis there is no agreeing on who speaks, so whoever spoke last goes on.
-Task<> AlertSender::tellOfRedis(bool isReachable) {
-    if (isSpeaker_ && !saidRedisIsAway_ && failuresInARow_ >= failuresBeforeAlert) {
-        saidRedisIsAway_ =
+// Without Redis the gateways cannot elect a leader, so the last one stays in office.
+Task<> AlertSender::postRedisChange(bool isReachable) {
+    if (isLeader_ && !postedOutage_ && failuresInARow_ >= failuresBeforeAlert) {
+        postedOutage_ =
             co_await post("Redis is unreachable, or the workspace is gone, so limits cannot be checked.");
-    } else if (saidRedisIsAway_ && isReachable) {
-        const bool told = co_await post("Cleared: Redis answers again.");
-        saidRedisIsAway_ = !told;
+    } else if (postedOutage_ && isReachable) {
+        const bool isPosted = co_await post("Cleared: Redis answers again.");
+        postedOutage_ = !isPosted;
     }
 }
 
-Task<> AlertSender::watchOnce() {
+Task<> AlertSender::checkAlerts() {
     static const Script script("speak");
     const ScriptReply reply = co_await workspace_.run(script, (Packer() << hash_ << name_).bytes());
-    isSpeaker_ = reply.status == ScriptReply::Status::Done;
-    if (!isSpeaker_) {
+    isLeader_ = reply.status == ScriptReply::Status::Done;
+    if (!isLeader_) {
         co_return;
     }
-    std::map<std::string, std::string> said;
+    std::map<std::string, std::string> posted;
     for (Unpacker pairs(reply.results); !pairs.atEnd();) {
         const auto id = pairs.next<std::string>();
-        pairs >> said[id];
+        pairs >> posted[id];
     }
     std::vector<std::string> noMoreUsers;
     const Survey live = co_await takeSurvey(workspace_, noMoreUsers);
     std::vector<ActiveAlert> active = co_await monitor_.read(workspace_, live);
-    co_await tellOfChanges(std::move(said), std::move(active));
+    co_await postNextChange(std::move(posted), std::move(active));
 }
 
-// One notice a turn, so that a slow webhook cannot outlast the speaker's lease.
-Task<> AlertSender::tellOfChanges(std::map<std::string, std::string> said, std::vector<ActiveAlert> active) {
+// One post for each check, so that a slow webhook cannot outlast the leader's lease.
+Task<> AlertSender::postNextChange(std::map<std::string, std::string> posted,
+                                   std::vector<ActiveAlert> active) {
     const std::string key = workspace_.key(hash_);
     for (const ActiveAlert& alert : active) {
         quietSince_.erase(alert.id);
     }
     for (const ActiveAlert& alert : active) {
-        if (said.erase(alert.id) == 0) {
-            if (const bool told = co_await post(alert.message); told) {
+        if (posted.erase(alert.id) == 0) {
+            if (const bool isPosted = co_await post(alert.message); isPosted) {
                 co_await workspace_.redis().call(Command("HSET", key, alert.id, alert.message));
             }
             co_return;
         }
     }
-    for (const auto& [id, message] : said) {
+    for (const auto& [id, message] : posted) {
         if (workspace_.now() - quietSince_.try_emplace(id, workspace_.now()).first->second >=
             quietBeforeCleared) {
-            if (const bool told = co_await post("Cleared: " + message); told) {
+            if (const bool isPosted = co_await post("Cleared: " + message); isPosted) {
                 co_await workspace_.redis().call(Command("HDEL", key, id));
                 quietSince_.erase(id);
             }

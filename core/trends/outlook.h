@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/ledger/journal.h"
-#include "core/monitor/series.h"
+#include "core/trends/headline.h"
+#include "core/trends/series.h"
 
 namespace headgate {
 

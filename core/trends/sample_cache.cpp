@@ -1,4 +1,4 @@
-#include "core/monitor/sample_cache.h"
+#include "core/trends/sample_cache.h"
 
 #include <algorithm>
 

@@ -1,13 +1,15 @@
 #pragma once
 
-#include "core/monitor/snapshot.h"
+#include "core/trends/charts.h"
+#include "core/watch/watch_findings.h"
 
 #include <deque>
 #include <map>
 
 namespace headgate {
 
-/// How watched keys have moved since the console connected. It is kept here because looking writes nothing.
+/// How watched keys have moved since the console connected. The history stays in memory, as watching never
+/// writes.
 class WatchHistory {
 public:
     void add(Instant now, const std::vector<WatchedKey>& keys);

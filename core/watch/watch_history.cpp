@@ -1,4 +1,4 @@
-#include "core/monitor/watch_history.h"
+#include "core/watch/watch_history.h"
 
 #include <algorithm>
 

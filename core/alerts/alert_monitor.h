@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/monitor/sample_cache.h"
-#include "core/monitor/snapshot.h"
+#include "core/alerts/active_alert.h"
+#include "core/trends/headline.h"
+#include "core/trends/sample_cache.h"
 
 namespace headgate {
 

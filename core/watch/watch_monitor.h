@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/monitor/watch_history.h"
+#include "core/watch/watch_history.h"
 #include "core/watch/watcher.h"
 
 namespace headgate {
 
-/// The part of a monitor that follows other programs' limiter keys.
+/// Follows other programs' limiter keys for a console, at a pace that Redis can bear.
 class WatchMonitor {
 public:
     WatchMonitor(RedisConnection& redis, WatchRules rules) : redis_(redis), newRules_(std::move(rules)) {}
@@ -13,21 +13,24 @@ public:
     /// Takes effect at the next reading.
     void setRules(WatchRules rules) { newRules_ = std::move(rules); }
 
-    /// Adds what the view shows of them. The snapshot's time, state and chart range are set already.
-    Task<> read(Snapshot& snapshot, const View& view);
-
-private:
+    /// Searches on, and reads the keys again if that is due.
     Task<> refresh(Instant now);
 
-    /// Puts the keys' lines in place of any others. They have no tokens and no spend.
-    void addCharts(Charts& charts) const;
+    const WatchFindings& findings() const { return findings_; }
 
+    /// The emptiest first.
+    const std::vector<WatchedKey>& keys() const { return keys_; }
+
+    /// Adds the keys' lines over the charts' range. Watched keys have no tokens and no spend.
+    void addLines(Charts& charts) const { history_.addLines(charts); }
+
+private:
     RedisConnection& redis_;
     std::optional<WatchRules> newRules_;
     std::optional<Watcher> watcher_;
     WatchHistory history_;
     std::vector<WatchedKey> keys_;
-    WatchFindings summary_; ///< All but the keys.
+    WatchFindings findings_;
     Instant readAt_;
     Instant nextDiscovery_;
 };

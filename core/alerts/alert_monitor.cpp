@@ -1,6 +1,6 @@
-#include "core/monitor/alerts.h"
+#include "core/alerts/alert_monitor.h"
 
-#include "core/monitor/outlook.h"
+#include "core/trends/outlook.h"
 
 #include <algorithm>
 #include <cmath>
