@@ -10,11 +10,11 @@
 #include <QObject>
 #include <QRegularExpression>
 #include <QTimeZone>
-#include <boost/asio/awaitable.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
+#include <coroutine>
 #include <deque>
 #include <functional>
 #include <future>

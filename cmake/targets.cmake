@@ -2,7 +2,6 @@ set(HEADGATE_SANITIZERS "" CACHE STRING "A list for -fsanitize=, such as address
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast
                     -Wnon-virtual-dtor -Woverloaded-virtual -Wno-missing-field-initializers)
-add_compile_options(-Wno-mismatched-new-delete) # GCC 12 misjudges how Asio allocates coroutine frames.
 add_compile_options(-Wno-subobject-linkage) # GCC takes the files of a batch for headers.
 add_compile_definitions(QT_NO_KEYWORDS QT_DISABLE_DEPRECATED_BEFORE=0x060400)
 # RE2 and hiredis ask for these, and a precompiled header serves only files that are compiled as it was.

@@ -8,7 +8,7 @@ headgate_library(policy
     RESOURCES catalogue.yaml starter-policy.yaml)
 headgate_library(net
     PUBLIC headgate_base Boost::headers
-    PRIVATE OpenSSL::SSL Qt6::Network spdlog::spdlog)
+    PRIVATE OpenSSL::SSL OpenSSL::Crypto Qt6::Network spdlog::spdlog)
 headgate_library(http
     PUBLIC headgate_net
     PRIVATE Boost::iostreams Qt6::Network simdjson::simdjson)

@@ -82,7 +82,8 @@ double parseShare(const std::string& text) {
 }
 
 std::string decimalText(std::int64_t scaled, int places, int leastPlaces) {
-    std::string text = fmt::format("{:0{}}", std::abs(scaled), places + 1);
+    std::string text = std::to_string(std::abs(scaled));
+    text.insert(0, static_cast<std::size_t>(std::max<std::ptrdiff_t>(places + 1 - std::ssize(text), 0)), '0');
     text.insert(text.end() - places, '.');
     for (; places > leastPlaces && text.back() == '0'; --places) {
         text.pop_back();

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -52,8 +52,12 @@ public:
     bool operator==(const Named& other) const { return entries_ == other.entries_; }
 
 private:
+    struct Hash : std::hash<std::string_view> {
+        using is_transparent = void;
+    };
+
     std::vector<std::pair<std::string, Value>> entries_;
-    std::map<std::string, std::size_t, std::less<>> positions_;
+    std::unordered_map<std::string, std::size_t, Hash, std::equal_to<>> positions_;
 };
 
 } // namespace headgate

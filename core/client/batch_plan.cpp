@@ -13,8 +13,8 @@ namespace {
 BatchEstimate estimateOf(const PromptRow& row, const ChatPrompt& defaults, const Policy& policy) {
     try {
         const ApiRequest request(row.body.toStdString(), *row.dialect);
-        const CallTerms terms{.priority = defaults.priority, .ceiling = defaults.maxCost};
-        const CallPlan plan = planCall(policy, callerFor(policy, row.user), terms, request, Estimator(), 0);
+        const CallOptions options{.priority = defaults.priority, .ceiling = defaults.maxCost};
+        const CallPlan plan = planCall(policy, callerFor(policy, row.user), options, request, Estimator(), 0);
         const Offer& first = plan.offers.front();
         BatchEstimate estimate{
             policy.models.find(first.model)->price.cost({first.input, first.expectedOutput})};

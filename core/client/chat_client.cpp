@@ -42,9 +42,9 @@ QNetworkRequest requestFor(const ApiTarget& gateway, const ChatPrompt& prompt) {
     request.setAttribute(QNetworkRequest::DoNotBufferUploadDataAttribute, true);
     request.setRawHeader("content-type", "application/json");
     request.setRawHeader("authorization", QByteArray::fromStdString("Bearer " + gateway.key));
-    for (const auto& [name, value] : prompt.headers()) {
-        request.setRawHeader(QByteArray::fromStdString(name), QByteArray::fromStdString(value));
-    }
+    prompt.headers().forEach([&](QByteArrayView name, QByteArrayView value) {
+        request.setRawHeader(name.toByteArray(), value.toByteArray());
+    });
     return request;
 }
 

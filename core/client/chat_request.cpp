@@ -79,9 +79,9 @@ std::string ChatPrompt::asCurl(const std::string& gatewayUrl) const {
                                    "-H 'content-type: application/json'"};
     ChatPrompt untagged = *this;
     untagged.tag.clear();
-    for (const auto& [name, value] : untagged.headers()) {
+    untagged.headers().forEach([&](std::string_view name, std::string_view value) {
         lines.push_back("-H " + shellWord(fmt::format("{}: {}", name, value)));
-    }
+    });
     lines.push_back("-d " + shellWord(body()));
     return joined(lines, " \\\n  ");
 }

@@ -112,7 +112,7 @@ private:
 } // namespace
 
 Task<> playDemoHistory(WorkspaceAddress address) {
-    Backfill backfill(co_await boost::asio::this_coro::executor, std::move(address));
+    Backfill backfill(Executor::current(), std::move(address));
     co_await backfill.run();
 }
 

@@ -32,8 +32,8 @@ RelayAnswer RelayAnswer::of(const ApiRequest& request, TokenCount output) {
 SimulatedRelay::SimulatedRelay(const Endpoint& listen, std::string key, Behaviour behaviour)
     : key_(std::move(key)), behaviour_(std::move(behaviour)), listener_(loop_.executor(), listen),
       server_(loop_.executor(), [this](Exchange& exchange) { return handle(exchange); }),
-      dealing_(loop_.executor()) {
-    loop_.post([this] { dealing_.spawn(HttpServer::deal(listener_, {&server_})); });
+      accepting_(loop_.executor()) {
+    loop_.post([this] { accepting_.spawn(HttpServer::acceptAll(listener_, {&server_})); });
 }
 
 SimulatedRelay::~SimulatedRelay() {
@@ -42,7 +42,7 @@ SimulatedRelay::~SimulatedRelay() {
 
 Task<> SimulatedRelay::stop() {
     listener_.close();
-    co_await dealing_.join();
+    co_await accepting_.join();
     co_await server_.stop(0s);
 }
 
@@ -59,9 +59,9 @@ Task<> SimulatedRelay::handle(Exchange& exchange) {
     std::string body = co_await exchange.readBody();
     Response refusal;
     try {
-        if (!key_.empty() && exchange.apiKey() != key_) {
+        if (!key_.empty() && apiKeyIn(exchange.request().headers) != key_) {
             throw ApiError(401, "invalid_api_key", "The simulated relay does not know the key {}.",
-                           exchange.apiKey());
+                           apiKeyIn(exchange.request().headers));
         }
         const Dialect* dialect = Dialect::at(exchange.path());
         if (dialect == nullptr) {

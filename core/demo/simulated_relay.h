@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/gateway/http_server.h"
+#include "core/http/server.h"
 #include "core/net/event_loop.h"
 #include "core/relay/api_request.h"
 #include "core/relay/upstream.h"
@@ -56,7 +56,7 @@ private:
     Behaviour behaviour_;
     Listener listener_;
     HttpServer server_;
-    TaskGroup dealing_;
+    TaskGroup accepting_;
     std::set<Event*> paused_;
     bool released_ = false;
 };

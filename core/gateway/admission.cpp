@@ -13,30 +13,41 @@ constexpr std::size_t longestTag = 40;
 
 } // namespace
 
-Admission::Admission(Call& call, const Executor& executor)
-    : call_(call), limiter_(call.context.limiter), exchange_(call.exchange),
-      place_(limiter_.waitingRoom(), executor, call.request.caller.user, call.plan.priority,
-             std::string(exchange_.request().headers["x-headgate-test"].substr(0, longestTag))) {}
-
-Task<Hold> Admission::admit() {
-    // An application's own client waits for the answer to an admission for only so long.
-    const CallPlan& plan = call_.plan;
-    return waitForHold({plan.patience, call_.request.receipt ? plan.patience : plan.patienceForHolds}, {});
+Task<std::optional<Hold>> Admission::routeAndAdmit() {
+    std::unique_ptr<ApiError> refusal;
+    try {
+        co_await route(call_);
+        const CallPlan& plan = call_.plan;
+        place_.emplace(limiter_.waitingRoom(), Executor::current(), call_.request.caller.user, plan.priority,
+                       std::string(exchange_.request().headers["x-headgate-test"].substr(0, longestTag)));
+        // An application's own client waits for the answer to an admission for only so long.
+        const Patience patience{plan.patience, call_.request.receipt ? plan.patience : plan.patienceForHolds};
+        Hold hold = co_await waitForHold(patience, {});
+        if (exchange_.callerLeft()) {
+            co_return std::nullopt; // The hold is dropped, at no charge.
+        }
+        call_.noteWaitSoFar();
+        co_return hold;
+    } catch (const ApiError& error) {
+        refusal = std::make_unique<ApiError>(error);
+    }
+    co_await call_.refuse(*refusal);
+    co_return std::nullopt;
 }
 
 Task<Hold> Admission::waitForHold(Patience patience, Arrange arrange) {
     const Stopwatch waiting;
     const Duration waitedBefore = call_.story.waited;
-    exchange_.onInterrupt = [this] { place_.interrupt(); };
+    exchange_.onInterrupt = [this] { place_->interrupt(); };
     const auto leave = qScopeGuard([this] {
         exchange_.onInterrupt = nullptr;
-        place_.leave();
+        place_->leave();
     });
     Duration waitedForHolds{}; // That time does not count against the usual wait.
     for (Duration longest = patience.usual;;) {
-        if (!place_.isBehindOthers() || waiting.elapsed() >= longest) {
-            if (std::optional<Hold> hold = co_await ask(arrange)) {
-                place_.useTurn();
+        if (!place_->isBehindOthers() || waiting.elapsed() >= longest) {
+            if (std::optional<Hold> hold = co_await tryAdmit(arrange)) {
+                place_->useTurn();
                 co_return std::move(*hold);
             }
             const Verdict& verdict = call_.verdict;
@@ -45,13 +56,13 @@ Task<Hold> Admission::waitForHold(Patience patience, Arrange arrange) {
                                                   : std::min(patience.usual + waitedForHolds,
                                                              std::max(patience.usual, patience.forHolds));
             if (verdict.kind == Verdict::Kind::TooLarge ||
-                verdict.obstacle.wait >= longest - waiting.elapsed() || !place_.hasRoom()) {
+                verdict.obstacle.wait >= longest - waiting.elapsed() || !place_->hasRoom()) {
                 throw refusalFor(verdict, call_.plan, call_.offer, call_.demand, limiter_.workspace().now());
             }
-            place_.join(verdict, call_.request.offers);
+            place_->join(verdict, call_.request.offers);
         }
         if (!exchange_.callerLeft() && !exchange_.serverIsStopping()) {
-            co_await place_.wait(longest - waiting.elapsed());
+            co_await place_->wait(longest - waiting.elapsed());
         }
         const Duration earlier = std::exchange(call_.story.waited, waitedBefore + waiting.elapsed());
         waitedForHolds += call_.verdict.waitsOnlyForHolds() ? call_.story.waited - earlier : 0s;
@@ -73,7 +84,7 @@ void Admission::throwIfOver() const {
     }
 }
 
-// A hold of the admit API is a record in Redis, so there is none to be had without that.
+// A hold of the admit API is a record in Redis, so it cannot be given during an outage.
 bool Admission::goesUnchecked() const {
     return !call_.request.receipt && limiter_.letsCallsThrough();
 }
@@ -97,9 +108,9 @@ BudgetBoard::Reservation Admission::prepare(const Arrange& arrange) {
     return reservation;
 }
 
-// Asks Redis until its answer stands: again under newer rules, and again if what it told of the budgets, or a
-// count of the input, makes the hold smaller.
-Task<std::optional<Hold>> Admission::ask(const Arrange& arrange) {
+// Sends the admission to Redis. A refused one is sent again if the rules were old, or if the reported budgets
+// or a count of the input make the hold smaller.
+Task<std::optional<Hold>> Admission::tryAdmit(const Arrange& arrange) {
     AdmitRequest& request = call_.request;
     Verdict& verdict = call_.verdict;
     while (true) {
@@ -108,7 +119,9 @@ Task<std::optional<Hold>> Admission::ask(const Arrange& arrange) {
         try {
             verdict = {.kind = Verdict::Kind::Admitted};
             if (!request.isUnchecked) {
-                verdict = co_await limiter_.admit(request, &place_);
+                const Stopwatch admitting;
+                verdict = co_await limiter_.admit(request, &*place_);
+                call_.redisRoundTrip = admitting.elapsed();
             }
         } catch (const RedisError&) {
             if (request.isUnchecked = goesUnchecked(); !request.isUnchecked) {
@@ -142,10 +155,10 @@ Task<std::optional<Hold>> Admission::ask(const Arrange& arrange) {
 
 bool Admission::offersHaveShrunk() {
     renewOffers(call_);
-    const std::vector<Offer>& asked = call_.request.offers;
+    const std::vector<Offer>& sent = call_.request.offers;
     return std::ranges::any_of(call_.plan.offers, [&](const Offer& offer) {
-        const auto before = std::ranges::find(asked, offer.model, &Offer::model);
-        return before != asked.end() && offer.mostCost() < before->mostCost();
+        const auto before = std::ranges::find(sent, offer.model, &Offer::model);
+        return before != sent.end() && offer.mostCost() < before->mostCost();
     });
 }
 
@@ -162,7 +175,7 @@ Hold Admission::open(BudgetBoard::Reservation reservation) {
     if (!call_.demand.cap && !call_.request.receipt && !verdict.budgets.empty()) {
         Candidate candidate = call_.candidate();
         candidate.take(verdict.budgets);
-        const std::optional<Offer> fitting = offerFor(candidate, call_.demand, call_.plan.holdTerms);
+        const std::optional<Offer> fitting = offerFor(candidate, call_.demand, call_.plan.holdRules);
         if (fitting && fitting->cap < call_.offer.cap) {
             call_.lowerCap(fitting->cap, fitting->capReason);
         }
@@ -191,8 +204,8 @@ Task<std::optional<Hold>> Admission::readmit(const Retries& retries) {
                 break;
             }
             const Stopwatch resting;
-            exchange_.onInterrupt = [this] { place_.interrupt(); };
-            co_await place_.rest(backoff);
+            exchange_.onInterrupt = [this] { place_->interrupt(); };
+            co_await place_->rest(backoff);
             exchange_.onInterrupt = nullptr;
             call_.story.waited += resting.elapsed();
             if (isOver()) {

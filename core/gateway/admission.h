@@ -5,14 +5,15 @@
 
 namespace headgate {
 
-/// A routed call's wait for the limits, before its first try and before each later one.
+/// A call's way to a hold, before its first try and before each later one.
 class Admission {
 public:
-    Admission(Call& call, const Executor& executor);
+    explicit Admission(Call& call) : call_(call), limiter_(call.context.limiter), exchange_(call.exchange) {}
 
-    /// Throws ApiError if the call is refused.
-    Task<Hold> admit();
-    /// After a setback, takes a hold for another try if there can be one. It does not throw.
+    /// Routes the call and waits for the limits. Returns nothing if the call has been refused and answered,
+    /// or if its caller has left. Throws BadInput.
+    Task<std::optional<Hold>> routeAndAdmit();
+    /// After a setback, takes a hold for another try if there can be one. Does not throw.
     Task<std::optional<Hold>> readmit(const Retries& retries);
 
 private:
@@ -25,7 +26,7 @@ private:
     };
 
     Task<Hold> waitForHold(Patience patience, Arrange arrange);
-    Task<std::optional<Hold>> ask(const Arrange& arrange);
+    Task<std::optional<Hold>> tryAdmit(const Arrange& arrange);
     /// Sets the offers that are to be made, and counts the first against its budgets meanwhile.
     BudgetBoard::Reservation prepare(const Arrange& arrange);
     bool goesUnchecked() const;
@@ -36,7 +37,7 @@ private:
     Call& call_;
     Limiter& limiter_;
     Exchange& exchange_;
-    WaitingRoom::Place place_;
+    std::optional<WaitingRoom::Place> place_; ///< From when the call has been routed.
 };
 
 } // namespace headgate

@@ -1,7 +1,6 @@
 #include "core/gateway/admit_api.h"
 
 #include "core/gateway/admission.h"
-#include "core/gateway/routing.h"
 #include "core/http/json.h"
 #include "core/limiter/receipt.h"
 #include "core/relay/own_requests.h"
@@ -97,25 +96,15 @@ Task<> serveAdmit(CallContext& context, Exchange& exchange) {
     const Credential credential = co_await context.authenticate(exchange);
     requireServiceKey(credential);
     const AdmitBody body(co_await exchange.readBody());
-    Call call(context, exchange, body, "/admit");
+    Call call(context, exchange, credential, body, "/admit");
     const std::string& owner = credential.key.user;
     const std::string name =
         body.id.empty() ? call.request.id : hashOfSecret(owner + '\n' + body.id).substr(0, holdNameLength);
     call.request.receipt = {name, body.lifetime, owner, &call.story};
 
-    std::optional<Hold> hold;
-    std::optional<ApiError> refusal;
-    try {
-        co_await route(call);
-        Admission admission(call, co_await boost::asio::this_coro::executor);
-        hold.emplace(co_await admission.admit());
-    } catch (const ApiError& error) {
-        refusal = error;
-    }
-    if (refusal) {
-        co_return co_await call.refuse(*refusal);
-    }
-    if (exchange.callerLeft()) {
+    Admission admission(call);
+    std::optional<Hold> hold = co_await admission.routeAndAdmit();
+    if (!hold) {
         co_return;
     }
     hold->handOver();

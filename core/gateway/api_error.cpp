@@ -175,10 +175,13 @@ Vendor vendorOf(const Exchange& exchange) {
 }
 
 void addRateHeaders(Headers& headers, Unit unit, const Headroom& headroom) {
-    const std::string word = unitWords[unit];
-    headers.add("x-ratelimit-limit-" + word, std::to_string(headroom.capacity));
-    headers.add("x-ratelimit-remaining-" + word, std::to_string(headroom.remaining));
-    headers.add("x-ratelimit-reset-" + word, decimalText(toMilliseconds(headroom.untilFull), 3) + "s");
+    std::string name;
+    const auto add = [&](std::string_view prefix, std::string_view value) {
+        headers.add(name.assign(prefix).append(unitWords[unit]), value);
+    };
+    add("x-ratelimit-limit-", std::to_string(headroom.capacity));
+    add("x-ratelimit-remaining-", std::to_string(headroom.remaining));
+    add("x-ratelimit-reset-", decimalText(toMilliseconds(headroom.untilFull), 3) + "s");
 }
 
 } // namespace headgate

@@ -7,8 +7,8 @@
 namespace headgate {
 
 /// How budgets stand, as Redis last reported that to one gateway thread and as the thread's own calls have
-/// changed it since. Caps are sized from it. It errs toward a fuller budget, because Redis refuses a hold
-/// that is too large, and says why, while nothing would mend a cap that is too low.
+/// changed it since. Caps are sized from the board. The board errs toward a fuller budget: Redis refuses a
+/// hold that is too large and says why, whereas nothing would correct a cap that is too low.
 class BudgetBoard {
     struct Entry;
 

@@ -1,13 +1,20 @@
 #include "core/gateway/call.h"
 
 namespace headgate {
+namespace {
 
-Call::Call(CallContext& shared, Exchange& served, const Demand& asked, std::string_view endpoint)
-    : context(shared), exchange(served), demand(asked), request{.id = shared.limiter.newCallId()},
-      story{.asked = asked.model,
-            .endpoint = std::string(endpoint),
-            .cap = asked.cap,
-            .choices = asked.choices} {}
+// Below this, a call that no limit held back shows as not having waited.
+constexpr Duration leastNoticedDelay = 20ms;
+
+} // namespace
+
+Call::Call(CallContext& shared, Exchange& served, Credential proven, const Demand& asked,
+           std::string_view endpoint)
+    : context(shared), exchange(served), credential(std::move(proven)), demand(asked),
+      request{.id = shared.limiter.newCallId()}, story{.asked = asked.model,
+                                                       .endpoint = std::string(endpoint),
+                                                       .cap = asked.cap,
+                                                       .choices = asked.choices} {}
 
 void Call::choose(const Offer& chosen) {
     offer = chosen;
@@ -26,12 +33,21 @@ void Call::lowerCap(TokenCount cap, CapReason reason) {
     story.chosenCap = reason == CapReason::None ? std::nullopt : std::optional(cap);
 }
 
+void Call::noteWaitSoFar() {
+    const Duration total = credential.lookUpTook + sinceRead.elapsed();
+    story.waited = total - story.waited >= leastNoticedDelay ? total : story.waited;
+}
+
+void Call::noteWaitForBooking() {
+    story.waited += redisRoundTrip >= leastNoticedDelay ? redisRoundTrip : 0s;
+}
+
 BillBasis Call::billBasis() const {
     const auto& [target, habits, input, budgets, tokenLimit] = candidate();
     const bool isCapped = offer.capBinds || demand.cap;
     BillBasis basis{.price = &target.model->price,
                     .upstreamName = target.upstreamName,
-                    .others = plan.holdTerms.others,
+                    .others = plan.holdRules.others,
                     .variants = demand.surcharges.variants,
                     .input = input,
                     .hasOutput = demand.hasOutput,

@@ -3,14 +3,17 @@
 namespace headgate {
 
 Task<Credential> CallContext::authenticate(const Exchange& exchange) {
-    if (exchange.apiKey().empty()) {
+    const std::string_view secret = apiKeyIn(exchange.request().headers);
+    if (secret.empty()) {
         throw ApiError(401, "invalid_api_key",
                        "This gateway needs a Headgate key; send it as 'Authorization: Bearer KEY'.");
     }
-    const std::string hash = hashOfSecret(exchange.apiKey());
+    const std::string hash = hashOfSecret(secret);
     if (hash == consoleKeyHash) {
         co_return Credential{.key = {.user = "console"}, .isConsole = true};
     }
+    const Stopwatch lookingUp;
+    RulesPtr rules = limiter.workspace().rules();
     std::optional<ClientKey> key = co_await limiter.authenticate(hash);
     if (!key) {
         throw ApiError(
@@ -20,7 +23,8 @@ Task<Credential> CallContext::authenticate(const Exchange& exchange) {
     if (key->expiresAt && *key->expiresAt <= limiter.workspace().now()) {
         throw ApiError::expiredKey();
     }
-    co_return Credential{std::move(*key)};
+    co_return Credential{
+        .key = std::move(*key), .checkedUnder = std::move(rules), .lookUpTook = lookingUp.elapsed()};
 }
 
 Task<Credential> CallContext::authenticateAfresh(const Exchange& exchange) {

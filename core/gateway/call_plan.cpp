@@ -125,7 +125,7 @@ void priceOtherModels(const Policy& policy, std::initializer_list<std::string> p
                 asked.name, asked.field);
         }
         const PricedModel& other =
-            plan.holdTerms.others.emplace_back(PricedModel{&asked, name, policy.models.find(name)});
+            plan.holdRules.others.emplace_back(PricedModel{&asked, name, policy.models.find(name)});
         if (plan.candidates.size() > 1 || plan.candidates.front().target.name != name) {
             refuseIfLimited(other, scopes);
         }
@@ -203,22 +203,22 @@ void dropBlockedModels(const Rules& rules, Instant now, CallPlan& plan) {
     if (plan.candidates.empty()) {
         refuseIfOn(first);
     }
-    for (const PricedModel& other : plan.holdTerms.others) {
+    for (const PricedModel& other : plan.holdRules.others) {
         refuseIfOn(other.name);
     }
 }
 
-CallPlan routeCall(const Policy& policy, const Caller& caller, const CallTerms& terms, const Demand& demand,
-                   double budgetUsed) {
+CallPlan routeCall(const Policy& policy, const Caller& caller, const CallOptions& options,
+                   const Demand& demand, double budgetUsed) {
     const std::string servicePlan = caller.service.empty() ? "" : serviceCaller(policy, caller.service).plan;
-    const Duration callersPatience = terms.maxWait.value_or(Duration::max());
+    const Duration callersPatience = options.maxWait.value_or(Duration::max());
     CallPlan plan;
-    plan.priority = allowedPriority(policy, caller, terms.priority);
+    plan.priority = allowedPriority(policy, caller, options.priority);
     plan.patience = std::min(policy.longestWait(plan.priority), callersPatience);
     plan.patienceForHolds = std::min(policy.longestWaitForHolds(plan.priority), callersPatience);
     if (!demand.isFree) {
-        plan.holdTerms.ceiling = lower(terms.ceiling, lower(planNamed(policy, caller.plan).maxCallCost,
-                                                            planNamed(policy, servicePlan).maxCallCost));
+        plan.holdRules.ceiling = lower(options.ceiling, lower(planNamed(policy, caller.plan).maxCallCost,
+                                                              planNamed(policy, servicePlan).maxCallCost));
     }
 
     const InputSize& input = demand.input;
@@ -251,7 +251,7 @@ void makeOffers(CallPlan& plan, const Demand& demand) {
     TokenCount mostRoom = 0;
     for (const Candidate& candidate : plan.candidates) {
         const TokenCount room = candidate.target.model->maxInput.value_or(mostTokensPerCall) * demand.inputs;
-        std::optional<Offer> offer = offerFor(candidate, demand, plan.holdTerms);
+        std::optional<Offer> offer = offerFor(candidate, demand, plan.holdRules);
         if (!offer) {
             plan.withoutOffer.push_back(candidate.target.name + " may cost more than one call is allowed");
         } else if (candidate.input.likely <= room) {
@@ -266,17 +266,17 @@ void makeOffers(CallPlan& plan, const Demand& demand) {
         plan.offers.push_back(*roomiest);
     }
     if (plan.offers.empty()) {
-        const Money ceiling = plan.holdTerms.ceiling.value_or(largestBudget);
+        const Money ceiling = plan.holdRules.ceiling.value_or(largestBudget);
         throw ApiError(400, "request_too_large",
                        "This call may cost more than the {} that one call is allowed; {}.", ceiling.text(),
-                       sentenceOf(adviceToFit(plan.candidates.front(), demand, plan.holdTerms, ceiling),
+                       sentenceOf(adviceToFit(plan.candidates.front(), demand, plan.holdRules, ceiling),
                                   "raise the ceiling"));
     }
 }
 
-CallPlan planCall(const Policy& policy, const Caller& caller, const CallTerms& terms, const Demand& demand,
-                  const Estimator& estimator, double budgetUsed) {
-    CallPlan plan = routeCall(policy, caller, terms, demand, budgetUsed);
+CallPlan planCall(const Policy& policy, const Caller& caller, const CallOptions& options,
+                  const Demand& demand, const Estimator& estimator, double budgetUsed) {
+    CallPlan plan = routeCall(policy, caller, options, demand, budgetUsed);
     estimateInputs(plan, demand, estimator);
     makeOffers(plan, demand);
     return plan;
@@ -288,7 +288,7 @@ ApiError refusalFor(const Verdict& verdict, const CallPlan& plan, const Offer& o
     const Money left = obstacle.capacity.money() - obstacle.used.money();
     return ApiError::refusal(verdict, now,
                              obstacle.limit.unit() == Unit::Usd
-                                 ? adviceToFit(plan.candidate(offer.model), demand, plan.holdTerms, left)
+                                 ? adviceToFit(plan.candidate(offer.model), demand, plan.holdRules, left)
                                  : "");
 }
 

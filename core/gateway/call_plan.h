@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/gateway/api_error.h"
-#include "core/gateway/call_terms.h"
+#include "core/gateway/call_headers.h"
 #include "core/gateway/hold_size.h"
 
 // Works out, without I/O, where a call may go and what it would hold there. Each step throws ApiError.
@@ -15,7 +15,7 @@ struct CallPlan {
     std::string tier;
     std::optional<std::int64_t> route; ///< Counted from 1.
     std::optional<std::string> routeText;
-    HoldTerms holdTerms;
+    HoldRules holdRules;
     std::vector<Candidate> candidates; ///< In order of preference.
     std::vector<std::string>
         outsidePlan; ///< The tier's other models, each with why: "gpt-4.1 is not in the plan".
@@ -27,15 +27,15 @@ struct CallPlan {
 };
 
 /// Finds the candidates. `budgetUsed` matters only if dependsOnBudget says so.
-CallPlan routeCall(const Policy& policy, const Caller& caller, const CallTerms& terms, const Demand& demand,
-                   double budgetUsed);
+CallPlan routeCall(const Policy& policy, const Caller& caller, const CallOptions& options,
+                   const Demand& demand, double budgetUsed);
 void estimateInputs(CallPlan& plan, const Demand& demand, const Estimator& estimator,
                     const KnownInput& known = {});
 void makeOffers(CallPlan& plan, const Demand& demand);
 
 /// All three steps, for a call of which nothing is known but its body.
-CallPlan planCall(const Policy& policy, const Caller& caller, const CallTerms& terms, const Demand& demand,
-                  const Estimator& estimator, double budgetUsed);
+CallPlan planCall(const Policy& policy, const Caller& caller, const CallOptions& options,
+                  const Demand& demand, const Estimator& estimator, double budgetUsed);
 
 bool dependsOnBudget(const Policy& policy, const Demand& demand);
 

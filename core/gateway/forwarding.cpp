@@ -16,7 +16,6 @@ constexpr Duration longestWaitForUsage = 2s;
 /// A stream's head waits for its first event, which may be an error, but not for as long as proxies stay
 /// patient.
 constexpr Duration longestHeadKeptBack = 15s;
-constexpr int mostCapMends = 4;
 
 // The relay's other headers describe its own connection, or the account that all callers share.
 constexpr std::array<std::string_view, 6> passedBack{"content-type", "retry-after", "retry-after-ms",
@@ -32,28 +31,11 @@ std::string_view queryToPassOn(const HttpHead& head) {
     return head.target.ends_with(beta) ? beta : "";
 }
 
-RequestChanges changesFor(const Call& call) {
-    const Candidate& candidate = call.candidate();
-    const std::optional<CapField> known = candidate.habits.capField;
-    const ApiRequest& request = *call.apiRequest;
-    RequestChanges changes{.model = candidate.target.upstreamName,
-                           .capField = known.value_or(CapField::MaxTokens),
-                           .asksForUsage = candidate.target.model->askForUsage};
-    if (call.offer.capBinds) {
-        changes.cap = call.offer.cap;
-    } else if (known && request.dialect->kind == Dialect::Kind::Chat) {
-        changes.cap = std::ranges::max(request.caps);
-    } else if (!request.caps.front()) {
-        changes.capField = CapField::MaxCompletionTokens; // The only one that it can have been sent under.
-    }
-    return changes;
-}
-
 } // namespace
 
 Forwarding::Forwarding(Call& call)
     : call_(call), exchange_(call.exchange), request_(*call.apiRequest), target_(call.candidate().target),
-      changes_(changesFor(call)), ownHeaders_(call.headers()), meter_(*request_.dialect) {}
+      cap_(call), meter_(*request_.dialect) {}
 
 Task<AttemptResult> Forwarding::run() {
     CallContext& context = call_.context;
@@ -76,9 +58,9 @@ Task<AttemptResult> Forwarding::run() {
                             target_.model->relay);
         setback_ = {Setback::Kind::RelayWont};
     }
-    for (int mends = 0; !failure_; ++mends) {
+    while (!failure_) {
         co_await send(relay->second);
-        if (stage_ == Stage::Rejected && !failure_ && (mends == mostCapMends || !mendCap())) {
+        if (stage_ == Stage::Rejected && !failure_ && !retriesWithOtherCap()) {
             judgeRejection(relay->second);
             break;
         }
@@ -86,7 +68,12 @@ Task<AttemptResult> Forwarding::run() {
             break;
         }
     }
-    learnFromMends();
+    if (stage_ == Stage::Streaming || stage_ == Stage::Answered) {
+        cap_.noteAccepted(target_);
+    }
+    if (!streamBegun_) { // A failed readmission may change the call before this try is answered.
+        ownHeaders_ = call_.headers();
+    }
 
     CallStory& story = call_.story;
     story.status = failure_ ? failure_->status : response_.status;
@@ -99,23 +86,27 @@ Task<AttemptResult> Forwarding::run() {
 }
 
 Task<> Forwarding::send(Upstream& relay) {
-    const Duration timeout = call_.context.relayTimeout;
     try {
-        connection_ = co_await relay.connect(timeout);
+        connection_ = co_await relay.connect(call_.context.relayTimeout);
         hangUpIfUnwanted();
-        const Headers headers = headersToPassOn(exchange_.request().headers, request_.dialect->vendor);
-        std::optional<std::string> changed = request_.changedFor(changes_);
-        const std::string& body = changed ? *changed : request_.body;
-        co_await relay.post(*connection_, *request_.dialect, queryToPassOn(exchange_.request()), headers,
-                            body, timeout);
+        co_await post(relay);
         stage_ = Stage::Sent;
-        changed.reset();
         co_await readReply();
         relay.recycle(std::move(connection_));
     } catch (const Error& error) {
         connection_.reset();
         fail(relay, error);
     }
+}
+
+Task<> Forwarding::post(const Upstream& relay) {
+    const HttpHead& head = exchange_.request();
+    const Headers headers = headersToPassOn(head.headers, request_.dialect->vendor);
+    const std::optional<EditedJson> changed = request_.changedFor(cap_.changes());
+    const std::string_view original = request_.body;
+    const std::vector<std::string_view> body = changed ? changed->pieces() : std::vector{original};
+    co_await relay.post(*connection_, *request_.dialect, queryToPassOn(head), headers, body,
+                        call_.context.relayTimeout);
 }
 
 Task<> Forwarding::readReply() {
@@ -135,11 +126,11 @@ Task<> Forwarding::readReply() {
                        "The relay answered with a redirect; give the gateway its final address.");
     }
     response_.status = head.status;
-    for (const auto& [name, value] : head.headers) {
+    head.headers.forEach([&](std::string_view name, std::string_view value) {
         if (std::ranges::count(passedBack, name) > 0 || (isRejected && name == "x-should-retry")) {
             relayHeaders_.add(name, value);
         }
-    }
+    });
     if (head.status < 300 && head.headers["content-type"].starts_with("text/event-stream")) {
         co_await passStream();
         co_return;
@@ -170,46 +161,15 @@ void Forwarding::rejectAsItsStatus(std::string_view error) {
 
 // Returns whether the relay objected only to the name or the size of the cap, and the call is ready to go
 // again.
-bool Forwarding::mendCap() {
-    const Complaint complaint(response_.status, response_.body);
-    const std::optional<TokenCount> sent = changes_.cap ? changes_.cap : std::ranges::max(request_.caps);
-    const std::string field = capFieldWords[changes_.capField];
-    if (!sent || exchange_.callerLeft() || exchange_.isCut()) {
-        return false;
-    }
-    if (request_.dialect->kind == Dialect::Kind::Chat && !hasSwitchedCapField_ &&
-        complaint.rejectsField(field, *sent)) {
-        hasSwitchedCapField_ = true;
-        changes_.cap = sent;
-        changes_.capField =
-            changes_.capField == CapField::MaxTokens ? CapField::MaxCompletionTokens : CapField::MaxTokens;
-    } else if (const auto lower = request_.cap ? std::nullopt : complaint.lowerCap(*sent, call_.offer.input);
-               lower > request_.capMustExceed) {
-        hasFoundLargestCap_ = complaint.statesModelsLimit(*lower);
-        changes_.cap = lower;
-        call_.lowerCap(*lower, CapReason::Relay);
-    } else {
+bool Forwarding::retriesWithOtherCap() {
+    if (exchange_.callerLeft() || exchange_.isCut() || !cap_.correct({response_.status, response_.body})) {
         return false;
     }
     call_.story.setbacks.push_back(fmt::format("{}: {}", target_.name, response_.status));
-    ownHeaders_ = call_.headers();
     relayHeaders_ = {};
     response_ = {};
     stage_ = Stage::Unsent;
     return true;
-}
-
-// Only what the relay then accepted is remembered.
-void Forwarding::learnFromMends() {
-    if (stage_ != Stage::Streaming && stage_ != Stage::Answered) {
-        return;
-    }
-    if (hasSwitchedCapField_) {
-        call_.context.estimator.learnCapField(target_, changes_.capField);
-    }
-    if (hasFoundLargestCap_) {
-        call_.context.estimator.learnLargestCap(target_, *changes_.cap);
-    }
 }
 
 void Forwarding::judgeRejection(const Upstream& relay) {
@@ -244,7 +204,7 @@ void Forwarding::judgeRejection(const Upstream& relay) {
 
 void Forwarding::beginStream() {
     streamBegun_ = true;
-    Response head{response_.status, ownHeaders_};
+    Response head{response_.status, call_.headers()};
     head.headers.add(relayHeaders_);
     head.headers.add("cache-control", "no-cache");
     head.headers.add("x-accel-buffering", "no");
@@ -389,7 +349,7 @@ Task<> Forwarding::finish(const Bill& bill) {
     if (failure_) {
         response_ = failure_->response(request_.dialect->vendor, ownHeaders_);
     } else {
-        response_.headers = ownHeaders_;
+        response_.headers = std::move(ownHeaders_);
         response_.headers.add(relayHeaders_);
     }
     if (bill.outcome != Outcome::Unconfirmed) {

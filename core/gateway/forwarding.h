@@ -1,20 +1,19 @@
 #pragma once
 
-#include "core/gateway/call.h"
+#include "core/gateway/cap_negotiation.h"
 #include "core/gateway/retries.h"
-#include "core/relay/complaint.h"
 #include "core/relay/event_stream.h"
 #include "core/relay/reply_meter.h"
 
 namespace headgate {
 
 /// One try of an admitted call at the relay. The end of the reply is kept back until the call is settled, so
-/// that a caller who has its answer also finds it in the ledger, and its place free.
+/// that a caller who has its answer also finds the call in the ledger, and no longer counted as in flight.
 class Forwarding {
 public:
     explicit Forwarding(Call& call);
 
-    /// Passes on all but the end of the reply, and adds to the call's story. It does not throw.
+    /// Passes on all but the end of the reply, and adds to the call's story. Does not throw.
     Task<AttemptResult> run();
 
     BillBasis billBasis() const;
@@ -28,6 +27,7 @@ private:
     using Stage = AttemptResult::Stage;
 
     Task<> send(Upstream& relay);
+    Task<> post(const Upstream& relay);
     Task<> readReply();
     Task<> passStream();
     bool takeEvent(const EventSplitter::Event& event);
@@ -36,8 +36,7 @@ private:
     bool isOnlyAnError() const;
     void rejectAsItsStatus(std::string_view error);
     void judgeRejection(const Upstream& relay);
-    bool mendCap();
-    void learnFromMends();
+    bool retriesWithOtherCap();
     void cut(const ApiError& reason);
     void hangUpIfUnwanted();
     void fail(const Upstream& relay, const Error& error);
@@ -46,9 +45,7 @@ private:
     Exchange& exchange_;
     const ApiRequest& request_;
     const Target target_;
-    RequestChanges changes_;
-    bool hasSwitchedCapField_ = false;
-    bool hasFoundLargestCap_ = false;
+    CapNegotiation cap_;
 
     Headers ownHeaders_;
     Headers relayHeaders_;

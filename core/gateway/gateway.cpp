@@ -1,9 +1,9 @@
 #include "core/gateway/gateway.h"
 
 #include "core/gateway/admit_api.h"
-#include "core/gateway/http_server.h"
 #include "core/gateway/own_api.h"
 #include "core/gateway/serve_call.h"
+#include "core/http/server.h"
 #include "core/net/event_loop.h"
 
 #include <atomic>
@@ -61,7 +61,7 @@ Task<> dispatch(CallContext& context, Exchange& exchange) {
 }
 
 Task<> handle(CallContext& context, Exchange& exchange) {
-    Response response;
+    std::optional<Response> response;
     try {
         co_await dispatch(context, exchange);
         co_return;
@@ -77,7 +77,13 @@ Task<> handle(CallContext& context, Exchange& exchange) {
                             "The gateway cannot use its Redis, so it cannot check limits; try again shortly.")
                        .response(vendorOf(exchange));
     }
-    co_await exchange.respond(response);
+    co_await exchange.respond(*response);
+}
+
+Response responseToBadHttp(const Exchange& exchange, const BadHttp& error) {
+    return ApiError(error.status, error.status == 503 ? "gateway_full" : "bad_request",
+                    "The request was refused: {}.", error.what())
+        .response(vendorOf(exchange));
 }
 
 LimiterOptions limiterOptionsOf(const GatewayOptions& options) {
@@ -103,7 +109,7 @@ struct Gateway::Worker {
                   Metrics::Recorder(gateway.metrics_.get())},
           server(
               loop.executor(), [this](Exchange& exchange) { return handle(context, exchange); },
-              options.callerTimeouts, options.capacity.shareOf(options.threads)),
+              options.callerTimeouts, options.capacity.shareOf(options.threads), responseToBadHttp),
           grace(options.grace) {
         limiter.onNewRules = [this](const Rules& rules) {
             for (auto watch = context.onNewRules.begin();
@@ -183,11 +189,11 @@ Gateway::Gateway(const GatewayOptions& options)
     for (const auto& worker : workers_) {
         worker->loop.wait(worker->limiter.start());
     }
-    dealing_ = std::make_unique<TaskGroup>(first.executor());
+    accepting_ = std::make_unique<TaskGroup>(first.executor());
     first.post([this, servers] {
-        dealing_->spawn(HttpServer::deal(*listener_, servers));
+        accepting_->spawn(HttpServer::acceptAll(*listener_, servers));
         if (metricsServer_) {
-            dealing_->spawn(HttpServer::deal(metricsServer_->listener, {&metricsServer_->server}));
+            accepting_->spawn(HttpServer::acceptAll(metricsServer_->listener, {&metricsServer_->server}));
         }
     });
 }
@@ -197,7 +203,7 @@ Task<> Gateway::stopListening() {
     if (metricsServer_) {
         metricsServer_->listener.close();
     }
-    co_await dealing_->join();
+    co_await accepting_->join();
     if (metricsServer_) {
         co_await metricsServer_->server.stop(0s);
     }
@@ -213,7 +219,7 @@ std::size_t Gateway::stop() {
     }
     workers_.front()->loop.wait(stopListening());
     metricsServer_.reset();
-    dealing_.reset();
+    accepting_.reset();
     listener_.reset();
 
     // Side by side, so that the grace is not multiplied by the threads.

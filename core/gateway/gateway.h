@@ -66,7 +66,7 @@ private:
     std::vector<std::unique_ptr<Worker>> workers_;
     std::unique_ptr<Listener> listener_;
     std::unique_ptr<MetricsServer> metricsServer_;
-    std::unique_ptr<TaskGroup> dealing_;
+    std::unique_ptr<TaskGroup> accepting_;
 };
 
 } // namespace headgate

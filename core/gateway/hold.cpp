@@ -49,6 +49,7 @@ Task<> Hold::settle(const AttemptResult& result, Bill bill, const RelaySigns& si
     const Candidate& candidate = call.candidate();
     bill.model = call.offer.model;
     noteBill(call.story, report, bill);
+    call.noteWaitForBooking();
 
     std::vector<std::string> stored;
     if (bill.outcome != Outcome::Failed && report.usage == bill.usage && bill.usage.input > 0) {

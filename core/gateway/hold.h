@@ -4,11 +4,11 @@
 
 namespace headgate {
 
-/// What an admitted call has set aside. A hold ends exactly once. If it is dropped unsettled it books itself:
+/// What an admitted call has set aside. A hold ends exactly once. A hold that is dropped books itself:
 /// as unconfirmed if the call may have reached the relay, and otherwise at no charge.
 class Hold {
 public:
-    /// The call must outlive it.
+    /// The call must outlive the hold.
     Hold(Call& call, BudgetBoard::Reservation reservation)
         : call_(call.demand.isFree ? nullptr : &call), reservation_(std::move(reservation)) {}
     Hold(Hold&& other) noexcept

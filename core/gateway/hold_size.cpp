@@ -49,7 +49,7 @@ Money freeIn(const Budget& budget) {
 
 /// The most that a call can cost if its input, with all that the relay adds, is so long.
 Offer::Cost costWith(TokenCount input, const Candidate& candidate, const Demand& demand,
-                     const HoldTerms& terms) {
+                     const HoldRules& holdRules) {
     Surcharges surcharges = demand.surcharges;
     for (const std::string& variant : candidate.habits.unaskedVariants) {
         if (std::ranges::count(surcharges.variants, variant) == 0) {
@@ -69,7 +69,7 @@ Offer::Cost costWith(TokenCount input, const Candidate& candidate, const Demand&
     const std::int64_t choices = demand.hasOutput ? demand.choices : 0;
     Offer::Cost cost = costAt(*candidate.target.model, choices);
     Offer::Cost added;
-    for (const auto& [asked, name, model] : terms.others) {
+    for (const auto& [asked, name, model] : holdRules.others) {
         const Offer::Cost own = costAt(*model, choices);
         if (asked->role == Role::Alternative) {
             cost = {std::max(cost.input, own.input), std::max(cost.perCapToken, own.perCapToken)};
@@ -165,29 +165,29 @@ TokenCount leastCap(const Demand& demand, TokenCount cap) {
                : cap;
 }
 
-std::optional<Offer> offerFor(const Candidate& candidate, const Demand& demand, const HoldTerms& terms) {
+std::optional<Offer> offerFor(const Candidate& candidate, const Demand& demand, const HoldRules& holdRules) {
     const InputEstimate& input = candidate.input;
     const TokenCount likely = std::min(input.likely, input.atMost);
     Offer offer{.model = candidate.target.name,
                 .input = likely,
-                .atWorst = costWith(input.atMost + input.allowance, candidate, demand, terms),
-                .asEstimated = costWith(likely, candidate, demand, terms),
+                .atWorst = costWith(input.atMost + input.allowance, candidate, demand, holdRules),
+                .asEstimated = costWith(likely, candidate, demand, holdRules),
                 .inputAtLeast = std::min(input.atLeast, likely)};
 
     CapChoice cap;
     if (demand.hasOutput) {
         cap = demand.cap ? namedCap(candidate, demand, offer) : ownCap(candidate, demand, offer);
     }
-    const TokenCount allowed = capPaidBy(terms.ceiling.value_or(largestBudget), offer.atWorst);
+    const TokenCount allowed = capPaidBy(holdRules.ceiling.value_or(largestBudget), offer.atWorst);
     const TokenCount leastValid = std::max(leastValidCap, demand.capMustExceed + 1);
-    if (allowed < (terms.ceiling ? std::min(cap.tokens, leastValid) : cap.tokens)) {
+    if (allowed < (holdRules.ceiling ? std::min(cap.tokens, leastValid) : cap.tokens)) {
         return std::nullopt;
     }
     cap.lowerTo(allowed, CapReason::Ceiling);
 
     const bool hasBudget = !candidate.budgets.empty();
     offer.cap = cap.tokens;
-    offer.capBinds = (hasBudget || terms.ceiling) && offer.atWorst.perCapToken > Money();
+    offer.capBinds = (hasBudget || holdRules.ceiling) && offer.atWorst.perCapToken > Money();
     offer.capReason = offer.capBinds ? cap.reason : CapReason::None;
     offer.expectedOutput = std::min(offer.cap, candidate.habits.usualOutput) * demand.choices;
     offer.holdsEstimate = hasBudget && std::ranges::all_of(candidate.budgets, [](const Budget& budget) {
@@ -220,10 +220,10 @@ bool isWorthCounting(const Candidate& candidate, const Offer* offer) {
            });
 }
 
-std::string adviceToFit(const Candidate& candidate, const Demand& demand, const HoldTerms& terms,
+std::string adviceToFit(const Candidate& candidate, const Demand& demand, const HoldRules& holdRules,
                         Money room) {
     const InputEstimate& input = candidate.input;
-    const Offer::Cost cost = costWith(input.atMost + input.allowance, candidate, demand, terms);
+    const Offer::Cost cost = costWith(input.atMost + input.allowance, candidate, demand, holdRules);
     const TokenCount paidFor = capPaidBy(room, cost);
     if (demand.hasOutput && paidFor >= leastValidCap) {
         return demand.capMustExceed >= paidFor
@@ -235,7 +235,7 @@ std::string adviceToFit(const Candidate& candidate, const Demand& demand, const 
         return capPaidBy(room, costWith(tokens, candidate, plain, {})) >=
                (demand.hasOutput ? leastValidCap : 0);
     };
-    if ((!demand.hostedTools.empty() || !terms.others.empty()) && fitsWith(input.atMost)) {
+    if ((!demand.hostedTools.empty() || !holdRules.others.empty()) && fitsWith(input.atMost)) {
         return "leave out the other models and the tools that the relay runs, or lower their max_uses";
     }
     if (input.basis == InputBasis::Window && fitsWith(input.atLeast)) {

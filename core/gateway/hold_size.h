@@ -36,15 +36,15 @@ struct PricedModel {
 };
 
 /// What is the same for all of a call's candidates.
-struct HoldTerms {
+struct HoldRules {
     std::vector<PricedModel> others;
     std::optional<Money> ceiling;
 };
 
 /// Nothing if the ceiling cannot pay for the input and for a cap that leaves the request valid.
-std::optional<Offer> offerFor(const Candidate& candidate, const Demand& demand, const HoldTerms& terms);
+std::optional<Offer> offerFor(const Candidate& candidate, const Demand& demand, const HoldRules& holdRules);
 
-/// The lowest cap with which a budget lets the call go. It is no higher than `cap`.
+/// The lowest cap with which a budget lets the call go. The result is no higher than `cap`.
 TokenCount leastCap(const Demand& demand, TokenCount cap);
 
 /// Whether the bound on an input is far enough above its likely size for a count to be of any use.
@@ -55,6 +55,7 @@ bool hasSlack(const InputEstimate& input);
 bool isWorthCounting(const Candidate& candidate, const Offer* offer);
 
 /// What the caller could change so that the call holds no more than `room`; empty if nothing would do.
-std::string adviceToFit(const Candidate& candidate, const Demand& demand, const HoldTerms& terms, Money room);
+std::string adviceToFit(const Candidate& candidate, const Demand& demand, const HoldRules& holdRules,
+                        Money room);
 
 } // namespace headgate

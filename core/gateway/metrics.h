@@ -12,7 +12,7 @@ class Metrics {
 public:
     using InFlight = std::shared_ptr<void>;
 
-    /// For one thread. Without metrics it does nothing.
+    /// For one thread. A recorder without metrics does nothing.
     class Recorder {
     public:
         explicit Recorder(Metrics* metrics);

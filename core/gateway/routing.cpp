@@ -6,15 +6,15 @@
 namespace headgate {
 namespace {
 
-void noteCaller(Call& call, const Credential& credential, const CallTerms& terms) {
+void noteCaller(Call& call, const Credential& credential, const CallOptions& options) {
     const Caller& caller = call.request.caller;
     call.request.keyExpiresAt = credential.key.expiresAt;
     call.known.caller = caller.service + '\n' + caller.user + '\n';
     CallStory& story = call.story;
     story.service = caller.service;
     story.givenPlan = caller.givenPlan;
-    story.ceiling = terms.ceiling;
-    story.maxWait = terms.maxWait;
+    story.ceiling = options.ceiling;
+    story.maxWait = options.maxWait;
 }
 
 void notePlan(Call& call) {
@@ -22,7 +22,7 @@ void notePlan(Call& call) {
     call.request.route = call.plan.routeText;
     call.story.tier = call.plan.tier;
     call.story.route = call.plan.route;
-    call.offer = {call.plan.candidates.front().target.name}; // A refusal is booked to it.
+    call.offer = {call.plan.candidates.front().target.name}; // A refusal is booked to this model.
 }
 
 /// Counts the pages of the PDFs that are not part of a conversation whose count is known.
@@ -31,12 +31,12 @@ Task<> countPages(Call& call) {
     for (const Candidate& candidate : call.plan.candidates) {
         next = std::min(next, candidate.input.pdfsSeen);
     }
-    for (const Stopwatch asked; next < call.demand.pdfs.size(); ++next) {
+    for (const Stopwatch counting; next < call.demand.pdfs.size(); ++next) {
         if (call.known.pages.contains(next)) {
             continue;
         }
         const std::optional<std::int64_t> pages =
-            co_await call.context.pageCounter.count(call.demand.pdfs[next], asked);
+            co_await call.context.pageCounter.count(call.demand.pdfs[next].base64(), counting);
         if (!pages) {
             break; // One without a size is enough for the loose bound.
         }
@@ -51,7 +51,10 @@ Task<> planUnderLoadedRules(Call& call) {
     const Policy& policy = call.policy();
     const Headers& headers = call.exchange.request().headers;
 
-    const Credential credential = co_await context.authenticate(call.exchange);
+    if (call.credential.checkedUnder != call.request.rules) {
+        call.credential = co_await context.authenticate(call.exchange);
+    }
+    const Credential& credential = call.credential;
     call.story.fromTestClient = credential.isConsole || !headers["x-headgate-test"].empty();
     call.story.policyVersion = call.request.rules->version;
     Caller caller = identifyCaller(policy, credential, headers, call.demand.user);
@@ -59,15 +62,15 @@ Task<> planUnderLoadedRules(Call& call) {
         caller = co_await standInFor(workspace, policy, caller.user);
     }
     call.request.caller = std::move(caller);
-    const CallTerms terms = CallTerms::of(headers);
-    noteCaller(call, credential, terms);
+    const CallOptions options = CallOptions::of(headers);
+    noteCaller(call, credential, options);
     refuseIfBlocked(*call.request.rules, workspace.now(), call.request.caller);
 
     double budgetUsed = 0;
     if (dependsOnBudget(policy, call.demand) && !context.limiter.letsCallsThrough()) {
         budgetUsed = co_await budgetUsedBy(workspace, call.request.rules->policy, call.request.caller);
     }
-    call.plan = routeCall(policy, call.request.caller, terms, call.demand, budgetUsed);
+    call.plan = routeCall(policy, call.request.caller, options, call.demand, budgetUsed);
     notePlan(call);
     dropBlockedModels(*call.request.rules, workspace.now(), call.plan);
 
@@ -78,35 +81,36 @@ Task<> planUnderLoadedRules(Call& call) {
     if (!call.demand.pdfs.empty() && !call.demand.isFree) {
         co_await countPages(call);
     }
-    const std::string first = call.plan.candidates.front().target.name;
-    co_await countInput(call, first);
+    if (const Candidate& first = call.plan.candidates.front(); hasSlack(first.input)) {
+        co_await countInput(call, first.target.name);
+    }
     renewOffers(call);
     call.choose(call.plan.offers.front());
 }
 
 } // namespace
 
-// Redis rejects an admission made under old rules, but an objection raised here would never get that far, so
-// the rules are checked before it stands.
+// Redis rejects an admission made under old rules. A refusal made here never reaches Redis, so the rules are
+// reloaded first, and the call is routed again if they have changed.
 Task<> route(Call& call) {
     Limiter& limiter = call.context.limiter;
     while (true) {
-        call.plan = {}; // It points into the rules.
+        call.plan = {}; // The old plan points into the old rules.
         call.request.rules = limiter.workspace().rules();
-        std::exception_ptr objection;
+        std::exception_ptr refusal;
         try {
             co_await planUnderLoadedRules(call);
             co_return;
         } catch (const ApiError&) {
-            objection = std::current_exception();
+            refusal = std::current_exception();
         } catch (const BadInput&) {
-            objection = std::current_exception();
+            refusal = std::current_exception();
         }
         if (!limiter.letsCallsThrough()) {
             co_await limiter.workspace().loadRules();
         }
         if (limiter.workspace().rules() == call.request.rules) {
-            std::rethrow_exception(objection);
+            std::rethrow_exception(refusal);
         }
     }
 }
@@ -120,11 +124,11 @@ Task<bool> countInput(Call& call, const std::string& model) {
     const std::string& relayName = candidate.target.model->relay;
     const auto relay = context.relays.find(relayName);
     if (call.apiRequest == nullptr || call.modelsCounted.contains(model) || relay == context.relays.end() ||
-        !context.tokenCounter.mayAsk(*call.apiRequest, relayName) || call.exchange.serverIsStopping()) {
+        !context.tokenCounter.mayCount(*call.apiRequest, relayName) || call.exchange.serverIsStopping()) {
         co_return false;
     }
     context.budgets.fill(candidate, call.request.rules->stamp, context.limiter.workspace().now());
-    const std::optional<Offer> offer = offerFor(candidate, call.demand, call.plan.holdTerms);
+    const std::optional<Offer> offer = offerFor(candidate, call.demand, call.plan.holdRules);
     if (!isWorthCounting(candidate, offer ? &*offer : nullptr)) {
         co_return false;
     }

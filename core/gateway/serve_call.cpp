@@ -2,31 +2,18 @@
 
 #include "core/gateway/admission.h"
 #include "core/gateway/forwarding.h"
-#include "core/gateway/routing.h"
 
 namespace headgate {
 
 Task<> serveCall(CallContext& context, Exchange& exchange, const Dialect& dialect) {
-    co_await context.authenticate(exchange);
+    Credential credential = co_await context.authenticate(exchange);
     const ApiRequest request(co_await exchange.readBody(), dialect);
-    Call call(context, exchange, request);
+    Call call(context, exchange, std::move(credential), request);
 
-    std::optional<Admission> admission;
-    std::optional<Hold> hold;
-    std::optional<ApiError> refusal;
-    try {
-        co_await route(call);
-        admission.emplace(call, co_await boost::asio::this_coro::executor);
-        hold.emplace(co_await admission->admit());
-    } catch (const ApiError& error) {
-        refusal = error;
-    }
-    if (refusal) {
-        co_return co_await call.refuse(*refusal);
-    }
-
-    if (exchange.callerLeft()) {
-        co_return; // The hold is dropped, at no charge.
+    Admission admission(call);
+    std::optional<Hold> hold = co_await admission.routeAndAdmit();
+    if (!hold) {
+        co_return;
     }
 
     for (Retries retries(context.firstBackoff);;) {
@@ -40,7 +27,7 @@ Task<> serveCall(CallContext& context, Exchange& exchange, const Dialect& dialec
             co_await hold->settle(result, bill, forwarding.signs());
         } else {
             co_await hold->giveBack(forwarding.signs());
-            if (std::optional<Hold> next = co_await admission->readmit(retries)) {
+            if (std::optional<Hold> next = co_await admission.readmit(retries)) {
                 hold.emplace(std::move(*next));
                 continue;
             }

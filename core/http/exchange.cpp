@@ -2,12 +2,10 @@
 
 #include "core/http/content_coding.h"
 
-#include <boost/algorithm/string/predicate.hpp>
-
 namespace headgate {
 namespace {
 
-constexpr Duration whileAnswering = 24h; // The relay's own timeout governs this.
+constexpr Duration whileAnswering = 24h; // The handler has timeouts of its own.
 
 } // namespace
 
@@ -31,17 +29,9 @@ std::string_view Exchange::path() const {
     return target.substr(0, target.find('?'));
 }
 
-std::string_view Exchange::apiKey() const {
-    constexpr std::string_view scheme = "bearer ";
-    const std::string_view authorization = request().headers["authorization"];
-    return boost::istarts_with(authorization, scheme, std::locale::classic())
-               ? authorization.substr(scheme.size())
-               : request().headers["x-api-key"];
-}
-
 void Exchange::takeRoom(std::size_t bytes) {
     if (bytes > roomForBodies_ + roomTaken_) {
-        throw BadHttp(503, "the gateway holds as many requests' bodies as it may");
+        throw BadHttp(503, "the server holds as many requests' bodies as it may");
     }
     roomForBodies_ = roomForBodies_ + std::exchange(roomTaken_, bytes) - bytes;
 }
@@ -63,12 +53,21 @@ Task<std::string> Exchange::readBody() {
     co_return body;
 }
 
-std::string Exchange::headOf(const Response& response, std::string_view framing) {
+// HTTP/1.0, which is what nginx speaks to an upstream by default, has no chunks: the stream ends with the
+// connection.
+void Exchange::writeHead(const Response& response, std::optional<std::size_t> length) {
+    constexpr std::size_t ownBytes = 100;
+    hasBegunAnswer_ = true;
     keepsAlive_ = mayKeepAlive_ && reader_.isDone() && reader_.keepsAlive() && request().isHttp11;
-    std::string head = fmt::format("HTTP/1.1 {} {}\r\n{}{}", response.status, reasonPhrase(response.status),
-                                   framing, keepsAlive_ ? "" : "connection: close\r\n");
-    response.headers.appendTo(head);
-    return head += "\r\n";
+    unsent_.reserve(response.headers.text().size() + ownBytes);
+    unsent_.append("HTTP/1.1 ").append(std::to_string(response.status)).append(" ");
+    unsent_.append(reasonPhrase(response.status)).append("\r\n");
+    if (length) {
+        unsent_.append("content-length: ").append(std::to_string(*length)).append("\r\n");
+    } else if (request().isHttp11) {
+        unsent_.append("transfer-encoding: chunked\r\n");
+    }
+    unsent_.append(keepsAlive_ ? "" : "connection: close\r\n").append(response.headers.text()).append("\r\n");
 }
 
 Task<> Exchange::send(std::string_view body) {
@@ -85,15 +84,13 @@ Task<> Exchange::send(std::string_view body) {
 }
 
 Task<> Exchange::respond(const Response& response) {
-    unsent_ = headOf(response, fmt::format("content-length: {}\r\n", response.body.size()));
+    writeHead(response, response.body.size());
     answered_ = true;
     return send(request().method == "HEAD" ? std::string_view() : response.body);
 }
 
-// HTTP/1.0, which is what nginx speaks to an upstream by default, has no chunks: the stream ends with the
-// connection.
 void Exchange::beginStream(const Response& head) {
-    unsent_ = headOf(head, request().isHttp11 ? "transfer-encoding: chunked\r\n" : "");
+    writeHead(head, std::nullopt);
 }
 
 void Exchange::appendChunk(std::string_view bytes) {

@@ -43,9 +43,6 @@ public:
     const HttpHead& request() const { return reader_.head(); }
     std::string_view path() const;
 
-    /// The token of an Authorization header, or else the x-api-key.
-    std::string_view apiKey() const;
-
     /// Unpacks a compressed body. Throws NetError, and BadHttp for one that is too large or finds no room.
     /// From then on, a hang-up is noticed.
     Task<std::string> readBody();
@@ -64,8 +61,8 @@ public:
     bool serverIsStopping() const { return serverIsStopping_; }
     void noteStopping();
 
-    /// Whether the server is stopping and can wait for this exchange no longer. It has a moment to tell the
-    /// caller.
+    /// Whether the server is stopping and can wait for this exchange no longer. The handler has a moment to
+    /// tell the caller.
     bool isCut() const { return cut_; }
     void cut();
     void hangUp();
@@ -73,10 +70,12 @@ public:
     /// Is called when the caller leaves, the server begins to stop, or the exchange is cut.
     std::function<void()> onInterrupt;
 
+    bool hasBegunAnswer() const { return hasBegunAnswer_; }
     bool leavesConnectionUsable() const { return answered_ && keepsAlive_ && !callerLeft_; }
 
 private:
-    std::string headOf(const Response& response, std::string_view framing);
+    /// Without a length, the body is a stream.
+    void writeHead(const Response& response, std::optional<std::size_t> length);
     void appendChunk(std::string_view bytes);
     Task<> send(std::string_view body);
     void takeRoom(std::size_t bytes);
@@ -90,6 +89,7 @@ private:
     std::string unsent_;
     bool mayKeepAlive_ = true;
     bool keepsAlive_ = false;
+    bool hasBegunAnswer_ = false;
     bool answered_ = false;
     bool callerLeft_ = false;
     bool serverIsStopping_ = false;

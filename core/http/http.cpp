@@ -1,10 +1,9 @@
 #include "core/http/http.h"
 
-#include <QByteArray>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
 
-#include <algorithm>
+#include <variant>
 
 namespace headgate {
 namespace {
@@ -13,77 +12,56 @@ namespace http = boost::beast::http;
 using boost::beast::error_code;
 using Text = boost::beast::string_view;
 
-constexpr std::size_t smallestBuffer = std::size_t{4} << 10U;
-constexpr std::size_t largestBuffer = 2 * HttpReader::largestHead;
-
 BadHttp tooLong(std::size_t largest) {
     return {413, fmt::format("the body is larger than {} MiB", largest >> 20U)};
 }
 
 } // namespace
 
-void Headers::add(std::string_view name, std::string_view value) {
-    const auto isPlain = [](char c) { return c >= ' ' && c <= '~'; };
-    if (std::ranges::all_of(value, isPlain)) {
-        fields_.emplace_back(name, value);
-    } else {
-        fields_.emplace_back(
-            name, QByteArray(value.data(), std::ssize(value)).toPercentEncoding(" $,:()").toStdString());
-    }
-}
-
-void Headers::remove(std::string_view name) {
-    std::erase_if(fields_, [name](const auto& field) { return field.first == name; });
-}
-
-std::string_view Headers::operator[](std::string_view name) const {
-    const auto field = std::ranges::find(fields_, name, &std::pair<std::string, std::string>::first);
-    return field == fields_.end() ? std::string_view() : field->second;
-}
-
-void Headers::appendTo(std::string& message) const {
-    for (const auto& [name, value] : fields_) {
-        message.append(name).append(": ").append(value).append("\r\n");
-    }
-}
-
-struct HttpReader::Parser {
-    Parser() = default;
-    virtual ~Parser() = default;
-    Parser(const Parser&) = delete;
-    Parser& operator=(const Parser&) = delete;
-
-    /// Returns how many bytes it used. No bytes mean that the peer has closed.
-    virtual std::size_t feed(std::string_view bytes, error_code& error) = 0;
-
+/// What has been parsed of the current message.
+struct HttpReader::Message {
     HttpHead head;
     std::string body;
     std::uint64_t announcedLength = 0;
     bool headDone = false;
     bool done = false;
     bool keepsAlive = false;
+
+    /// Keeps the head's memory for the next message.
+    void clear() {
+        head.method.clear();
+        head.target.clear();
+        head.status = 0;
+        head.isHttp11 = true;
+        head.headers.clear();
+        body.clear();
+        announcedLength = 0;
+        headDone = done = keepsAlive = false;
+    }
 };
 
 template <bool IsRequest>
-struct HttpReader::BeastParser final : Parser, private http::basic_parser<IsRequest> {
-    BeastParser() {
+class HttpReader::BeastParser final : private http::basic_parser<IsRequest> {
+public:
+    explicit BeastParser(Message& message) : message_(message) {
         this->header_limit(largestHead);
         this->body_limit(boost::none);
     }
 
-    std::size_t feed(std::string_view bytes, error_code& error) override {
+    /// Returns how many bytes were used. No bytes mean that the peer has closed.
+    std::size_t feed(std::string_view bytes, error_code& error) {
         std::size_t used = 0;
         if (bytes.empty()) {
             this->put_eof(error);
         } else {
-            this->eager(headDone);
+            this->eager(message_.headDone);
             used = this->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error);
         }
-        headDone = this->is_header_done();
-        done = this->is_done();
-        if (headDone) {
-            keepsAlive = this->keep_alive();
-            announcedLength = this->content_length().value_or(0);
+        message_.headDone = this->is_header_done();
+        message_.done = this->is_done();
+        if (message_.headDone) {
+            message_.keepsAlive = this->keep_alive();
+            message_.announcedLength = this->content_length().value_or(0);
         }
         return used;
     }
@@ -91,18 +69,20 @@ struct HttpReader::BeastParser final : Parser, private http::basic_parser<IsRequ
 private:
     void on_request_impl(http::verb /*verb*/, Text method, Text target, int version,
                          error_code& /*error*/) override {
-        head = {.method = method, .target = target, .isHttp11 = version >= 11};
+        message_.head.method.assign(method.data(), method.size());
+        message_.head.target.assign(target.data(), target.size());
+        message_.head.isHttp11 = version >= 11;
     }
     void on_response_impl(int status, Text /*reason*/, int /*version*/, error_code& /*error*/) override {
-        head.status = status;
+        message_.head.status = status;
     }
     void on_field_impl(http::field /*field*/, Text name, Text value, error_code& /*error*/) override {
-        std::string& lower = head.headers.fields_.emplace_back(name, value).first;
-        std::ranges::transform(lower, lower.begin(),
-                               [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
+        if (!message_.headDone) { // Trailers are dropped.
+            message_.head.headers.addParsed(name, value);
+        }
     }
     std::size_t on_body_impl(Text bytes, error_code& /*error*/) override {
-        body.append(bytes);
+        message_.body.append(bytes);
         return bytes.size();
     }
     std::size_t on_chunk_body_impl(std::uint64_t /*remaining*/, Text bytes, error_code& error) override {
@@ -113,79 +93,85 @@ private:
     }
     void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/, error_code& /*error*/) override {}
     void on_finish_impl(error_code& /*error*/) override {}
+
+    Message& message_;
+};
+
+struct HttpReader::State : Message {
+    std::size_t feed(std::string_view bytes, error_code& error) {
+        return std::visit([&](auto& beast) { return beast.feed(bytes, error); }, parser);
+    }
+
+    std::variant<BeastParser<true>, BeastParser<false>> parser{std::in_place_index<0>, *this};
+    std::string piece;
 };
 
 HttpReader::HttpReader(Stream& stream, Reads kind)
-    : stream_(stream), kind_(kind), buffer_(smallestBuffer, '\0') {}
+    : stream_(stream), kind_(kind), state_(std::make_unique<State>()) {}
 
 HttpReader::~HttpReader() = default;
 
-// Returns false if the peer has closed.
-Task<bool> HttpReader::parseMore() {
-    if (parsed_ < filled_) {
-        error_code error;
-        const std::size_t used =
-            parser_->feed(std::string_view(buffer_).substr(parsed_, filled_ - parsed_), error);
-        parsed_ += used;
-        if (error == http::error::header_limit || (used == 0 && filled_ - parsed_ > largestHead)) {
-            throw BadHttp(431, fmt::format("the headers are larger than {} KiB", largestHead >> 10U));
-        }
-        if (error && error != http::error::need_more) {
-            throw BadHttp(400, "this is not valid HTTP/1.1: " + error.message());
-        }
-        if (used > 0) {
-            co_return true;
-        }
+// Returns false if the parser needs more input.
+bool HttpReader::parseUnread() {
+    const std::string_view unread = stream_.unread();
+    if (unread.empty()) {
+        return false;
     }
-    const bool wasFull = filled_ == buffer_.size();
-    std::copy(buffer_.data() + parsed_, buffer_.data() + filled_, buffer_.data());
-    filled_ -= std::exchange(parsed_, 0);
-    if (wasFull) {
-        buffer_.resize(std::min(4 * buffer_.size(), largestBuffer));
+    error_code error;
+    const std::size_t used = state_->feed(unread, error);
+    stream_.consume(used);
+    if ((error && error == http::error::header_limit) || (used == 0 && unread.size() > largestHead)) {
+        throw BadHttp(431, fmt::format("the headers are larger than {} KiB", largestHead >> 10U));
     }
-    const std::size_t count = co_await stream_.readSome(std::span(buffer_).subspan(filled_));
-    filled_ += count;
-    co_return count > 0;
+    if (error && error != http::error::need_more) {
+        throw BadHttp(400, "this is not valid HTTP/1.1: " + error.message());
+    }
+    return used > 0;
 }
 
-void HttpReader::parseEnd() {
-    error_code error;
-    parser_->feed({}, error);
-    if (error) {
-        throw NetError("the connection closed in the middle of a message");
+Task<> HttpReader::receiveBody() {
+    if (const bool isOpen = co_await stream_.receive(); !isOpen) {
+        error_code error;
+        state_->feed({}, error);
+        if (error) {
+            throw NetError("the connection closed in the middle of a message");
+        }
     }
 }
 
 Task<bool> HttpReader::readHead() {
+    state_->clear();
     if (kind_ == Reads::Requests) {
-        parser_ = std::make_unique<BeastParser<true>>();
+        state_->parser.emplace<0>(*state_);
     } else {
-        parser_ = std::make_unique<BeastParser<false>>();
+        state_->parser.emplace<1>(*state_);
     }
-    bool open = true;
-    while (open && !parser_->headDone) {
-        open = co_await parseMore();
+    bool isOpen = true;
+    while (isOpen && !state_->headDone) {
+        if (!parseUnread()) {
+            isOpen = co_await stream_.receive();
+        }
     }
-    co_return open;
+    co_return isOpen;
 }
 
 const HttpHead& HttpReader::head() const {
-    return parser_->head;
+    return state_->head;
 }
 
 Task<std::string_view> HttpReader::readSome() {
-    while (parser_->body.empty() && !parser_->done) {
-        if (const bool open = co_await parseMore(); !open) {
-            parseEnd();
+    while (state_->body.empty() && !state_->done) {
+        if (!parseUnread()) {
+            co_await receiveBody();
         }
     }
-    piece_.clear();
-    piece_.swap(parser_->body);
-    co_return piece_;
+    state_->piece.clear();
+    state_->piece.swap(state_->body);
+    co_return state_->piece;
 }
 
 void HttpReader::checkLength(std::size_t largest) const {
-    if (parser_->announcedLength > largest) {
+    if (state_->announcedLength > largest) {
         throw tooLong(largest);
     }
 }
@@ -193,11 +179,11 @@ void HttpReader::checkLength(std::size_t largest) const {
 Task<std::string> HttpReader::readAll(std::size_t largest, std::function<void(std::size_t)> onGrowth) {
     constexpr std::size_t parserPadding = 64; // Lets simdjson read the body where it is.
     checkLength(largest);
-    std::string& body = parser_->body;
-    body.reserve(parser_->announcedLength + parserPadding);
-    while (!parser_->done) {
-        if (const bool open = co_await parseMore(); !open) {
-            parseEnd();
+    std::string& body = state_->body;
+    body.reserve(state_->announcedLength + parserPadding);
+    while (!state_->done) {
+        if (!parseUnread()) {
+            co_await receiveBody();
         }
         if (body.size() > largest) {
             throw tooLong(largest);
@@ -210,15 +196,15 @@ Task<std::string> HttpReader::readAll(std::size_t largest, std::function<void(st
 }
 
 std::size_t HttpReader::announcedLength() const {
-    return parser_->announcedLength;
+    return state_->announcedLength;
 }
 
 bool HttpReader::isDone() const {
-    return parser_->done;
+    return state_->done;
 }
 
 bool HttpReader::keepsAlive() const {
-    return parser_->keepsAlive;
+    return state_->keepsAlive;
 }
 
 std::string_view reasonPhrase(int status) {

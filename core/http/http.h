@@ -1,33 +1,9 @@
 #pragma once
 
+#include "core/http/headers.h"
 #include "core/net/stream.h"
 
-#include <string>
-#include <vector>
-
 namespace headgate {
-
-/// Header fields, with their names in lower case.
-class Headers {
-    friend class HttpReader;
-    std::vector<std::pair<std::string, std::string>> fields_;
-
-public:
-    auto begin() const { return fields_.begin(); }
-    auto end() const { return fields_.end(); }
-
-    /// Bytes that a header cannot carry as text are percent-encoded.
-    void add(std::string_view name, std::string_view value);
-
-    void add(const Headers& more) { fields_.insert(fields_.end(), more.begin(), more.end()); }
-
-    void remove(std::string_view name);
-
-    /// The first value, or an empty one.
-    std::string_view operator[](std::string_view name) const;
-
-    void appendTo(std::string& message) const;
-};
 
 /// The start of a request or a response.
 struct HttpHead {
@@ -63,7 +39,7 @@ public:
     const HttpHead& head() const;
 
     /// The part of the body that has arrived since the last call, waiting for some; empty at its end.
-    /// It is valid until the next call.
+    /// The view is valid until the next call.
     Task<std::string_view> readSome();
 
     /// The whole body. Throws BadHttp as soon as it is known to be longer than `largest`.
@@ -80,20 +56,17 @@ public:
     bool keepsAlive() const;
 
 private:
-    struct Parser;
+    struct Message;
     template <bool IsRequest>
-    struct BeastParser;
+    class BeastParser;
+    struct State;
 
-    Task<bool> parseMore();
-    void parseEnd();
+    bool parseUnread();
+    Task<> receiveBody();
 
     Stream& stream_;
     Reads kind_;
-    std::unique_ptr<Parser> parser_;
-    std::string buffer_;
-    std::size_t parsed_ = 0;
-    std::size_t filled_ = 0;
-    std::string piece_;
+    std::unique_ptr<State> state_;
 };
 
 std::string_view reasonPhrase(int status);

@@ -17,8 +17,18 @@ struct Member {
 
 std::vector<Member> membersOf(const std::string& object) {
     thread_local simdjson::ondemand::parser parser;
-    const simdjson::padded_string padded(object);
-    simdjson::ondemand::document document = parser.iterate(padded);
+    const bool isPadded = object.capacity() - object.size() >= simdjson::SIMDJSON_PADDING;
+    const simdjson::padded_string copy =
+        isPadded ? simdjson::padded_string() : simdjson::padded_string(object);
+    const auto padded = isPadded ? simdjson::padded_string_view(object) : simdjson::padded_string_view(copy);
+    simdjson::ondemand::document document;
+    const simdjson::error_code error = parser.iterate(padded).get(document);
+    if (error == simdjson::MEMALLOC) {
+        throw std::bad_alloc();
+    }
+    if (error != simdjson::SUCCESS) {
+        throw simdjson::simdjson_error(error);
+    }
     std::vector<Member> members;
     for (simdjson::ondemand::field field : document.get_object()) {
         const auto start = static_cast<std::size_t>(field.key().raw() - padded.data()) - 1;
@@ -70,28 +80,63 @@ std::string jsonObject(const ReportRow& row) {
     return json;
 }
 
-std::string withFields(const std::string& object, const std::vector<JsonField>& fields) {
+EditedJson::EditedJson(const std::string& object, const std::vector<JsonField>& fields,
+                       std::span<const std::string_view> only) {
     constexpr std::string_view space = " \t\r\n";
+    constexpr std::size_t leastBorrowed = std::size_t{64} << 10U;
     const std::vector<Member> members = membersOf(object);
-    std::string result = "{";
-    result.reserve(object.size() + 128);
+    own_.reserve(object.size() < leastBorrowed ? object.size() + 128 : 0);
     for (std::size_t index = 0; index < members.size(); ++index) {
-        if (std::ranges::find(fields, members[index].name, &JsonField::name) == fields.end()) {
-            // A member runs up to the comma before the next one, or up to the closing brace.
-            const std::size_t next = index + 1 < members.size() ? members[index + 1].start : object.size();
-            const std::size_t end = object.find_last_not_of(space, next - 1);
-            result.append(object, members[index].start, end - members[index].start).append(",");
+        const auto& [name, start] = members[index];
+        if (std::ranges::count(fields, name, &JsonField::name) > 0 ||
+            (!only.empty() && !isOneOf(name, only))) {
+            continue;
         }
+        // A member runs up to the comma before the next one, or up to the closing brace.
+        const std::size_t next = index + 1 < members.size() ? members[index + 1].start : object.size();
+        const auto member =
+            std::string_view(object).substr(start, object.find_last_not_of(space, next - 1) - start);
+        if (member.size() >= leastBorrowed) {
+            borrowed_.push_back({own_.size(), member});
+        } else {
+            own_ += member;
+        }
+        own_ += ',';
     }
     for (const auto& [name, value] : fields) {
         if (value) {
-            result.append(jsonString(name)).append(":").append(*value).append(",");
+            own_.append(jsonString(name)).append(":").append(*value).append(",");
         }
     }
-    if (result.ends_with(',')) {
-        result.pop_back();
+    if (own_.ends_with(',')) {
+        own_.pop_back();
     }
-    return result + "}";
+    own_ += '}';
+}
+
+std::vector<std::string_view> EditedJson::pieces() const {
+    const std::string_view own = own_;
+    std::vector<std::string_view> all;
+    std::size_t start = 0;
+    for (const auto& [position, text] : borrowed_) {
+        all.push_back(own.substr(start, position - start));
+        all.push_back(text);
+        start = position;
+    }
+    all.push_back(own.substr(start));
+    return all;
+}
+
+std::string EditedJson::text() const {
+    std::string whole;
+    for (const std::string_view piece : pieces()) {
+        whole += piece;
+    }
+    return whole;
+}
+
+std::string withFields(const std::string& object, const std::vector<JsonField>& fields) {
+    return EditedJson(object, fields).text();
 }
 
 } // namespace headgate

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 
+#include <QHostAddress>
 #include <QUrl>
 
 namespace headgate {
@@ -27,6 +28,10 @@ Endpoint Endpoint::parse(const std::string& text) {
 
 std::string Endpoint::text() const {
     return socketPath.empty() ? fmt::format("{}:{}", bracketed(host), port) : socketPath;
+}
+
+bool isIpAddress(const std::string& host) {
+    return !QHostAddress(QString::fromStdString(host)).isNull();
 }
 
 BaseUrl BaseUrl::parse(const std::string& text) {

@@ -21,6 +21,7 @@ struct Endpoint {
     bool tls = false;
     std::string socketPath;
     TlsFiles tlsFiles;
+    std::string tlsName; ///< The name that the server's certificate must have, if that is not `host`.
 
     /// Reads "HOST:PORT", or a lone port on loopback. Throws BadInput.
     static Endpoint parse(const std::string& text);
@@ -28,6 +29,8 @@ struct Endpoint {
     std::string text() const;
     bool operator==(const Endpoint&) const = default;
 };
+
+bool isIpAddress(const std::string& host);
 
 /// The root of an API, such as https://api.example.com/v1.
 struct BaseUrl {

@@ -1,6 +1,7 @@
 #include "core/net/stream.h"
 
 #include "core/net/log.h"
+#include "core/net/scheduler.h"
 #include "core/net/sync.h"
 #include "core/net/tls.h"
 
@@ -8,10 +9,7 @@
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
-#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 
 #include <poll.h>
@@ -22,13 +20,39 @@ namespace {
 namespace asio = boost::asio;
 using error_code = boost::system::error_code;
 using Clock = std::chrono::steady_clock;
-using Socket = asio::generic::stream_protocol::socket;
+using Socket = asio::basic_stream_socket<asio::generic::stream_protocol, AsioExecutor>;
 using Address = asio::generic::stream_protocol::endpoint;
 using Tcp = asio::ip::tcp;
+using Resolver = asio::ip::basic_resolver<Tcp, AsioExecutor>;
 
-auto into(error_code& error) {
-    return asio::redirect_error(asio::use_awaitable, error);
-}
+/// Bytes that have been received. The buffer grows while reads fill it, so most connections keep a small one.
+class InputBuffer {
+public:
+    std::string_view unread() const {
+        return std::string_view(bytes_).substr(consumed_, filled_ - consumed_);
+    }
+    void consume(std::size_t count) { consumed_ += count; }
+    void commit(std::size_t count) { filled_ += count; }
+    bool hasRoom() const { return filled_ - consumed_ < largest; }
+
+    asio::mutable_buffer room() {
+        const bool wasFull = filled_ == bytes_.size();
+        std::copy(bytes_.data() + consumed_, bytes_.data() + filled_, bytes_.data());
+        filled_ -= std::exchange(consumed_, 0);
+        if (wasFull) {
+            bytes_.resize(std::clamp(4 * bytes_.size(), smallest, largest));
+        }
+        return asio::buffer(bytes_) + filled_;
+    }
+
+private:
+    static constexpr std::size_t smallest = std::size_t{4} << 10U;
+    static constexpr std::size_t largest = std::size_t{128} << 10U;
+
+    std::string bytes_;
+    std::size_t consumed_ = 0;
+    std::size_t filled_ = 0;
+};
 
 std::string clause(const error_code& error) {
     std::string text = error.message();
@@ -57,12 +81,12 @@ Task<std::vector<Address>> resolve(const Endpoint& endpoint, Duration timeout) {
     }
     // A look-up cannot be interrupted, so one that takes too long is left to finish on its own.
     struct LookUp {
-        explicit LookUp(const Executor& executor) : resolver(executor), done(executor) {}
-        Tcp::resolver resolver;
+        explicit LookUp(const Executor& executor) : resolver(asioExecutorOf(executor)), done(executor) {}
+        Resolver resolver;
         Event done;
         Tcp::resolver::results_type results;
     };
-    const auto lookUp = std::make_shared<LookUp>(co_await asio::this_coro::executor);
+    const auto lookUp = std::make_shared<LookUp>(Executor::current());
     lookUp->resolver.async_resolve(endpoint.host, std::to_string(endpoint.port),
                                    [lookUp](const error_code&, Tcp::resolver::results_type results) {
                                        lookUp->results = std::move(results);
@@ -86,13 +110,22 @@ struct Stream::State : std::enable_shared_from_this<State> {
     }
 
     Socket socket;
-    std::optional<asio::ssl::stream<Socket&>> tls;
-    asio::steady_timer watchdog;
+    InputBuffer input;
+    bool isReading = false;
+    error_code endOfInput;          ///< Why no more can be read.
+    std::coroutine_handle<> reader; ///< The task that waits for input.
+    std::function<void()> onHangUp;
+    AsioTimer watchdog;
     Clock::time_point deadline;
     Duration allowed{};
     bool timedOut = false;
-    bool watchingPeer = false;
-    std::function<void()> onHangUp;
+    std::unique_ptr<asio::ssl::stream<Socket&>> tls;
+
+    void configure() {
+        error_code ignored; // A Unix socket has no such option.
+        socket.set_option(Tcp::no_delay(true), ignored);
+        socket.non_blocking(true, ignored);
+    }
 
     void close() {
         error_code ignored;
@@ -122,27 +155,39 @@ struct Stream::State : std::enable_shared_from_this<State> {
         });
     }
 
-    bool has(short events) {
-        pollfd query{.fd = socket.native_handle(), .events = events};
-        return !socket.is_open() || poll(&query, 1, 0) != 0;
+    // The read that watches for a hang-up goes on to receive the peer's next request, so a watch costs no
+    // system call of its own.
+    void startReading() {
+        if (std::exchange(isReading, true)) {
+            return;
+        }
+        auto onRead = [self = shared_from_this()](const error_code& error, std::size_t count) {
+            self->finishReading(error, count);
+        };
+        if (tls) {
+            tls->async_read_some(input.room(), std::move(onRead));
+        } else {
+            socket.async_read_some(input.room(), std::move(onRead));
+        }
     }
 
-    // One wait outlasts many watches: it ends by itself when the peer's next request arrives.
-    void watchPeer() {
-        watchingPeer = true;
-        socket.async_wait(Socket::wait_read, [weak = weak_from_this()](const error_code&) {
-            const auto self = weak.lock();
-            if (!self) {
-                return;
-            }
-            self->watchingPeer = false;
-            // A TLS peer says that it is closing before it does, and has no other cause to speak now.
-            if (self->onHangUp && self->has(self->tls ? POLLIN | POLLRDHUP : POLLRDHUP)) {
-                std::exchange(self->onHangUp, nullptr)();
-            } else if (self->onHangUp && !self->has(POLLIN)) {
-                self->watchPeer();
-            }
-        });
+    void finishReading(const error_code& error, std::size_t count) {
+        isReading = false;
+        input.commit(count);
+        endOfInput = error;
+        if (reader) {
+            std::exchange(reader, nullptr).resume();
+        } else {
+            keepWatching();
+        }
+    }
+
+    void keepWatching() {
+        if (onHangUp && endOfInput) {
+            std::exchange(onHangUp, nullptr)();
+        } else if (onHangUp && input.hasRoom()) {
+            startReading();
+        }
     }
 
     void check(const error_code& error) const {
@@ -155,8 +200,9 @@ struct Stream::State : std::enable_shared_from_this<State> {
     }
 
     Task<> startTls(const std::string& host, asio::ssl::context& context) {
-        auto& secure = tls.emplace(socket, context);
-        SSL* const ssl = secure.native_handle();
+        input = {}; // Nothing that came in the clear may pass for the secured peer's.
+        tls = std::make_unique<asio::ssl::stream<Socket&>>(socket, context);
+        SSL* const ssl = tls->native_handle();
         if (literalAddress(host)) {
             X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host.c_str());
         } else {
@@ -164,8 +210,8 @@ struct Stream::State : std::enable_shared_from_this<State> {
             SSL_ctrl(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
             SSL_set1_host(ssl, host.c_str());
         }
-        error_code error;
-        co_await secure.async_handshake(asio::ssl::stream_base::client, into(error));
+        const error_code error = co_await Completion(
+            [this](auto handler) { tls->async_handshake(asio::ssl::stream_base::client, handler); });
         if (const long verdict = SSL_get_verify_result(ssl); verdict != X509_V_OK) {
             throw NetError("its TLS certificate is not trusted: {}", X509_verify_cert_error_string(verdict));
         }
@@ -177,20 +223,20 @@ struct Stream::State : std::enable_shared_from_this<State> {
 };
 
 Task<Stream> Stream::connect(Endpoint endpoint, Duration timeout) {
-    const Executor executor = co_await asio::this_coro::executor;
     const std::vector<Address> addresses = co_await resolve(endpoint, timeout);
     for (std::size_t index = 0;; ++index) {
-        const auto state = std::make_shared<State>(Socket(executor));
-        error_code error;
+        const auto state = std::make_shared<State>(Socket(asioExecutorOf(Executor::current())));
         state->expireAfter(timeout);
-        co_await state->socket.async_connect(addresses[index], into(error));
+        const error_code error = co_await Completion(
+            [&](auto handler) { state->socket.async_connect(addresses[index], handler); });
         if (error && index + 1 < addresses.size()) {
             continue;
         }
         state->check(error);
-        state->socket.set_option(Tcp::no_delay(true), error);
+        state->configure();
         if (endpoint.tls) {
-            co_await state->startTls(endpoint.host, tlsContext(TlsSide::Client, endpoint.tlsFiles));
+            const std::string& name = endpoint.tlsName.empty() ? endpoint.host : endpoint.tlsName;
+            co_await state->startTls(name, tlsContext(TlsSide::Client, endpoint.tlsFiles));
         }
         co_return Stream(state);
     }
@@ -199,8 +245,11 @@ Task<Stream> Stream::connect(Endpoint endpoint, Duration timeout) {
 Stream::~Stream() {
     if (state_) {
         // The watchdog shares the state, so it is let go of on the loop's own thread.
-        const Executor loop = state_->socket.get_executor();
-        asio::dispatch(loop, [state = std::move(state_)] { state->close(); });
+        const AsioExecutor loop = state_->socket.get_executor();
+        asio::dispatch(loop, [state = std::move(state_)] {
+            state->onHangUp = nullptr;
+            state->close();
+        });
     }
 }
 
@@ -209,54 +258,65 @@ Task<> Stream::startTls(const std::string& host) {
 }
 
 Task<> Stream::acceptTls() {
-    error_code error;
-    if (std::optional<asio::ssl::stream<Socket&>>& tls = state_->tls; tls) {
-        co_await tls->async_handshake(asio::ssl::stream_base::server, into(error));
+    if (state_->tls) {
+        const error_code error = co_await Completion(
+            [this](auto handler) { state_->tls->async_handshake(asio::ssl::stream_base::server, handler); });
+        state_->check(error);
     }
-    state_->check(error);
 }
 
 void Stream::expireAfter(Duration timeout) {
     state_->expireAfter(timeout);
 }
 
-Task<std::size_t> Stream::readSome(std::span<char> buffer) {
-    State& state = *state_;
-    const auto target = asio::buffer(buffer.data(), buffer.size());
-    error_code error;
-    std::size_t count = 0;
-    if (state.tls) {
-        count = co_await state.tls->async_read_some(target, into(error));
-    } else {
-        count = co_await state.socket.async_read_some(target, into(error));
-    }
-    if (error != asio::error::eof && error != asio::ssl::error::stream_truncated) {
-        state.check(error);
-    }
-    co_return count;
+std::string_view Stream::unread() const {
+    return state_->input.unread();
 }
 
+void Stream::consume(std::size_t count) {
+    state_->input.consume(count);
+}
+
+Task<bool> Stream::receive() {
+    State& state = *state_;
+    if (!state.endOfInput) {
+        state.startReading();
+        co_await Suspension([&state](std::coroutine_handle<> task) { state.reader = task; });
+    }
+    const error_code& end = state.endOfInput;
+    if (end && end != asio::error::eof && end != asio::ssl::error::stream_truncated) {
+        state.check(end);
+    }
+    co_return !end;
+}
+
+// Most writes fit the kernel's buffer, and need no turn of the loop.
 Task<> Stream::write(std::string_view head, std::string_view tail) {
     State& state = *state_;
-    const std::array<asio::const_buffer, 2> parts{asio::buffer(head), asio::buffer(tail)};
+    std::array<asio::const_buffer, 2> parts{asio::buffer(head), asio::buffer(tail)};
     error_code error;
-    if (state.tls) {
-        co_await asio::async_write(*state.tls, parts, into(error));
-    } else {
-        co_await asio::async_write(state.socket, parts, into(error));
+    const std::size_t sent = state.tls ? 0 : state.socket.write_some(parts, error);
+    if (sent < head.size() + tail.size() && (!error || error == asio::error::would_block)) {
+        parts = {parts[0] + sent, parts[1] + (sent - std::min(sent, head.size()))};
+        error = co_await Completion([&](auto handler) {
+            if (state.tls) {
+                asio::async_write(*state.tls, parts, handler);
+            } else {
+                asio::async_write(state.socket, parts, handler);
+            }
+        });
     }
     state.check(error);
 }
 
 bool Stream::isReusable() const {
-    return !state_->has(POLLIN | POLLRDHUP);
+    pollfd query{.fd = state_->socket.native_handle(), .events = POLLIN | POLLRDHUP};
+    return state_->socket.is_open() && unread().empty() && poll(&query, 1, 0) == 0;
 }
 
 void Stream::watchForHangUp(std::function<void()> callback) {
     state_->onHangUp = std::move(callback);
-    if (state_->onHangUp && !state_->watchingPeer) {
-        state_->watchPeer();
-    }
+    state_->keepWatching();
 }
 
 void Stream::stopSending() {
@@ -268,17 +328,17 @@ void Stream::close() {
     state_->close();
 }
 
-struct Listener::Acceptor : Tcp::acceptor {
-    using Tcp::acceptor::acceptor;
+struct Listener::Acceptor : asio::basic_socket_acceptor<Tcp, AsioExecutor> {
+    using basic_socket_acceptor::basic_socket_acceptor;
 
     asio::ssl::context* tls = nullptr;
 };
 
 Listener::Listener(const Executor& executor, const Endpoint& endpoint) : endpoint_(endpoint) {
     try {
-        const auto found = Tcp::resolver(executor).resolve(endpoint.host, std::to_string(endpoint.port),
-                                                           Tcp::resolver::passive);
-        acceptor_ = std::make_unique<Acceptor>(executor, found.begin()->endpoint());
+        const auto found = Resolver(asioExecutorOf(executor))
+                               .resolve(endpoint.host, std::to_string(endpoint.port), Tcp::resolver::passive);
+        acceptor_ = std::make_unique<Acceptor>(asioExecutorOf(executor), found.begin()->endpoint());
         acceptor_->tls = endpoint.tls ? &tlsContext(TlsSide::Server, endpoint.tlsFiles) : nullptr;
         endpoint_.port = acceptor_->local_endpoint().port();
     } catch (const boost::system::system_error& failure) {
@@ -295,21 +355,21 @@ Listener::~Listener() = default;
 
 Task<std::optional<Stream>> Listener::accept(Executor executor) {
     while (acceptor_->is_open()) {
-        error_code error;
-        Tcp::socket socket(executor);
-        co_await acceptor_->async_accept(socket, into(error));
+        asio::basic_stream_socket<Tcp, AsioExecutor> socket(asioExecutorOf(executor));
+        const error_code error =
+            co_await Completion([&](auto handler) { acceptor_->async_accept(socket, handler); });
         if (!error) {
-            socket.set_option(Tcp::no_delay(true), error);
             const auto state = std::make_shared<Stream::State>(Socket(std::move(socket)));
+            state->configure();
             if (acceptor_->tls != nullptr) {
-                state->tls.emplace(state->socket, *acceptor_->tls);
+                state->tls = std::make_unique<asio::ssl::stream<Socket&>>(state->socket, *acceptor_->tls);
             }
             co_return Stream(state);
         }
         if (error != asio::error::operation_aborted) {
             logEvent(Severity::Warning, "accept_failed",
                      fmt::format("Cannot accept a connection: {}.", clause(error)));
-            Event pause(acceptor_->get_executor());
+            Event pause(Executor::current());
             co_await pause.wait(100ms);
         }
     }

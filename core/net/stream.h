@@ -8,7 +8,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 
 namespace headgate {
 
@@ -23,7 +22,7 @@ public:
     using NetError::NetError;
 };
 
-/// A connection over TCP, TLS or a Unix socket. Its operations throw NetError.
+/// A connection over TCP, TLS or a Unix socket, with a buffer for its input. Operations throw NetError.
 class Stream {
 public:
     /// TLS checks the certificate's chain and its name.
@@ -42,14 +41,19 @@ public:
     /// Whatever is under way when this much time has passed throws NetTimeout.
     void expireAfter(Duration timeout);
 
-    /// Returns 0 when the peer has closed.
-    Task<std::size_t> readSome(std::span<char> buffer);
+    /// What has been received and not consumed. The view is valid until the next receive or watch.
+    std::string_view unread() const;
+    void consume(std::size_t count);
+
+    /// Waits until more is unread; false if the peer has closed instead. Fewer than 128 KiB may be unread.
+    Task<bool> receive();
+
     Task<> write(std::string_view head, std::string_view tail = {});
 
-    /// Whether an idle connection is still open, with nothing unasked-for waiting to be read.
+    /// Whether an idle connection is still open, with nothing waiting to be read.
     bool isReusable() const;
 
-    /// Calls back if the peer hangs up. An empty function ends the watch, which must be done before reading.
+    /// Calls back if the peer hangs up. An empty function ends the watch.
     void watchForHangUp(std::function<void()> callback);
 
     void stopSending();
@@ -67,7 +71,7 @@ private:
 
 class Listener {
 public:
-    /// Port 0 picks a free one. Throws Error, with the mend, if the address cannot be had.
+    /// Port 0 picks a free one. Throws Error if the address cannot be had.
     Listener(const Executor& executor, const Endpoint& endpoint);
     ~Listener();
     Listener(const Listener&) = delete;

@@ -1,41 +1,48 @@
 #include "core/net/sync.h"
 
 #include "core/net/log.h"
-
-#include <boost/asio/co_spawn.hpp>
-#include <boost/asio/redirect_error.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/use_awaitable.hpp>
+#include "core/net/scheduler.h"
 
 namespace headgate {
 
-namespace asio = boost::asio;
-
-struct Event::Timer : asio::steady_timer {
-    using asio::steady_timer::steady_timer;
+struct Event::Timer : AsioTimer {
+    using AsioTimer::AsioTimer;
 };
 
-Event::Event(const Executor& executor) : timer_(std::make_unique<Timer>(executor)) {}
+Event::Event(const Executor& executor) : executor_(executor) {}
 
 Event::~Event() = default;
 
 Task<bool> Event::wait(Duration longest) {
-    if (!isNotified_ && longest > 0s) {
-        boost::system::error_code cancelled;
+    if (!isNotified_ && longest == Duration::max()) {
+        wakeWaiter();
+        co_await Suspension([this](std::coroutine_handle<> task) { waiter_ = task; });
+    } else if (!isNotified_ && longest > 0s) {
+        if (!timer_) {
+            timer_ = std::make_unique<Timer>(asioExecutorOf(executor_));
+        }
         timer_->expires_after(longest);
-        co_await timer_->async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+        co_await Completion([this](auto handler) { timer_->async_wait(handler); });
     }
     co_return std::exchange(isNotified_, false);
 }
 
+void Event::wakeWaiter() {
+    if (waiter_) {
+        executor_.resume(std::exchange(waiter_, nullptr));
+    } else if (timer_) {
+        timer_->cancel();
+    }
+}
+
 void Event::notify() {
     isNotified_ = true;
-    timer_->cancel();
+    wakeWaiter();
 }
 
 Task<AsyncMutex::Lock> AsyncMutex::lock() {
     if (std::exchange(isLocked_, true)) {
-        Event unlocked(co_await asio::this_coro::executor);
+        Event unlocked(Executor::current());
         waiters_.push_back(&unlocked);
         co_await unlocked.wait();
     }
@@ -52,7 +59,7 @@ void AsyncMutex::Unlock::operator()(AsyncMutex* mutex) const {
 
 void TaskGroup::spawn(Task<> task) {
     ++running_;
-    asio::co_spawn(executor_, std::move(task), [this](const std::exception_ptr& failure) {
+    executor_.spawn(std::move(task), [this](const std::exception_ptr& failure) {
         try {
             if (failure) {
                 std::rethrow_exception(failure);
@@ -73,7 +80,17 @@ Task<> TaskGroup::join() {
 }
 
 Task<> runOn(Executor executor, Task<> task) {
-    co_await asio::co_spawn(executor, std::move(task), asio::use_awaitable);
+    const Executor home = Executor::current();
+    std::exception_ptr failure;
+    co_await Suspension([&](std::coroutine_handle<> suspended) {
+        executor.spawn(std::move(task), [home, suspended, &failure](std::exception_ptr thrown) {
+            failure = std::move(thrown);
+            home.resume(suspended);
+        });
+    });
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
 }
 
 } // namespace headgate

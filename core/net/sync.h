@@ -19,11 +19,15 @@ public:
     Event& operator=(const Event&) = delete;
 
     /// Returns whether the event was notified in time.
-    Task<bool> wait(Duration longest = 24h * 365);
+    Task<bool> wait(Duration longest = Duration::max());
     void notify();
 
 private:
     struct Timer;
+    void wakeWaiter();
+
+    Executor executor_;
+    std::coroutine_handle<> waiter_; ///< A task that waits without a time limit, and so without the timer.
     std::unique_ptr<Timer> timer_;
     bool isNotified_ = false;
 };

@@ -12,6 +12,7 @@ namespace {
 constexpr std::int64_t mostBytesPerPattern = 1 << 20;
 // Of a longer prompt, a pattern sees half of this from each end, which is where instructions stand.
 constexpr std::size_t mostBytesSearched = std::size_t{64} << 10U;
+constexpr std::string_view codeFence = "```";
 
 bool hasFeature(const CallTraits& call, Feature feature) {
     switch (feature) {
@@ -20,7 +21,7 @@ bool hasFeature(const CallTraits& call, Feature feature) {
     case Feature::Images:
         return call.hasImages;
     case Feature::Code:
-        return call.prompt.find("```") != std::string_view::npos;
+        return call.prompt.find(codeFence) != std::string_view::npos;
     }
     return false;
 }
@@ -31,6 +32,16 @@ bool unsetOrAny(const std::vector<Item>& items, Test test) {
 }
 
 } // namespace
+
+std::string abridgedPrompt(std::string_view prompt) {
+    constexpr std::size_t end = mostBytesSearched / 2 + 1; // A pattern looks a byte further, for \b.
+    if (prompt.size() <= 2 * end) {
+        return std::string(prompt);
+    }
+    const bool hasCode = prompt.find(codeFence) != std::string_view::npos;
+    return fmt::format("{} {} {}", prompt.substr(0, end), hasCode ? codeFence : "",
+                       prompt.substr(prompt.size() - end));
+}
 
 Pattern::Pattern(const std::string& source) {
     RE2::Options options(RE2::Quiet);

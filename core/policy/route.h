@@ -46,6 +46,9 @@ struct CallTraits {
     double budgetUsed = 0; ///< The share spent of the caller's most used budget.
 };
 
+/// A prompt without the middle that no route looks at. Every route treats it as it does the whole.
+std::string abridgedPrompt(std::string_view prompt);
+
 /// Sends calls for "auto" to a tier when all of its conditions hold; a list holds when any item does.
 struct Route {
     std::string tier;

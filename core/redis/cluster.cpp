@@ -33,10 +33,13 @@ std::uint16_t slotOf(std::string_view key) {
 
 // A node that names no host means the one at which it was reached.
 std::size_t RedisCluster::memberAt(const std::string& host, std::int64_t port) {
-    Endpoint endpoint = lastAsked();
+    Endpoint endpoint = lastUsed();
     endpoint.host = host.empty() ? endpoint.host : host;
     endpoint.port = static_cast<std::uint16_t>(port);
     endpoint.socketPath.clear();
+    // Managed clusters announce IP addresses, while their certificates have only the name in the URL.
+    const bool isByName = endpoint.tls && !isIpAddress(address_.endpoint.host);
+    endpoint.tlsName = isByName && isIpAddress(endpoint.host) ? address_.endpoint.host : "";
     const auto known = static_cast<std::size_t>(std::ranges::find(members_, endpoint) - members_.begin());
     if (known == members_.size()) {
         members_.push_back(endpoint);
@@ -47,8 +50,8 @@ std::size_t RedisCluster::memberAt(const std::string& host, std::int64_t port) {
 Task<> RedisCluster::learnFrom(Endpoint endpoint, std::unique_ptr<RedisNode> node) {
     members_.push_back(endpoint);
     nodes_[0] = std::move(node);
-    std::vector<Command> question(1, Command("CLUSTER", "SLOTS"));
-    std::vector<Reply> replies = co_await send(0, std::move(question));
+    std::vector<Command> query(1, Command("CLUSTER", "SLOTS"));
+    std::vector<Reply> replies = co_await send(0, std::move(query));
     throwIfError(replies.front(), endpoint.text());
     std::vector<Reply>& ranges = replies.front().items;
     std::ranges::sort(ranges, {}, [](const Reply& range) { return range.items.at(0).integer; });
@@ -75,11 +78,11 @@ std::size_t RedisCluster::memberFor(const Command& command) const {
         return primaries_.at(*command.primary % primaries_.size());
     }
     const std::string* key = keyOf(command);
-    return key == nullptr ? lastAsked_ : owners_.at(slotOf(*key));
+    return key == nullptr ? lastUsed_ : owners_.at(slotOf(*key));
 }
 
 Task<std::vector<Reply>> RedisCluster::send(std::size_t member, std::vector<Command> commands) {
-    lastAsked_ = member;
+    lastUsed_ = member;
     std::unique_ptr<RedisNode>& node = nodes_[member];
     if (!node || node->hasLapsed()) {
         node = co_await RedisNode::open(members_.at(member), address_, timeout_);
@@ -90,19 +93,19 @@ Task<std::vector<Reply>> RedisCluster::send(std::size_t member, std::vector<Comm
     co_return co_await node->exchange(commands);
 }
 
-bool RedisCluster::mustGoAgain(const Reply& reply, Errand& errand) {
+bool RedisCluster::needsRetry(const Reply& reply, PendingCommand& pending) {
     static const RE2 redirection(R"((MOVED|ASK) (\d+) (.*):(\d+))");
     std::string kind;
     std::size_t slot = 0;
     std::string host;
     std::int64_t port = 0;
-    errand.askedOf.reset();
+    pending.importer.reset();
     if (!reply.isError() || !RE2::FullMatch(reply.text, redirection, &kind, &slot, &host, &port)) {
         return reply.isError("TRYAGAIN") || reply.isError("CLUSTERDOWN");
     }
     const std::size_t member = memberAt(host, port);
     if (kind == "ASK") {
-        errand.askedOf = member;
+        pending.importer = member;
     } else {
         owners_.at(slot) = static_cast<std::uint16_t>(member);
     }
@@ -111,7 +114,7 @@ bool RedisCluster::mustGoAgain(const Reply& reply, Errand& errand) {
 
 Task<std::vector<Reply>> RedisCluster::exchange(std::span<const Command> commands) {
     std::vector<Reply> replies(commands.size());
-    std::vector<Errand> open;
+    std::vector<PendingCommand> open;
     for (std::size_t index = 0; index < commands.size(); ++index) {
         open.push_back({index});
     }
@@ -121,25 +124,25 @@ Task<std::vector<Reply>> RedisCluster::exchange(std::span<const Command> command
             throw NetError("its Cluster is down, or still moving the slot");
         }
         if (round > 1) {
-            Event pause(co_await boost::asio::this_coro::executor);
+            Event pause(Executor::current());
             co_await pause.wait(betweenTries);
         }
-        std::map<std::size_t, std::vector<Errand>> byMember;
-        for (const Errand& errand : std::exchange(open, {})) {
-            byMember[errand.askedOf.value_or(memberFor(commands[errand.index]))].push_back(errand);
+        std::map<std::size_t, std::vector<PendingCommand>> byMember;
+        for (const PendingCommand& pending : std::exchange(open, {})) {
+            byMember[pending.importer.value_or(memberFor(commands[pending.index]))].push_back(pending);
         }
-        for (auto& [member, errands] : byMember) {
+        for (auto& [member, group] : byMember) {
             std::vector<Command> batch;
-            for (const Errand& errand : errands) {
-                batch.insert(batch.end(), errand.askedOf ? 1 : 0, Command("ASKING"));
-                batch.push_back(commands[errand.index]);
+            for (const PendingCommand& pending : group) {
+                batch.insert(batch.end(), pending.importer ? 1 : 0, Command("ASKING"));
+                batch.push_back(commands[pending.index]);
             }
             std::vector<Reply> answers = co_await send(member, std::move(batch));
-            for (auto answer = answers.begin(); Errand & errand : errands) {
-                answer += static_cast<int>(errand.askedOf.has_value());
-                replies[errand.index] = std::move(*answer++);
-                if (mustGoAgain(replies[errand.index], errand)) {
-                    open.push_back(errand);
+            for (auto answer = answers.begin(); PendingCommand & pending : group) {
+                answer += static_cast<int>(pending.importer.has_value());
+                replies[pending.index] = std::move(*answer++);
+                if (needsRetry(replies[pending.index], pending)) {
+                    open.push_back(pending);
                 }
             }
         }

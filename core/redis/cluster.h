@@ -6,8 +6,8 @@
 
 namespace headgate {
 
-/// Sends each command to the primary that has its key, and follows the Cluster's redirections. It throws
-/// NetError, and is of no more use after that.
+/// Sends each command to the primary that has its key, and follows the Cluster's redirections. A cluster
+/// that has thrown NetError is of no more use.
 class RedisCluster {
 public:
     RedisCluster(const RedisAddress& address, Duration timeout) : address_(address), timeout_(timeout) {}
@@ -19,22 +19,22 @@ public:
     const std::vector<Endpoint>& members() const { return members_; }
     std::size_t primaries() const { return primaries_.size(); }
 
-    /// Where it last sent something.
-    const Endpoint& lastAsked() const { return members_.at(lastAsked_); }
+    /// The member that was last sent a command.
+    const Endpoint& lastUsed() const { return members_.at(lastUsed_); }
 
     Task<std::vector<Reply>> exchange(std::span<const Command> commands);
     void close();
 
 private:
-    struct Errand {
+    struct PendingCommand {
         std::size_t index = 0;
-        std::optional<std::size_t> askedOf; ///< The member that is taking its slot over.
+        std::optional<std::size_t> importer; ///< The member that is taking its slot over.
     };
 
     std::size_t memberAt(const std::string& host, std::int64_t port);
     std::size_t memberFor(const Command& command) const;
     Task<std::vector<Reply>> send(std::size_t member, std::vector<Command> commands);
-    bool mustGoAgain(const Reply& reply, Errand& errand);
+    bool needsRetry(const Reply& reply, PendingCommand& pending);
 
     const RedisAddress& address_;
     Duration timeout_;
@@ -42,7 +42,7 @@ private:
     std::vector<std::size_t> primaries_;
     std::vector<std::uint16_t> owners_; ///< By slot.
     std::map<std::size_t, std::unique_ptr<RedisNode>> nodes_;
-    std::size_t lastAsked_ = 0;
+    std::size_t lastUsed_ = 0;
     bool isClosed_ = false;
 };
 

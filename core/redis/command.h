@@ -55,7 +55,7 @@ struct Reply {
     const Reply& field(std::string_view name) const;
 };
 
-/// Throws what an error reply from the server at `where` means, in words that say how to mend it.
+/// Throws what an error reply from the server at `where` means, in words that say how to fix it.
 void throwIfError(const Reply& reply, const std::string& where);
 
 } // namespace headgate

@@ -8,8 +8,8 @@
 namespace headgate {
 
 RedisConnection::RedisConnection(RedisAddress address, Duration timeout)
-    : address_(std::move(address)), timeout_(timeout), entrances_{address_.endpoint} {
-    entrances_.insert(entrances_.end(), address_.moreSentinels.begin(), address_.moreSentinels.end());
+    : address_(std::move(address)), timeout_(timeout), seeds_{address_.endpoint} {
+    seeds_.insert(seeds_.end(), address_.moreSentinels.begin(), address_.moreSentinels.end());
 }
 
 RedisConnection::~RedisConnection() = default;
@@ -36,15 +36,15 @@ Task<> RedisConnection::connectTo(Endpoint endpoint) {
 
 Task<> RedisConnection::connect() {
     if (!address_.masterName.empty()) {
-        node_ = co_await openPrimary(entrances_, address_, timeout_);
+        node_ = co_await openPrimary(seeds_, address_, timeout_);
         co_return;
     }
     const Stopwatch searching;
-    for (std::size_t left = entrances_.size(); !node_ && !cluster_;) {
+    for (std::size_t left = seeds_.size(); !node_ && !cluster_;) {
         try {
-            co_await connectTo(entrances_.front());
+            co_await connectTo(seeds_.front());
         } catch (const NetError&) {
-            std::rotate(entrances_.begin(), entrances_.begin() + 1, entrances_.end());
+            std::rotate(seeds_.begin(), seeds_.begin() + 1, seeds_.end());
             if (--left == 0 || searching.elapsed() >= timeout_ / 2) {
                 throw;
             }
@@ -54,12 +54,12 @@ Task<> RedisConnection::connect() {
 
 void RedisConnection::disconnect() {
     if (cluster_) {
-        entrances_ = cluster_->members();
-        if (std::ranges::count(entrances_, address_.endpoint) == 0) {
-            entrances_.push_back(address_.endpoint);
+        seeds_ = cluster_->members();
+        if (std::ranges::count(seeds_, address_.endpoint) == 0) {
+            seeds_.push_back(address_.endpoint);
         }
-        std::ranges::stable_partition(entrances_,
-                                      [&](const Endpoint& each) { return each != cluster_->lastAsked(); });
+        std::ranges::stable_partition(seeds_,
+                                      [&](const Endpoint& each) { return each != cluster_->lastUsed(); });
     }
     cluster_.reset();
     node_.reset();
@@ -68,8 +68,8 @@ void RedisConnection::disconnect() {
 Task<std::vector<Reply>> RedisConnection::exchange(std::span<const Command> commands) {
     const std::int64_t failuresBefore = failures_;
     const AsyncMutex::Lock lock = co_await mutex_.lock();
-    if (failures_ !=
-        failuresBefore) { // Each in the line would otherwise add its own timeout to the next one's wait.
+    // Tasks that queued behind a failure share it. Otherwise each would add a timeout to the next one's wait.
+    if (failures_ != failuresBefore) {
         throw RedisUnreachable("{}", lastFailure_);
     }
     try {
@@ -86,8 +86,8 @@ Task<std::vector<Reply>> RedisConnection::exchange(std::span<const Command> comm
             cluster_ ? cluster_->exchange(commands) : node_->exchange(commands);
         std::vector<Reply> replies = co_await std::move(exchanging);
         if (!replies.empty() && replies.front().isError("READONLY")) {
-            throw NetError(
-                "it is a replica, and takes no writes"); // After a failover, the name leads elsewhere.
+            // Reconnecting finds the new primary after a failover.
+            throw NetError("it is a replica, and takes no writes");
         }
         co_return replies;
     } catch (const NetError& error) {

@@ -12,8 +12,9 @@ namespace headgate {
 class RedisCluster;
 class RedisNode;
 
-/// One connection to Redis, be that one server, the primary that sentinels name, or a Cluster. It connects
-/// when first used, and again after a failure. The tasks of one loop may share it; they take turns.
+/// One connection to Redis, be that one server, the primary that sentinels name, or a Cluster. The
+/// connection opens when first used, and again after a failure. The tasks of one loop may share it; they take
+/// turns.
 class RedisConnection {
 public:
     explicit RedisConnection(RedisAddress address, Duration timeout = 5s);
@@ -49,7 +50,7 @@ private:
     Duration timeout_;
     AsyncMutex mutex_;
     /// The sentinels, or the Cluster's members, or the one server; the next to try comes first.
-    std::vector<Endpoint> entrances_;
+    std::vector<Endpoint> seeds_;
     std::unique_ptr<RedisNode> node_;
     std::unique_ptr<RedisCluster> cluster_;
     std::int64_t failures_ = 0;

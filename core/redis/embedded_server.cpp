@@ -2,8 +2,10 @@
 
 #include "core/base/files.h"
 #include "core/net/event_loop.h"
+#include "core/net/log.h"
 #include "core/redis/connection.h"
 
+#include <QDateTime>
 #include <QDir>
 #include <QProcess>
 #include <QStandardPaths>
@@ -53,6 +55,43 @@ QString findServer() {
     return program;
 }
 
+qint64 sizeWithoutTrailingZeros(QFile& file) {
+    constexpr qint64 blockSize = 64 << 10;
+    for (qint64 end = file.size(); end > 0; end -= blockSize) {
+        const qint64 start = std::max<qint64>(end - blockSize, 0);
+        const QByteArray block = file.seek(start) ? file.read(end - start) : QByteArray();
+        if (block.size() != end - start) {
+            return file.size();
+        }
+        const std::size_t last = std::string_view(block.begin(), block.end()).find_last_not_of('\0');
+        if (last != std::string_view::npos) {
+            return start + static_cast<qint64>(last) + 1;
+        }
+    }
+    return 0;
+}
+
+// After a power cut, a file system may have lengthened a file without writing its data. Redis loads a file
+// that ends in the middle of a command, but refuses one that ends in zeros. Returns what was lost, if
+// anything.
+std::string trimUnwrittenTail(const QDir& folder) {
+    std::string loss;
+    for (const QFileInfo& log : QDir(folder.filePath("appendonlydir")).entryInfoList({"*.incr.aof"})) {
+        const QDateTime lastWrite = log.lastModified();
+        QFile file(log.filePath());
+        const qint64 size = log.size();
+        const qint64 written = file.open(QIODevice::ReadWrite) ? sizeWithoutTrailingZeros(file) : size;
+        if (written < size && file.resize(written)) {
+            loss = fmt::format(
+                "The last {} bytes of the Local store never reached the disk, as happens in a power "
+                "cut. The calls and edits of the last seconds before {} are lost.",
+                size - written, instantText(Instant(lastWrite.toSecsSinceEpoch() * 1s)));
+            logEvent(Severity::Warning, "local_store_trimmed", loss);
+        }
+    }
+    return loss;
+}
+
 void startKeeper(const QDir& folder, const RedisAddress& address, bool keepsData) {
     QProcess keeper;
     keeper.setProgram("bash");
@@ -94,6 +133,7 @@ EmbeddedRedis::EmbeddedRedis(const QString& folder, bool keepsData) {
     const auto onlyStarter = lock(dir.filePath("starting"), LOCK_EX);
     const EventLoop loop;
     if (!isRunning(dir)) {
+        loss_ = trimUnwrittenTail(dir);
         startKeeper(dir, address_, keepsData);
     }
     for (const Stopwatch starting; !answers(loop, address_); std::this_thread::sleep_for(3ms)) {

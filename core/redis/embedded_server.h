@@ -16,7 +16,7 @@ public:
     /// A new server that saves nothing, in a folder that is removed after it.
     static EmbeddedRedis throwaway();
 
-    /// The server that keeps its data in `folder`; it is started if no other program has done so.
+    /// The server that keeps its data in `folder`, started here if no other program has done so.
     static EmbeddedRedis persistent(const QString& folder);
 
     /// Where the Local store lives.
@@ -24,11 +24,15 @@ public:
 
     const RedisAddress& address() const { return address_; }
 
+    /// A sentence on what a power cut has lost, if starting the server found any. The log has it too.
+    const std::string& loss() const { return loss_; }
+
 private:
     EmbeddedRedis(const QString& folder, bool keepsData);
 
     std::unique_ptr<QFile> share_;
     RedisAddress address_;
+    std::string loss_;
 };
 
 } // namespace headgate

@@ -6,7 +6,6 @@ namespace headgate {
 namespace {
 
 constexpr Duration trustedWhileIdle = 100ms;
-constexpr std::size_t bufferSize = std::size_t{64} << 10U;
 
 void appendEncoded(std::string& bytes, const Command& command) {
     std::vector<const char*> words;
@@ -50,8 +49,7 @@ Reply convert(const redisReply& raw) {
 } // namespace
 
 RedisNode::RedisNode(Stream stream, Duration timeout)
-    : stream_(std::move(stream)), timeout_(timeout), reader_(redisReaderCreate(), redisReaderFree),
-      buffer_(bufferSize, '\0') {}
+    : stream_(std::move(stream)), timeout_(timeout), reader_(redisReaderCreate(), redisReaderFree) {}
 
 Task<std::unique_ptr<RedisNode>> RedisNode::open(Endpoint endpoint, const RedisAddress& address,
                                                  Duration timeout) {
@@ -96,11 +94,12 @@ Task<std::vector<Reply>> RedisNode::exchange(std::span<const Command> commands) 
             replies.push_back(convert(*static_cast<redisReply*>(raw)));
             continue;
         }
-        const std::size_t count = co_await stream_.readSome(buffer_);
-        if (count == 0) {
+        if (const bool isOpen = co_await stream_.receive(); !isOpen) {
             throw NetError("it closed the connection");
         }
-        redisReaderFeed(reader_.get(), buffer_.data(), count);
+        const std::string_view received = stream_.unread();
+        redisReaderFeed(reader_.get(), received.data(), received.size());
+        stream_.consume(received.size());
         stream_.expireAfter(timeout_);
     }
     stream_.expireAfter(24h);

@@ -5,11 +5,13 @@
 #include "core/redis/address.h"
 #include "core/redis/command.h"
 
+#include <span>
+
 struct redisReader;
 
 namespace headgate {
 
-/// An open connection to one server. It throws NetError, and is of no more use after that.
+/// An open connection to one server. A node that has thrown NetError is of no more use.
 class RedisNode {
 public:
     /// Logs in as `address` says. Throws RedisError if that is refused.
@@ -23,7 +25,7 @@ public:
 
     Task<std::vector<Reply>> exchange(std::span<const Command> commands);
 
-    /// Whether the server has closed it while it was idle.
+    /// Whether the server has closed the connection while it was idle.
     bool hasLapsed() const;
     void close() { stream_.close(); }
 
@@ -31,7 +33,6 @@ private:
     Stream stream_;
     Duration timeout_;
     std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
-    std::string buffer_;
     Stopwatch idle_;
     Reply hello_;
 };

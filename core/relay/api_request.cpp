@@ -43,10 +43,13 @@ constexpr auto meteredFields = [] {
     return all;
 }();
 
-std::string textOfContent(const JsonFound& content) {
-    std::string text(textIn(content));
+std::string promptIn(const JsonFound& content) {
+    if (content.is_string()) {
+        return abridgedPrompt(textIn(content));
+    }
+    std::string text;
     eachItem(content, [&](element part) { text += textIn(part["text"]); });
-    return text;
+    return abridgedPrompt(text);
 }
 
 /// Some relays lay the fields of 'extra_body' over the body's own.
@@ -206,7 +209,7 @@ void RequestReader::read(const RequestField& field) {
 void RequestReader::readConversation(InputReader& reader) {
     if (dialect_.kind == Kind::Responses && input_->value.is_string()) {
         reader.readMessage(input_->value);
-        request_.prompt = input_->text();
+        request_.prompt = abridgedPrompt(input_->text());
         return;
     }
     std::optional<element> lastPrompt;
@@ -219,7 +222,7 @@ void RequestReader::readConversation(InputReader& reader) {
             readToolsAndModels({"tools", tools.value_unsafe()}, request_);
         }
     }
-    request_.prompt = lastPrompt ? textOfContent((*lastPrompt)["content"]) : "";
+    request_.prompt = lastPrompt ? promptIn((*lastPrompt)["content"]) : "";
 }
 
 void RequestReader::readThingsToEmbed() {
@@ -246,7 +249,7 @@ void RequestReader::measureInput() {
         throw BadInput("A call to /v1{} needs 'model' and '{}'.", dialect_.path, dialect_.inputField);
     }
     const bool continuesStoredInput = !previousResponse_.empty() || request_.input.unsized > 0;
-    InputReader reader(request_);
+    InputReader reader(request_, request_.body);
     for (std::size_t index = 0; index < settings_.size(); ++index) {
         const std::optional<element>& setting = settings_.at(index);
         if (setting && settingFields.at(index) == "system" && setting->is_array()) {
@@ -287,7 +290,7 @@ ApiRequest::ApiRequest(std::string json, const Dialect& spoken)
     checkName(model);
 }
 
-std::optional<std::string> ApiRequest::changedFor(const RequestChanges& changes) const {
+std::optional<EditedJson> ApiRequest::changedFor(const RequestChanges& changes) const {
     const bool isChat = dialect->kind == Kind::Chat;
     std::vector<JsonField> fields;
     if (changes.model != model) {
@@ -309,7 +312,7 @@ std::optional<std::string> ApiRequest::changedFor(const RequestChanges& changes)
     if (isChat && streams && !wantsUsage && changes.asksForUsage) {
         fields.push_back({"stream_options", withFields(streamOptions, {{"include_usage", "true"}})});
     }
-    return fields.empty() ? std::nullopt : std::optional(withFields(body, fields));
+    return fields.empty() ? std::nullopt : std::optional(EditedJson(body, fields));
 }
 
 } // namespace headgate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/http/json.h"
 #include "core/relay/demand.h"
 #include "core/relay/dialect.h"
 
@@ -17,6 +18,10 @@ struct RequestChanges {
 struct ApiRequest : Demand {
     /// Throws BadInput if the body is not JSON, or if a field that metering needs is ambiguous.
     explicit ApiRequest(std::string json, const Dialect& spoken = chatDialect);
+    // A copy's PDFs would point into the original's body.
+    ApiRequest(ApiRequest&&) = default;
+    ApiRequest& operator=(ApiRequest&&) = default;
+    ~ApiRequest() = default;
 
     const Dialect* dialect;
     std::string body;
@@ -29,7 +34,7 @@ struct ApiRequest : Demand {
     std::vector<std::string_view> rivalCaps;
 
     /// The body for the relay, changed only where it must be. Nothing if it can go as it came.
-    std::optional<std::string> changedFor(const RequestChanges& changes) const;
+    std::optional<EditedJson> changedFor(const RequestChanges& changes) const;
 };
 
 } // namespace headgate

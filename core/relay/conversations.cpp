@@ -21,12 +21,11 @@ bool isAboutAsLong(TokenCount bytes, TokenCount other) {
 
 } // namespace
 
-std::optional<Conversations::Match> Conversations::find(std::string_view owner, const Demand& demand) const {
-    const std::uint64_t ownersHash = std::hash<std::string_view>()(owner);
+std::optional<Conversations::Match> Conversations::find(std::uint64_t owner, const Demand& demand) const {
     for (auto prefix = demand.prefixes.rbegin();
          prefix != demand.prefixes.rend() && isWorthRemembering(prefix->size); ++prefix) {
         for (const Entries* entries : {&newer_, &older_}) {
-            if (const auto found = entries->find(prefix->hash ^ ownersHash);
+            if (const auto found = entries->find(prefix->hash ^ owner);
                 found != entries->end() && isAboutAsLong(found->second.bytes, prefix->size.text.atMost())) {
                 return Match{&*prefix, found->second.seen};
             }
@@ -35,7 +34,7 @@ std::optional<Conversations::Match> Conversations::find(std::string_view owner, 
     return std::nullopt;
 }
 
-void Conversations::add(std::string_view owner, const Demand& demand, const SeenInput& seen) {
+void Conversations::add(std::uint64_t owner, const Demand& demand, const SeenInput& seen) {
     if (demand.prefixes.empty() || !isWorthRemembering(demand.prefixes.back().size)) {
         return;
     }
@@ -43,7 +42,7 @@ void Conversations::add(std::string_view owner, const Demand& demand, const Seen
         older_ = std::exchange(newer_, {});
     }
     const Prefix& whole = demand.prefixes.back();
-    newer_[whole.hash ^ std::hash<std::string_view>()(owner)] = {whole.size.text.atMost(), seen};
+    newer_[whole.hash ^ owner] = {whole.size.text.atMost(), seen};
 }
 
 } // namespace headgate

@@ -20,10 +20,10 @@ public:
         SeenInput seen;
     };
 
-    /// The longest beginning of the demand's conversation that was a whole call of `owner`, which names a
+    /// The longest beginning of the demand's conversation that was a whole call of `owner`, a hash of a
     /// caller, a model and a relay.
-    std::optional<Match> find(std::string_view owner, const Demand& demand) const;
-    void add(std::string_view owner, const Demand& demand, const SeenInput& seen);
+    std::optional<Match> find(std::uint64_t owner, const Demand& demand) const;
+    void add(std::uint64_t owner, const Demand& demand, const SeenInput& seen);
 
 private:
     struct Entry {

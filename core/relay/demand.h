@@ -26,6 +26,14 @@ struct Prefix {
     InputSize size;
 };
 
+/// A PDF in base64: a view of the request's body or, if the body has it with escapes, a copy.
+struct InlinePdf {
+    std::string_view inBody;
+    std::string copy;
+
+    std::string_view base64() const { return inBody.empty() ? copy : inBody; }
+};
+
 /// A tool that the relay runs, and whose findings it bills as input.
 struct HostedTool {
     std::string name; ///< Without a vendor or a date: "web_search".
@@ -58,10 +66,10 @@ struct Demand {
     std::int64_t inputs = 1; ///< Each of a list to be embedded may be as long as the model allows.
     bool isFramed = true;    ///< Whether the relay adds tokens of its own around the input.
     bool hasTools = false;
-    std::string prompt; ///< The text of the last user message.
+    std::string prompt; ///< The text of the last user message, abridged if it is long.
 
-    std::vector<Prefix> prefixes;       ///< Up to each of the last messages.
-    std::vector<std::string> pdfs;      ///< In base64.
+    std::vector<Prefix> prefixes; ///< Up to each of the last messages.
+    std::vector<InlinePdf> pdfs;
     std::vector<std::string> storedIds; ///< Of responses and items that the relay has kept.
     /// False if the relay may drop some of the input without saying so, or if some can change where it is
     /// kept.
@@ -70,7 +78,7 @@ struct Demand {
     std::vector<OtherModel> otherModels;
     Surcharges surcharges;
 
-    bool isFree = false; ///< It is never billed, and takes nothing from any limit.
+    bool isFree = false; ///< The call is never billed, and takes nothing from any limit.
     bool hasOutput = true;
     std::optional<TokenCount> cap; ///< The larger, if the caller named two.
     bool budgetMayLowerCap = true;

@@ -1,7 +1,6 @@
 #include "core/relay/estimator.h"
 
-#include "core/policy/model_facts.h"
-
+#include <bit>
 #include <cmath>
 
 namespace headgate {
@@ -25,9 +24,13 @@ constexpr double widestCorrection = 4;
 constexpr TokenCount leastTelling = 100; // The bill for less is mostly the relay's framing.
 constexpr Duration leastTimed = 1s;
 
+std::uint64_t hashWith(std::uint64_t seed, std::string_view text) {
+    return (std::rotl(seed, 21) * 3) ^ std::hash<std::string_view>()(text);
+}
+
 /// A model that an edit has pointed elsewhere is learnt afresh.
-std::string keyOf(const Target& target) {
-    return target.name + '\n' + target.model->relay + '\n' + target.model->upstreamName;
+std::uint64_t keyOf(const Target& target) {
+    return hashWith(hashWith(hashWith(0, target.name), target.model->relay), target.model->upstreamName);
 }
 
 /// Adds up the parts of one call's input.
@@ -106,18 +109,13 @@ bool countLasts(const Demand& demand, const ReplyReport& report) {
            report.usage->input >= std::max<TokenCount>(demand.input.text.atLeast(), 1);
 }
 
-const Estimator::Learnt& Estimator::learntOf(const Target& target) const {
-    static const Learnt nothing;
-    const auto found = learnt_.empty() ? learnt_.end() : learnt_.find(keyOf(target));
-    return found == learnt_.end() ? nothing : found->second;
-}
-
 InputEstimate Estimator::input(const Target& target, const Demand& demand, const KnownInput& known) const {
+    const std::uint64_t key = keyOf(target);
     const std::scoped_lock lock(mutex_);
-    const Learnt& learnt = learntOf(target);
+    const Learnt& learnt = learnt_[key];
     InputSum sum;
     sum.addRest(target, demand, known, {});
-    if (const auto match = conversations_.find(known.caller + keyOf(target), demand)) {
+    if (const auto match = conversations_.find(hashWith(key, known.caller), demand)) {
         InputSum continued;
         continued.addSeen(match->seen, InputBasis::Conversation);
         continued.addRest(target, demand, known, match->prefix->size);
@@ -162,9 +160,14 @@ InputEstimate Estimator::input(const Target& target, const Demand& demand, const
 }
 
 ModelHabits Estimator::habits(const Target& target) const {
-    const ModelFacts facts = factsAbout(target.upstreamName);
     const std::scoped_lock lock(mutex_);
-    ModelHabits habits = learntOf(target).habits;
+    Learnt& learnt = learnt_[keyOf(target)];
+    if (learnt.factsAreOf != target.upstreamName) {
+        learnt.facts = factsAbout(target.upstreamName);
+        learnt.factsAreOf = target.upstreamName;
+    }
+    const ModelFacts& facts = learnt.facts;
+    ModelHabits habits = learnt.habits;
     // A name that was learnt comes first, because it is learnt only when the relay has rejected the other.
     if (!habits.capField) {
         habits.capField = target.model->capField ? target.model->capField : facts.capField;
@@ -210,7 +213,7 @@ void Estimator::learnAllowances(Learnt& learnt, const Demand& demand, const Inpu
 void Estimator::learn(const Target& target, const Demand& demand, const KnownInput& known,
                       const InputEstimate& estimate, const ReplyReport& report, Duration took) {
     const Usage& usage = *report.usage;
-    const std::string key = keyOf(target);
+    const std::uint64_t key = keyOf(target);
     const std::scoped_lock lock(mutex_);
     Learnt& learnt = learnt_[key];
     // Each round of the relay's own tools counts the conversation again.
@@ -218,7 +221,7 @@ void Estimator::learn(const Target& target, const Demand& demand, const KnownInp
                            (!demand.hostedTools.empty() && usage.input > estimate.atMost);
     if (countLasts(demand, report) && !hadRounds) {
         const double cachedShare = static_cast<double>(usage.cached) / static_cast<double>(usage.input);
-        conversations_.add(known.caller + key, demand, {usage.input, cachedShare});
+        conversations_.add(hashWith(key, known.caller), demand, {usage.input, cachedShare});
     }
     learnAllowances(learnt, demand, estimate, report);
     if (demand.input.storedIds > 0 || demand.input.unsized > 0) {

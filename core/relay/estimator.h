@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/policy/input_basis.h"
+#include "core/policy/model_facts.h"
 #include "core/relay/conversations.h"
 #include "core/relay/recent_counts.h"
 #include "core/relay/reply_report.h"
@@ -53,7 +54,7 @@ struct ModelHabits {
     bool reasons = false;
     TokenCount usualOutput = 400; ///< For each choice.
     double tokensPerSecond = 50;
-    std::optional<TokenCount> largestCap; ///< Its relay has rejected a higher one.
+    std::optional<TokenCount> largestCap; ///< The model's relay has rejected a higher one.
     Variants unaskedVariants;             ///< Those that its relay serves without being asked.
 };
 
@@ -72,6 +73,8 @@ public:
 private:
     struct Learnt {
         ModelHabits habits;
+        ModelFacts facts; ///< Cached, because a look-up in the catalogue runs a regular expression.
+        std::string factsAreOf;
         double tokensPerGuessed = 1;
         double output = 400;
         RecentCounts unsizedInputs;
@@ -80,12 +83,11 @@ private:
         std::map<std::string, RecentCounts> toolFindings; ///< For each use.
     };
 
-    const Learnt& learntOf(const Target& target) const;
     static void learnAllowances(Learnt& learnt, const Demand& demand, const InputEstimate& estimate,
                                 const ReplyReport& report);
 
     mutable std::mutex mutex_;
-    std::map<std::string, Learnt, std::less<>> learnt_;
+    mutable std::unordered_map<std::uint64_t, Learnt> learnt_; ///< By a hash of the target.
     Conversations conversations_;
 };
 

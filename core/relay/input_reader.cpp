@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include <bit>
+#include <cstring>
 
 namespace headgate {
 namespace {
@@ -82,7 +83,8 @@ bool isShortBlock(element block) {
     return block["text"].is_string() && textIn(block["text"]).size() < shortBlockBytes;
 }
 
-InputReader::InputReader(Demand& demand) : demand_(demand), hash_(secretSeed()) {}
+InputReader::InputReader(Demand& demand, std::string_view body)
+    : demand_(demand), unsearchedBody_(body), hash_(secretSeed()) {}
 
 void InputReader::noteCacheMarker(element marker) {
     demand_.surcharges.hourCache = demand_.surcharges.hourCache || textIn(marker["ttl"]) == "1h";
@@ -119,6 +121,22 @@ std::uint64_t InputReader::hashOf(element value, std::uint64_t seed) {
     return XXH3_64bits_withSeed(&bits, sizeof bits, seed + static_cast<std::uint64_t>(value.type()));
 }
 
+// A failed search ends all searching, so that many PDFs cannot make the time quadratic.
+void InputReader::addPdf(std::string_view base64) {
+    const void* found = unsearchedBody_.empty() ? nullptr
+                                                : memmem(unsearchedBody_.data(), unsearchedBody_.size(),
+                                                         base64.data(), base64.size());
+    if (found == nullptr) {
+        unsearchedBody_ = {};
+        demand_.pdfs.push_back({.copy = std::string(base64)});
+    } else {
+        const std::string_view inBody(static_cast<const char*>(found), base64.size());
+        unsearchedBody_ = {inBody.end(), unsearchedBody_.end()};
+        demand_.pdfs.push_back({.inBody = inBody});
+    }
+    ++demand_.input.pdfs;
+}
+
 void InputReader::countDocument(element part) {
     std::string_view data = sourceOf(part);
     canChange_ = canChange_ || isAddress(data);
@@ -126,8 +144,7 @@ void InputReader::countDocument(element part) {
         data.remove_prefix(std::min(data.find(','), data.size() - 1) + 1);
     }
     if (data.starts_with("JVBERi")) { // "%PDF-" in base64.
-        demand_.pdfs.emplace_back(data);
-        ++demand_.input.pdfs;
+        addPdf(data);
     } else {
         ++demand_.input.unsized;
     }

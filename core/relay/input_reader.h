@@ -9,7 +9,8 @@ namespace headgate {
 /// it has grown. The settings come first, then the messages, then the rest.
 class InputReader {
 public:
-    explicit InputReader(Demand& demand);
+    /// The demand may come to point into `body`, which is the JSON that is read.
+    explicit InputReader(Demand& demand, std::string_view body = {});
 
     /// Instructions, tools or the like, which a later call must repeat to count as the same conversation.
     void readSetting(std::string_view name, simdjson::dom::element value);
@@ -22,11 +23,13 @@ private:
     void measureObject(simdjson::dom::object part);
     bool countAttachment(simdjson::dom::element part);
     void countDocument(simdjson::dom::element part);
+    void addPdf(std::string_view base64);
     bool countStoredItem(simdjson::dom::element item);
     void noteCacheMarker(simdjson::dom::element marker);
     std::uint64_t hashOf(simdjson::dom::element value, std::uint64_t seed);
 
     Demand& demand_;
+    std::string_view unsearchedBody_; ///< What follows the last PDF.
     std::uint64_t hash_;
     bool canChange_ = false; ///< Some input so far is fetched from an address, so no count of it lasts.
 };

@@ -50,7 +50,7 @@ std::optional<int> runProgram(std::vector<std::string> words, const QFile& input
 }
 
 // The pages are listed, since the count that a file states for itself can be false.
-Task<> countPages(const std::string& base64, Stopwatch asked, std::optional<std::int64_t>& pages) {
+Task<> countPages(std::string_view base64, Stopwatch asked, std::optional<std::int64_t>& pages) {
     const Duration left = longestCount - asked.elapsed();
     MemoryFile pdf;
     MemoryFile listing;
@@ -70,7 +70,7 @@ Task<> countPages(const std::string& base64, Stopwatch asked, std::optional<std:
 
 } // namespace
 
-Task<std::optional<std::int64_t>> PageCounter::count(const std::string& base64, Stopwatch asked) {
+Task<std::optional<std::int64_t>> PageCounter::count(std::string_view base64, Stopwatch asked) {
     std::optional<std::int64_t> pages;
     co_await runOn(loop_.executor(), countPages(base64, asked, pages));
     co_return pages;

@@ -13,7 +13,7 @@ namespace headgate {
 class PageCounter {
 public:
     /// Nothing if the file cannot be read, or not before `asked` shows two seconds.
-    Task<std::optional<std::int64_t>> count(const std::string& base64, Stopwatch asked);
+    Task<std::optional<std::int64_t>> count(std::string_view base64, Stopwatch asked);
 
 private:
     EventLoop loop_;

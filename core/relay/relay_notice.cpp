@@ -86,8 +86,7 @@ std::optional<Duration> retryAfterIn(const Headers& headers, Instant now) {
 }
 
 std::optional<RateHint> rateHintIn(const Headers& headers, TokenCount tokensPerCall, Instant now) {
-    if (std::ranges::none_of(
-            headers, [](const auto& field) { return field.first.find("ratelimit") != std::string::npos; })) {
+    if (headers.text().find("ratelimit") == std::string_view::npos) {
         return std::nullopt;
     }
     const auto tokens = static_cast<double>(std::max<TokenCount>(tokensPerCall, 1));

@@ -1,7 +1,5 @@
 #include "core/relay/request_fields.h"
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include <algorithm>
 #include <bitset>
 #include <cmath>
@@ -20,13 +18,18 @@ std::int64_t RequestField::count(std::int64_t least, std::int64_t most) const {
 void readRequestFields(const std::string& body, std::span<const std::string_view> metered,
                        const std::function<void(const RequestField&)>& visit) {
     simdjson::dom::object root;
-    if (const auto error = parseJsonInPlace(body).get(root); error != simdjson::SUCCESS) {
+    const simdjson::error_code error = parseJsonInPlace(body).get(root);
+    if (error == simdjson::MEMALLOC) {
+        throw std::bad_alloc();
+    }
+    if (error != simdjson::SUCCESS) {
         throw BadInput("The body is not a valid JSON object ({}).", simdjson::error_message(error));
     }
+    const auto lowered = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
     std::bitset<64> seen;
     for (const auto member : root) {
         const auto known = std::ranges::find_if(metered, [&](std::string_view word) {
-            return word.size() == member.key.size() && boost::iequals(word, member.key);
+            return word.size() == member.key.size() && std::ranges::equal(word, member.key, {}, {}, lowered);
         });
         if (known != metered.end()) {
             const auto index = static_cast<std::size_t>(known - metered.begin());

@@ -1,47 +1,45 @@
 #include "core/relay/text_size.h"
 
+#include <algorithm>
 #include <array>
-#include <numeric>
+#include <cstring>
 
 namespace headgate {
 namespace {
 
-using Byte = std::uint8_t;
-
-// A prompt can run to megabytes. With no branches, and a byte to count in for each, the compiler takes
-// sixteen bytes at a step.
+// A prompt can run to megabytes, so it is read in one pass, a vector of bytes at a step.
 constexpr std::size_t lanes = 16;
-constexpr std::size_t bytesPerBlock = 255 * lanes;
+constexpr std::size_t mostStepsUnsummed = 255; // A lane counts in one byte.
 
-constexpr Byte within(Byte byte, Byte first, Byte last) {
-    return static_cast<Byte>(byte - first) <= last - first;
+using Bytes = std::uint8_t __attribute__((vector_size(lanes)));
+using SignedBytes = std::int8_t __attribute__((vector_size(lanes)));
+
+/// All ones in each lane that is in the range. SSE2 compares only signed bytes, so the range is first moved
+/// to the bottom of those.
+Bytes within(Bytes bytes, int first, int last) {
+    const auto moved = __builtin_convertvector(bytes + static_cast<std::uint8_t>(0x80 - first), SignedBytes);
+    return __builtin_convertvector(moved < static_cast<std::int8_t>(last - first + 1 - 0x80), Bytes);
 }
 
-constexpr Byte isSeam(Byte before, Byte byte) {
-    constexpr Byte lowerCase = 0x20;
-    return (within(before, 'a', 'z') & within(byte, 'A', 'Z')) |
-           (within(before, '0', '9') & within(byte | lowerCase, 'a', 'z')) |
-           (within(before | lowerCase, 'a', 'z') & within(byte, '0', '9'));
+Bytes seamsBetween(Bytes before, Bytes after) {
+    constexpr std::uint8_t lowerCase = 0x20;
+    return (within(before, 'a', 'z') & within(after, 'A', 'Z')) |
+           (within(before, '0', '9') & within(after | lowerCase, 'a', 'z')) |
+           (within(before | lowerCase, 'a', 'z') & within(after, '0', '9'));
 }
 
-template <typename Test>
-std::int64_t countWhere(std::size_t size, Test test) {
-    std::int64_t total = 0;
-    std::size_t start = 0;
-    while (start + lanes <= size) {
-        std::array<Byte, lanes> counts{};
-        for (const std::size_t end = std::min(start + bytesPerBlock, size); start + lanes <= end;
-             start += lanes) {
-            for (std::size_t lane = 0; lane < lanes; ++lane) {
-                counts[lane] += test(start + lane);
-            }
-        }
-        total = std::accumulate(counts.begin(), counts.end(), total);
+Bytes bytesAt(const char* text) {
+    Bytes bytes;
+    std::memcpy(&bytes, text, lanes);
+    return bytes;
+}
+
+std::int64_t sumOf(Bytes counts) {
+    std::uint16_t sum = 0;
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+        sum += counts[lane];
     }
-    for (; start < size; ++start) {
-        total += test(start);
-    }
-    return total;
+    return sum;
 }
 
 } // namespace
@@ -55,23 +53,38 @@ TextSize TextSize::since(const TextSize& earlier) const {
     return added;
 }
 
+// Each step also reads the byte after its vector.
+void TextSize::addSteps(const char* text, std::size_t steps) {
+    Bytes notAscii{};
+    Bytes alphabetic{};
+    Bytes ideographic{};
+    Bytes seams{};
+    for (const char* end = text + steps * lanes; text != end; text += lanes) {
+        const Bytes bytes = bytesAt(text);
+        notAscii -= within(bytes, 0x80, 0xFF);
+        alphabetic -= within(bytes, 0xC0, 0xDF);
+        ideographic -= within(bytes, 0xE0, 0xFF);
+        seams -= seamsBetween(bytes, bytesAt(text + 1));
+    }
+    ascii_ -= sumOf(notAscii);
+    alphabetic_ += sumOf(alphabetic);
+    ideographic_ += sumOf(ideographic);
+    seams_ += sumOf(seams);
+}
+
 void TextSize::add(std::string_view text) {
-    if (text.empty()) {
-        return;
-    }
-    const auto byteAt = [text](std::size_t index) { return static_cast<Byte>(text[index]); };
-    const auto countBytes = [&](Byte first, Byte last) {
-        return countWhere(text.size(), [&](std::size_t index) { return within(byteAt(index), first, last); });
-    };
-    const std::int64_t ascii = countBytes(0x00, 0x7F);
     bytes_ += std::ssize(text);
-    ascii_ += ascii;
-    if (ascii < std::ssize(text)) {
-        alphabetic_ += countBytes(0xC0, 0xDF);
-        ideographic_ += countBytes(0xE0, 0xFF);
+    ascii_ += std::ssize(text);
+    while (text.size() > lanes) {
+        const std::size_t steps = std::min((text.size() - 1) / lanes, mostStepsUnsummed);
+        addSteps(text.data(), steps);
+        text.remove_prefix(steps * lanes);
     }
-    seams_ += countWhere(text.size() - 1,
-                         [&](std::size_t index) { return isSeam(byteAt(index), byteAt(index + 1)); });
+    if (!text.empty()) {
+        std::array<char, lanes + 1> padded{}; // A zero adds to no count.
+        std::ranges::copy(text, padded.begin());
+        addSteps(padded.data(), 1);
+    }
 }
 
 } // namespace headgate

@@ -24,6 +24,8 @@ public:
     TokenCount likely() const { return (ascii_ + 3) / 4 + (alphabetic_ + 1) / 2 + ideographic_ + seams_; }
 
 private:
+    void addSteps(const char* text, std::size_t steps);
+
     std::int64_t bytes_ = 0;
     std::int64_t ascii_ = 0;
     std::int64_t alphabetic_ = 0;  ///< Characters of two bytes.

@@ -6,10 +6,10 @@
 namespace headgate {
 namespace {
 
-constexpr Duration longestQuestion = 5s;
-constexpr Duration lackRememberedFor = 1min;
-constexpr double questionsInABurst = 50;
-constexpr double questionsPerSecond = 10;
+constexpr Duration countTimeout = 5s;
+constexpr Duration missingEndpointCachedFor = 1min;
+constexpr double countsInABurst = 50;
+constexpr double countsPerSecond = 10;
 constexpr std::size_t largestCountReply = std::size_t{64} << 10U;
 
 constexpr Dialect countingMessages{.vendor = Vendor::Anthropic, .path = "/messages/count_tokens"};
@@ -30,19 +30,14 @@ constexpr std::array<std::string_view, 9> countedInResponses{"input",
                                                              "parallel_tool_calls"};
 
 /// Nothing if the request has input that the endpoint would leave out.
-std::optional<std::string> questionAbout(const ApiRequest& request, const std::string& upstreamName) {
-    const bool isMessage = request.dialect->kind == Dialect::Kind::Messages;
-    std::string question = R"({"model":)" + jsonString(upstreamName);
-    for (const auto [name, value] : simdjson::dom::object(parseJsonInPlace(request.body))) {
-        if ((name == "prompt" || name == "thread") && !value.is_null()) {
-            return std::nullopt;
-        }
-        if (isOneOf(name,
-                    isMessage ? std::span<const std::string_view>(countedInMessages) : countedInResponses)) {
-            question.append(",\"").append(name).append("\":").append(simdjson::minify(value));
-        }
+std::optional<EditedJson> countRequestFor(const ApiRequest& request, const std::string& upstreamName) {
+    const JsonFound root = parseJsonInPlace(request.body);
+    if (isGiven(root["prompt"]) || isGiven(root["thread"])) {
+        return std::nullopt;
     }
-    return question + '}';
+    const bool isMessage = request.dialect->kind == Dialect::Kind::Messages;
+    return EditedJson(request.body, {{"model", jsonString(upstreamName)}},
+                      isMessage ? std::span<const std::string_view>(countedInMessages) : countedInResponses);
 }
 
 // Anthropic counts what is left after its edits of the context, and gives the whole beside that.
@@ -61,35 +56,35 @@ std::optional<TokenCount> countIn(const std::string& reply) {
 
 } // namespace
 
-double TokenCounter::questionsLeft() const {
-    const double returned = toSeconds(sinceLastQuestion_.elapsed()) * questionsPerSecond;
-    return questionsInABurst - std::max(questionsTaken_ - returned, 0.0);
+double TokenCounter::countsLeft() const {
+    const double returned = toSeconds(sinceLastCount_.elapsed()) * countsPerSecond;
+    return countsInABurst - std::max(countsTaken_ - returned, 0.0);
 }
 
-bool TokenCounter::mayAsk(const ApiRequest& request, const std::string& relayName) const {
+bool TokenCounter::mayCount(const ApiRequest& request, const std::string& relayName) const {
     const Dialect::Kind kind = request.dialect->kind;
     const auto lack = lacking_.find({relayName, kind});
-    return (kind == Dialect::Kind::Messages || kind == Dialect::Kind::Responses) && questionsLeft() >= 1 &&
-           (lack == lacking_.end() || lack->second.elapsed() > lackRememberedFor);
+    return (kind == Dialect::Kind::Messages || kind == Dialect::Kind::Responses) && countsLeft() >= 1 &&
+           (lack == lacking_.end() || lack->second.elapsed() > missingEndpointCachedFor);
 }
 
 Task<std::optional<TokenCount>> TokenCounter::count(const ApiRequest& request,
                                                     const std::string& upstreamName,
                                                     const std::string& relayName, Upstream& relay,
                                                     const Headers& headers) {
-    const std::optional<std::string> question = questionAbout(request, upstreamName);
-    if (!question) {
+    const std::optional<EditedJson> body = countRequestFor(request, upstreamName);
+    if (!body) {
         co_return std::nullopt;
     }
-    questionsTaken_ = questionsInABurst - questionsLeft() + 1;
-    sinceLastQuestion_ = {};
-    const Stopwatch asking;
+    const std::vector<std::string_view> pieces = body->pieces();
+    countsTaken_ = countsInABurst - countsLeft() + 1;
+    sinceLastCount_ = {};
+    const Stopwatch counting;
     const Dialect::Kind kind = request.dialect->kind;
     const Dialect& endpoint = kind == Dialect::Kind::Messages ? countingMessages : countingResponses;
     try {
-        std::unique_ptr<Upstream::Connection> connection = co_await relay.connect(longestQuestion);
-        co_await relay.post(*connection, endpoint, "", headers, *question,
-                            longestQuestion - asking.elapsed());
+        std::unique_ptr<Upstream::Connection> connection = co_await relay.connect(countTimeout);
+        co_await relay.post(*connection, endpoint, "", headers, pieces, countTimeout - counting.elapsed());
         co_await connection->awaitResponse();
         const int status = connection->reader.head().status;
         const std::string reply = co_await connection->reader.readAll(largestCountReply);

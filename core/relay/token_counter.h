@@ -10,7 +10,7 @@ namespace headgate {
 class TokenCounter {
 public:
     /// Whether there is an endpoint that might count this request, and room for another question.
-    bool mayAsk(const ApiRequest& request, const std::string& relayName) const;
+    bool mayCount(const ApiRequest& request, const std::string& relayName) const;
 
     /// Nothing if no count came. `headers` are those that the call itself would pass on.
     Task<std::optional<TokenCount>> count(const ApiRequest& request, const std::string& upstreamName,
@@ -18,12 +18,12 @@ public:
                                           const Headers& headers);
 
 private:
-    double questionsLeft() const;
+    double countsLeft() const;
 
     std::map<std::pair<std::string, Dialect::Kind>, Stopwatch>
         lacking_; ///< Relays found to have no endpoint.
-    double questionsTaken_ = 0;
-    Stopwatch sinceLastQuestion_;
+    double countsTaken_ = 0;
+    Stopwatch sinceLastCount_;
 };
 
 } // namespace headgate

@@ -1,6 +1,7 @@
 #include "core/store/client_key.h"
 
-#include <QCryptographicHash>
+#include "core/net/digest.h"
+
 #include <QRandomGenerator>
 #include <fmt/core.h>
 
@@ -19,7 +20,7 @@ std::string newSecret() {
 
 // A key is 192 random bits, so a fast hash without salt cannot be searched.
 std::string hashOfSecret(std::string_view secret) {
-    return QCryptographicHash::hash(secret, QCryptographicHash::Sha256).toHex().toStdString();
+    return sha256Hex(secret);
 }
 
 std::string keyIdOf(const std::string& hash) {

@@ -1,5 +1,5 @@
 #include "tests/bench/parts.h"
-#include "tests/bench/rig.h"
+#include "tests/bench/site.h"
 #include "tests/bench/stalls.h"
 #include "tests/support/http_call.h"
 #include "tests/ui/console_driver.h"
@@ -21,7 +21,7 @@ struct Shares {
 Duration redisCpuButForRuns(Rig& rig) {
     const QString runs =
         QString::fromStdString(rig.redis.call("INFO", "commandstats").text).section("cmdstat_evalsha:", 1);
-    return rig.redisCpu() - runs.section("usec=", 1).section(',', 0, 0).toLongLong() * 1us;
+    return cpuTimeOf(rig.redis) - runs.section("usec=", 1).section(',', 0, 0).toLongLong() * 1us;
 }
 
 Shares sharesOfTenSeconds(Rig& rig) {
@@ -60,16 +60,17 @@ void reportLongestStall(ConsoleDriver& console, const char* when) {
                stalls.longest.second);
 }
 
-/// From a call's reply, which follows its settlement, to the Overview having painted a total that counts it.
-Spread timeCallsToPixels(const Rig& rig, ConsoleDriver& console) {
+/// From a call's reply, which follows its booking, to the Overview having painted a total that counts the
+/// call. The call is one that is refused, because no other call of the load is.
+Spread timeCallsToPixels(const ApiTarget& gateway, ConsoleDriver& console) {
     std::minstd_rand random(20270104);
     std::vector<Duration> delays;
-    for (int call = 0; call < 100; ++call) {
-        idleFor(std::uniform_int_distribution(0, 100)(random) * 1ms);
-        const std::int64_t before = console.status().headline.today.requests;
-        send(rig.through.url.endpoint, {.key = rig.through.key});
+    for (int call = 0; call < 150; ++call) {
+        idleFor(std::uniform_int_distribution(0, 50)(random) * 1ms);
+        const std::int64_t before = console.status().headline.today.refused;
+        send(gateway.url.endpoint, {.key = gateway.key, .model = "unknown"});
         const Stopwatch sinceReply;
-        while (console.status().headline.today.requests == before) {
+        while (console.status().headline.today.refused == before) {
             QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
         }
         console.window().repaint();
@@ -113,12 +114,25 @@ void benchBusyConsole() {
     reportLongestStall(console, "at 1,000 calls a second");
     load.emplace(through, 10'000, manyUsers);
     reportLongestStall(console, "with 10,000 offered");
-    load.reset();
+}
 
-    console.window().showPage("overview");
+void benchLiveConsole() {
+    fmt::print("The Overview at 1,000 calls a second: 20 models, 200 teams and {} users, at 1440x900\n",
+               endUsers);
+    const Site site;
+    const SteadyLoad load(site.through, 1000, endUsers);
+    ConsoleDriver console;
+    console.open(ConsoleDriver::profileFor(site.redis));
     idleFor(2s);
-    const Spread delays = timeCallsToPixels(rig, console);
-    fmt::print("  From a call settling to its pixel: p50 {:.0f} ms, p99 {:.0f} ms\n",
+    const qint64 self = QCoreApplication::applicationPid();
+    const Duration before = cpuTimeOf(self);
+    const Stopwatch passing;
+    idleFor(8s);
+    fmt::print("  {:.1f}% of a core, {:.0f} MB\n",
+               100 * toSeconds(cpuTimeOf(self) - before) / toSeconds(passing.elapsed()),
+               static_cast<double>(residentKibibytesOf(self)) * 1.024e-3);
+    const Spread delays = timeCallsToPixels(site.through, console);
+    fmt::print("  From a call's reply to its pixel: p50 {:.0f} ms, p99 {:.0f} ms\n",
                milliseconds(delays.median), milliseconds(delays.p99));
 }
 

@@ -1,56 +1,81 @@
 #include "tests/bench/parts.h"
-#include "tests/bench/peers.h"
-#include "tests/support/certificates.h"
-#include "tests/support/http_call.h"
+#include "tests/bench/site.h"
+#include "tests/bench/wrk.h"
+
+#include <QRegularExpression>
 
 #include <sched.h>
-#include <sys/resource.h>
+#include <thread>
 
 namespace headgate::test {
 namespace {
 
 constexpr int rounds = 3;
 
-struct Measured {
-    LoadResult result;
-    double redisMicroseconds = 0;
-    double gatewayMicroseconds = 0;
+/// A run of wrk, with the microseconds of CPU that each call took.
+struct Measured : WrkResult {
+    double server = 0;
+    double redis = 0;
 };
 
-Measured measure(Rig& rig, const ApiTarget& target, const Load& load) {
-    const qint64 gateway = rig.gateway.process().processId();
-    const Duration redisBefore = rig.redisCpu();
-    const Duration gatewayBefore = cpuTimeOf(gateway);
-    const LoadResult result = runLoad(target, load);
-    return {result, toSeconds(rig.redisCpu() - redisBefore) * 1e6 / load.calls,
-            toSeconds(cpuTimeOf(gateway) - gatewayBefore) * 1e6 / load.calls};
+Measured measure(const ApiTarget& target, qint64 server, TestRedis& redis, const WrkLoad& load) {
+    const Duration redisBefore = cpuTimeOf(redis);
+    const Duration serverBefore = cpuTimeOf(server);
+    const WrkResult result = runWrk(target, load);
+    return {result, toSeconds(cpuTimeOf(server) - serverBefore) * 1e6 / result.calls,
+            toSeconds(cpuTimeOf(redis) - redisBefore) * 1e6 / result.calls};
 }
 
-const Measured& middleOf(std::vector<Measured>& all) {
-    std::ranges::sort(all, {}, [](const Measured& each) { return each.result.latency.median; });
-    return all.at(all.size() / 2);
-}
-
-void report(const char* who, const Measured& measured, bool withCpu) {
-    const auto& [result, redis, gateway] = measured;
-    fmt::print("    {:16}{:7.0f}/s, p50 {:.3f} ms, p99 {:.3f} ms{}\n", who, result.perSecond,
-               milliseconds(result.latency.median), milliseconds(result.latency.p99),
-               withCpu ? fmt::format("; CPU a call: Redis {:.1f} us, the gateway {:.1f} us", redis, gateway)
-                       : "");
-}
-
-/// The relay alone, nginx and the gateway take turns, and each reports its middle round.
-void compare(Rig& rig, const Peer& nginx, const char* name, const Load& load) {
-    const std::array targets{rig.relay.target(), nginx.target(), rig.through};
-    std::array<std::vector<Measured>, targets.size()> all;
-    for (std::size_t turn = 0; turn < rounds * targets.size(); ++turn) {
-        all.at(turn % all.size()).push_back(measure(rig, targets.at(turn % all.size()), load));
+Measured measureGateway(Site& site, WrkLoad load) {
+    for (int model = 1; model < site.shape.models && load.models.front() != autoModel; ++model) {
+        load.models.push_back(modelName(model));
     }
+    return measure(site.through, site.gateway.process().processId(), site.redis, load);
+}
+
+/// Lets the contestants take turns, and returns the round of each that has the middle rate.
+std::vector<Measured> middleRounds(const std::vector<std::function<Measured()>>& contestants) {
+    std::vector<std::vector<Measured>> all(contestants.size());
+    for (std::size_t turn = 0; turn < rounds * all.size(); ++turn) {
+        all[turn % all.size()].push_back(contestants[turn % all.size()]());
+    }
+    std::vector<Measured> middles;
+    for (std::vector<Measured>& ofOne : all) {
+        std::ranges::sort(ofOne, {}, &Measured::perSecond);
+        middles.push_back(ofOne[rounds / 2]);
+    }
+    return middles;
+}
+
+void report(const char* who, const Measured& measured, bool usesRedis) {
+    fmt::print("    {:16}{:7.0f}/s, p50 {:.3f} ms, p99 {:.3f} ms; CPU a call {:.1f} us{}\n", who,
+               measured.perSecond, milliseconds(measured.median), milliseconds(measured.p99), measured.server,
+               usesRedis ? fmt::format(", and {:.1f} us of Redis", measured.redis) : "");
+}
+
+struct Comparison {
+    Measured relay;
+    Measured nginx;
+    Measured gateway;
+};
+
+Comparison compare(Site& site, const char* name, const WrkLoad& load) {
+    const std::unique_ptr<Peer> nginx = Peer::nginx(site.relay->target());
+    const auto ofPeer = [&](Peer& peer) {
+        return measure(peer.target(), peer.processId(), site.redis, load);
+    };
+    const std::vector<Measured> all =
+        middleRounds({[&] { return ofPeer(*site.relay); }, [&] { return ofPeer(*nginx); },
+                      [&] { return measureGateway(site, load); }});
     fmt::print("  {}\n", name);
-    for (std::size_t index = 0; const char* who : {"the relay alone", "nginx", "Headgate"}) {
-        report(who, middleOf(all.at(index)), index + 1 == all.size());
-        ++index;
-    }
+    report("the relay alone", all[0], false);
+    report("nginx", all[1], false);
+    report("Headgate", all[2], true);
+    return {all[0], all[1], all[2]};
+}
+
+void reportShare(const Measured& gateway, const Measured& nginx) {
+    fmt::print("    {:.0f}% of nginx\n", 100 * gateway.perSecond / nginx.perSecond);
 }
 
 void reportRedisMemory(TestRedis& redis) {
@@ -69,53 +94,59 @@ void reportRedisMemory(TestRedis& redis) {
                buckets + ledger, buckets, ledger / 2, static_cast<double>(bytesOf("journal")) / 1e6);
 }
 
-void holdStreamsOpen(const char* name, Rig& rig) {
-    constexpr rlim_t spareFiles = 500;
-    rlimit files{};
-    getrlimit(RLIMIT_NOFILE, &files);
-    const std::size_t count = std::min<rlim_t>(10'000, (files.rlim_cur - spareFiles) / 2);
-    const Load newCalls{.calls = 3000, .users = endUsers};
-    const Duration alone = runLoad(rig.relay.target(), newCalls).latency.p99;
-    rig.populate(endUsers);
-
-    const std::int64_t before = rig.gateway.residentKibibytes();
-    std::vector<std::unique_ptr<HttpCall>> streams;
-    Chat chat{.key = rig.through.key,
-              .fields = fmt::format(R"("max_tokens":{},"stream":true)", capOfOpenStreams),
-              .prompt = std::string(newCalls.promptBytes, 'x')};
-    while (streams.size() < count) {
-        chat.headers["x-headgate-user"] = fmt::format("user-{}", streams.size());
-        streams.emplace_back(std::make_unique<HttpCall>(rig.through.url.endpoint, chat.wire()))
-            ->readUntil("data:");
+double scriptsRunBy(TestRedis& redis) {
+    static const QRegularExpression line(R"(cmdstat_eval\w*:calls=(\d+))");
+    double scripts = 0;
+    for (const auto& match : line.globalMatch(redis.call("INFO", "commandstats").text.c_str())) {
+        scripts += match.captured(1).toDouble();
     }
-    fmt::print("  {}: {} open, {:.1f} KB each; a new call's added p99 is {:.2f} ms\n", name, count,
-               static_cast<double>(rig.gateway.residentKibibytes() - before) * 1.024 /
-                   static_cast<double>(count),
-               milliseconds(runLoad(rig.through, newCalls).latency.p99 - alone));
-    rig.relay.release();
+    return scripts;
 }
 
 } // namespace
 
 void benchThroughput() {
-    Rig rig;
-    const std::unique_ptr<Peer> nginx = Peer::nginx(rig);
-    fmt::print("Throughput: six limits, {} users; every process may use every core\n", endUsers);
-    rig.populate(endUsers);
-    compare(rig, *nginx, "1 KB calls, 64 connections", {64, 60'000, endUsers});
-    fmt::print("  A plain bucket script: Redis CPU {:.1f} us\n", plainScriptMicroseconds(rig));
-    reportRedisMemory(rig.redis);
-    compare(rig, *nginx, "400 KB prompts, 16 connections", {16, 2000, endUsers, 400'000});
-    compare(rig, *nginx, "Streams of 500 chunks, 64 connections", {64, 500, endUsers, 1000, 500});
-    compare(rig, *nginx, "1 KB calls at 5,000 a second",
-            {.connections = 64, .calls = 10'000, .users = endUsers, .perSecond = 5000});
-    if (const std::unique_ptr<Peer> liteLlm = Peer::liteLlm(rig)) {
-        runLoad(liteLlm->target(), {64, 200, endUsers});
+    Site site;
+    fmt::print("Throughput: 20 models, 200 teams and {} users; every process may use every core\n", endUsers);
+    const auto [relay, nginx, gateway] = compare(site, "1 KB calls, 64 connections", {});
+    reportShare(gateway, nginx);
+    const double plainScript = plainScriptMicroseconds(site.redis);
+    fmt::print("  Redis: {:.1f} plain scripts of {:.1f} us a call; {:.0f} calls a minute on one core\n",
+               gateway.redis / plainScript, plainScript, 60e6 / gateway.redis);
+    reportRedisMemory(site.redis);
+
+    const Load steady{.connections = 64, .calls = 10'000, .users = endUsers, .perSecond = 5000};
+    const Spread alone = runLoad(site.relay->target(), steady).latency;
+    const Spread through = runLoad(site.through, steady).latency;
+    fmt::print("  At 5,000 calls a second the gateway adds {:.2f} ms at p50 and {:.2f} ms at p99\n",
+               milliseconds(through.median - alone.median), milliseconds(through.p99 - alone.p99));
+
+    if (const std::unique_ptr<Peer> liteLlm = Peer::liteLlm(site.relay->target(), site.redisOverTcp)) {
+        runWrk(liteLlm->target(), {});
         fmt::print("  LiteLLM, 1 KB calls, 64 connections: {:.0f}/s\n",
-                   runLoad(liteLlm->target(), {64, 2000, endUsers}).perSecond);
+                   runWrk(liteLlm->target(), {.lasts = 10s}).perSecond);
     } else {
         fmt::print("  LiteLLM is not on the path\n");
     }
+}
+
+void benchLargeCalls() {
+    fmt::print("Large calls\n");
+    {
+        Site site;
+        const auto [relay, nginx, gateway] =
+            compare(site, "400 KB prompts, 16 connections", {.connections = 16, .promptBytes = 400'000});
+        reportShare(gateway, nginx);
+    }
+    Rig rig;
+    const std::unique_ptr<Peer> nginx = Peer::nginx(rig.relay.target());
+    const WrkLoad streams{.connections = 16, .fields = R"("max_tokens":500,"stream":true)"};
+    const std::vector<Measured> all = middleRounds(
+        {[&] { return measure(nginx->target(), nginx->processId(), rig.redis, streams); },
+         [&] { return measure(rig.through, rig.gateway.process().processId(), rig.redis, streams); }});
+    fmt::print("  Streams of 500 chunks, 16 connections, from the simulated relay, which sets the pace\n");
+    report("nginx", all[0], false);
+    report("Headgate", all[1], true);
 }
 
 // Waking another core costs more than a hop does, and whether a scheduler does so is a matter of chance.
@@ -123,43 +154,51 @@ void benchLatency() {
     cpu_set_t first{};
     CPU_SET(0, &first);
     sched_setaffinity(0, sizeof first, &first);
-    Rig rig;
-    const std::unique_ptr<Peer> nginx = Peer::nginx(rig);
-    fmt::print("Latency: six limits, {} users; every process is on one core\n", endUsers);
-    rig.populate(endUsers);
-    compare(rig, *nginx, "1 KB calls, 1 connection", {1, 5000, endUsers});
+    Site site;
+    fmt::print("Latency: 20 models, 200 teams and {} users; every process is on one core\n", endUsers);
+    const auto [relay, nginx, gateway] =
+        compare(site, "1 KB calls, 1 connection", {.connections = 1, .lasts = 1s});
+    fmt::print("    {:.3f} ms added, {:.1f} times nginx's\n", milliseconds(gateway.median - relay.median),
+               toSeconds(gateway.median - relay.median) / toSeconds(nginx.median - relay.median));
+}
+
+void benchLargeWorkspaces() {
+    fmt::print("Large workspaces: 1 KB calls, 64 connections\n");
+    {
+        Site usual;
+        Site wide({.models = 500});
+        const std::vector<Measured> all = middleRounds(
+            {[&] { return measureGateway(usual, {}); }, [&] { return measureGateway(wide, {}); }});
+        report("20 models", all[0], true);
+        report("500 models", all[1], true);
+        fmt::print("    {:.2f} times the Redis CPU\n", all[1].redis / all[0].redis);
+    }
+    for (const bool routesByBudget : {false, true}) {
+        Site site({.routesByBudget = routesByBudget});
+        const double before = scriptsRunBy(site.redis);
+        const Measured routed = measureGateway(site, {.models = {std::string(autoModel)}});
+        fmt::print("  Calls to auto, {} budget_used_over: {:.3f} scripts a call\n",
+                   routesByBudget ? "with" : "without", (scriptsRunBy(site.redis) - before) / routed.calls);
+        report("Headgate", routed, true);
+    }
+    Site site({.teams = 2000});
+    const Duration before = cpuTimeOf(site.redis);
+    const Stopwatch idle;
+    std::this_thread::sleep_for(5s);
+    fmt::print("  2,000 teams, idle: Redis takes {:.1f}% of a core\n",
+               100 * toSeconds(cpuTimeOf(site.redis) - before) / toSeconds(idle.elapsed()));
 }
 
 void benchAdmitApi() {
-    Rig rig;
-    fmt::print("The admit API: an admission and its settlement, under six limits, for {} users\n", endUsers);
-    rig.populate(endUsers);
-    for (const auto& [name, connections, calls] :
-         {std::tuple("1 connection", 1, 2000), {"64 connections", 64, 20'000}}) {
-        std::vector<Measured> all;
-        while (std::ssize(all) < rounds) {
-            all.push_back(
-                measure(rig, rig.through,
-                        {.connections = connections, .calls = calls, .users = endUsers, .onlyAdmits = true}));
-        }
-        report(name, middleOf(all), true);
+    Site site;
+    fmt::print("The admit API: an admission and its settlement, for {} users\n", endUsers);
+    for (const auto& [connections, calls] : {std::pair(1, 5000), {64, 40'000}}) {
+        const LoadResult result =
+            runLoad(site.through,
+                    {.connections = connections, .calls = calls, .users = endUsers, .onlyAdmits = true});
+        fmt::print("  {} at a time: {:.0f}/s, p50 {:.3f} ms, p99 {:.3f} ms\n", connections, result.perSecond,
+                   milliseconds(result.latency.median), milliseconds(result.latency.p99));
     }
-}
-
-void benchOpenStreams() {
-    fmt::print("Open streams\n");
-    {
-        Rig rig;
-        holdStreamsOpen("A plain relay", rig);
-    }
-    Certificates folder;
-    folder.certify("relay", "IP:127.0.0.1");
-    qputenv("SSL_CERT_FILE", folder.filePath("authority.pem").toUtf8());
-    Rig rig({.host = "127.0.0.1",
-             .tls = true,
-             .tlsFiles = {.certificate = folder.filePath("relay.pem").toStdString(),
-                          .key = folder.filePath("relay.key").toStdString()}});
-    holdStreamsOpen("A TLS relay", rig);
 }
 
 } // namespace headgate::test

@@ -17,13 +17,10 @@ public:
         : load_(load),
           upstream_(ApiTarget{{target.url.endpoint, load.onlyAdmits ? "/headgate/v1" : target.url.path},
                               target.key}),
-          body_(Chat{.fields = load.chunks > 0 ? fmt::format(R"("max_tokens":{},"stream":true)", load.chunks)
-                                               : R"("max_tokens":48)",
-                     .prompt = madeUpWords(load.promptBytes)}
-                    .body()) {}
+          body_(Chat{.fields = R"("max_tokens":48)", .prompt = madeUpWords(load.promptBytes)}.body()) {}
 
     Task<> all() {
-        TaskGroup connections(co_await boost::asio::this_coro::executor);
+        TaskGroup connections(Executor::current());
         running_ = {};
         for (int connection = 0; connection < load_.connections; ++connection) {
             connections.spawn(keepCalling());
@@ -67,7 +64,7 @@ private:
     }
 
     Task<> keepCalling() {
-        Event pause(co_await boost::asio::this_coro::executor);
+        Event pause(Executor::current());
         while (sent_ < load_.calls) {
             const int number = sent_++;
             Duration lateness{};

@@ -1,19 +1,17 @@
 #pragma once
 
-#include "core/policy/price.h"
 #include "core/relay/upstream.h"
 #include "tests/support/program.h"
 
 namespace headgate::test {
 
-/// Calls whose users and text come from a seeded draw.
+/// Calls that wrk cannot make: at a set rate, in a set number, or in pairs. Users and text come from a seeded
+/// draw.
 struct Load {
     int connections = 1;
     int calls = 0;
     int users = 1;
     std::size_t promptBytes = 1000;
-    /// If not zero, the reply is a stream of so many chunks.
-    TokenCount chunks = 0;
     /// If not zero, calls are due at this rate, and a late one counts its lateness. Otherwise each connection
     /// sends its next call when the last has been answered.
     int perSecond = 0;

@@ -10,10 +10,11 @@ namespace headgate::test {
 namespace {
 
 const std::vector<std::pair<QString, void (*)()>> parts{
-    {"throughput", benchThroughput}, {"latency", benchLatency},     {"streams", benchOpenStreams},
-    {"admit", benchAdmitApi},        {"commands", benchCommands},   {"editing", benchEditing},
-    {"client", benchTestClient},     {"replay", benchReplay},       {"frames", benchFrames},
-    {"start", benchStart},           {"busy", benchBusyConsole},    {"watching", benchWatching},
+    {"throughput", benchThroughput}, {"large", benchLargeCalls},    {"latency", benchLatency},
+    {"scale", benchLargeWorkspaces}, {"streams", benchOpenStreams}, {"admit", benchAdmitApi},
+    {"commands", benchCommands},     {"editing", benchEditing},     {"client", benchTestClient},
+    {"replay", benchReplay},         {"frames", benchFrames},       {"start", benchStart},
+    {"live", benchLiveConsole},      {"busy", benchBusyConsole},    {"watching", benchWatching},
     {"priority", benchPriority},     {"adaptive", benchAdaptation}, {"routing", benchRouting},
     {"outage", benchOutage},         {"faults", benchFaults},       {"agents", benchAgents},
     {"sizing", benchSizing}};

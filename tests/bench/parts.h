@@ -4,7 +4,9 @@
 namespace headgate::test {
 
 void benchThroughput();
+void benchLargeCalls();
 void benchLatency();
+void benchLargeWorkspaces();
 void benchOpenStreams();
 void benchAdmitApi();
 void benchCommands();
@@ -13,6 +15,7 @@ void benchTestClient();
 void benchReplay();
 void benchFrames();
 void benchStart();
+void benchLiveConsole();
 void benchBusyConsole();
 void benchWatching();
 void benchPriority();

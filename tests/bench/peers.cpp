@@ -1,5 +1,6 @@
 #include "tests/bench/peers.h"
 
+#include "tests/bench/rig.h"
 #include "tests/support/redis_process.h"
 
 #include <QStandardPaths>
@@ -14,12 +15,18 @@ events {{ worker_connections 1024; }}
 http {{
     access_log off; keepalive_requests 1000000; client_max_body_size 32m; client_body_buffer_size 1m;
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-    upstream relay {{ server {}; keepalive 256; keepalive_requests 1000000; }}
-    server {{
-        listen {};
-        location / {{ proxy_pass http://relay; proxy_http_version 1.1; proxy_set_header Connection ""; proxy_buffering off; }}
-    }}
+    default_type application/json;
+    {}
+    server {{ listen {}; location / {{ {} }} }}
 }})";
+
+constexpr const char* fixedReply =
+    R"(return 200 '{"id":"chatcmpl-1","object":"chat.completion","created":1,"model":"m","choices":[{"index":0,)"
+    R"("message":{"role":"assistant","content":"Noted."},"finish_reason":"stop"}],)"
+    R"("usage":{"prompt_tokens":250,"completion_tokens":48,"total_tokens":298}}';)";
+
+constexpr const char* bareProxy =
+    R"(proxy_pass http://relay; proxy_http_version 1.1; proxy_set_header Connection ""; proxy_buffering off;)";
 
 constexpr const char* liteLlmSettings = R"(
 model_list:
@@ -53,25 +60,35 @@ void Peer::start(const QString& path, const QStringList& arguments, const Enviro
     });
 }
 
-std::unique_ptr<Peer> Peer::nginx(const Rig& rig) {
-    auto peer = std::make_unique<Peer>();
+void Peer::startNginx(const std::string& upstream, const std::string& location) {
     const QString settings =
-        peer->write("nginx.conf", fmt::format(nginxSettings, rig.relay.target().url.endpoint.text(),
-                                              peer->target_.url.endpoint.text()));
-    peer->start("/usr/sbin/nginx", {"-p", peer->folder_.path(), "-e", "stderr", "-c", settings});
+        write("nginx.conf", fmt::format(nginxSettings, upstream, target_.url.endpoint.text(), location));
+    start("/usr/sbin/nginx", {"-p", folder_.path(), "-e", "stderr", "-c", settings});
+}
+
+std::unique_ptr<Peer> Peer::fixedRelay() {
+    auto peer = std::make_unique<Peer>();
+    peer->startNginx("", fixedReply);
     return peer;
 }
 
-std::unique_ptr<Peer> Peer::liteLlm(Rig& rig) {
+std::unique_ptr<Peer> Peer::nginx(const ApiTarget& relay) {
+    auto peer = std::make_unique<Peer>();
+    peer->startNginx(fmt::format("upstream relay {{ server {}; keepalive 256; keepalive_requests 1000000; }}",
+                                 relay.url.endpoint.text()),
+                     bareProxy);
+    return peer;
+}
+
+std::unique_ptr<Peer> Peer::liteLlm(const ApiTarget& relay, const Endpoint& redis) {
     const QString path = QStandardPaths::findExecutable("litellm");
     if (path.isEmpty()) {
         return nullptr;
     }
     auto peer = std::make_unique<Peer>();
     const QString settings =
-        peer->write("litellm.yaml", fmt::format(liteLlmSettings, rig.relay.target().url.text(),
-                                                rig.redis.listenOnTcp().port));
-    // It would fetch its price list, and it logs each call, which nobody reads.
+        peer->write("litellm.yaml", fmt::format(liteLlmSettings, relay.url.text(), redis.port));
+    // LiteLLM would fetch its price list, and logs each call, which nobody reads.
     peer->start("sh",
                 {"-c", R"(exec "$@" >/dev/null 2>&1)", "sh", path, "--config", settings, "--host",
                  "127.0.0.1", "--port", QString::number(peer->target_.url.endpoint.port), "--telemetry",
@@ -80,20 +97,20 @@ std::unique_ptr<Peer> Peer::liteLlm(Rig& rig) {
     return peer;
 }
 
-double plainScriptMicroseconds(Rig& rig) {
+double plainScriptMicroseconds(TestRedis& redis) {
     constexpr int repeats = 1000;
     constexpr int runsPerRound = 100;
-    const std::string script = rig.redis.call("SCRIPT", "LOAD", plainScript).text;
-    const Duration before = rig.redisCpu();
+    const std::string script = redis.call("SCRIPT", "LOAD", plainScript).text;
+    const Duration before = cpuTimeOf(redis);
     for (int round = 0; round < repeats; ++round) {
         std::vector<Command> runs;
         for (int run = 0; run < runsPerRound; ++run) {
             runs.emplace_back("EVALSHA", script, "1",
                               fmt::format("plain-{}", (round * runsPerRound + run) % endUsers), "1234.5");
         }
-        rig.redis.wait(rig.redis.workspace().redis().pipeline(std::move(runs)));
+        redis.wait(redis.workspace().redis().pipeline(std::move(runs)));
     }
-    return toSeconds(rig.redisCpu() - before) * 1e6 / (repeats * runsPerRound);
+    return toSeconds(cpuTimeOf(redis) - before) * 1e6 / (repeats * runsPerRound);
 }
 
 } // namespace headgate::test

@@ -60,7 +60,7 @@ void Rig::timeCommand(const QStringList& arguments, const QByteArray& input) con
                finished.err.trimmed().section('\n', -1).toDouble() * 1.024e-3);
 }
 
-Duration Rig::redisCpu() {
+Duration cpuTimeOf(TestRedis& redis) {
     const std::string info = redis.call("INFO", "server").text;
     constexpr std::string_view field = "process_id:";
     return cpuTimeOf(std::stoll(info.substr(info.find(field) + field.size())));

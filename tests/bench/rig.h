@@ -25,8 +25,6 @@ struct Rig {
     /// Lets each of so many users call once.
     void populate(int users) const;
 
-    Duration redisCpu();
-
     /// Prints the time and the memory of a whole run of `headgatectl`.
     void timeCommand(const QStringList& arguments, const QByteArray& input = {}) const;
 
@@ -39,5 +37,6 @@ struct Rig {
 
 /// User and system time.
 Duration cpuTimeOf(qint64 process);
+Duration cpuTimeOf(TestRedis& redis);
 
 } // namespace headgate::test

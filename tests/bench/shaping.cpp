@@ -26,7 +26,7 @@ public:
     explicit OpenLoad(Arrivals arrivals) : arrivals_(std::move(arrivals)), upstream_(arrivals_.target) {}
 
     Task<> run() {
-        const Executor executor = co_await boost::asio::this_coro::executor;
+        const Executor executor = Executor::current();
         TaskGroup calls(executor);
         Event clock(executor);
         const Stopwatch running;
@@ -48,7 +48,7 @@ private:
             headers.add(name, value);
         }
         const std::string body = Chat().body();
-        Event pause(co_await boost::asio::this_coro::executor);
+        Event pause(Executor::current());
         for (int tries = 0; tries < (arrivals_.backsOff ? 5 : 1); ++tries) {
             co_await pause.wait(fromSeconds(std::uniform_real_distribution(0.125, 0.25)(random_) *
                                             (tries == 0 ? 0 : 2 << tries)));

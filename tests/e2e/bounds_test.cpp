@@ -44,9 +44,9 @@ std::string aliasBomb() {
 }
 
 struct Served {
-    explicit Served(const QStringList& more = {}) {
+    explicit Served(const QStringList& more = {}, std::size_t mebibytes = 600) {
         // The JSON parser maps twenty times a body's size, for the worst case, and touches little of it.
-        gateway = capped(600,
+        gateway = capped(mebibytes,
                          QStringList{"serve", "--listen", "0", "--threads", "1", "--redis-timeout", "30s",
                                      "--redis", rig.redis.url().c_str(), "--relay",
                                      rig.relay.target().url.text().c_str()} +
@@ -151,6 +151,49 @@ private Q_SLOTS:
         idle.clear();
         QTRY_COMPARE(
             send(served.endpoint, {.key = chat.key, .prompt = std::string(20 * mebibyte, 'x')}).status, 200);
+    }
+
+    void largeBodiesAreKeptOnce_data() {
+        QTest::addColumn<bool>("isPdf");
+        QTest::newRow("text") << false;
+        QTest::newRow("a PDF") << true;
+    }
+
+    // Each body is rewritten on its way, because the relay knows the tier's model by another name.
+    void largeBodiesAreKeptOnce() {
+        QFETCH(bool, isPdf);
+        constexpr std::size_t count = 16;
+        constexpr std::size_t size = 30 * mebibyte;
+        Served served({}, 4096);
+        served.rig.relay.pause();
+        const std::string body =
+            R"({"model":"auto","messages":[{"role":"user","content":[)" +
+            std::string(isPdf ? R"({"type":"file","file_data":"JVBERi)" : R"({"type":"text","text":")") +
+            std::string(size, 'A') + R"("}]}]})";
+        const std::string request = Chat{served.rig.key}.wire(body);
+        [[maybe_unused]] const std::int64_t before = served.gateway->residentKibibytes();
+        std::vector<std::unique_ptr<HttpCall>> calls;
+        while (calls.size() < count) {
+            calls.push_back(std::make_unique<HttpCall>(served.endpoint, request));
+        }
+        await("the relay has every call", [&] { return served.rig.relay.count() == count; });
+#ifndef __SANITIZE_ADDRESS__
+        QCOMPARE_LT(served.gateway->peakKibibytes() - before, std::int64_t{count * size / 1024 * 3 / 2});
+#endif
+        served.rig.relay.release();
+        for (const auto& call : calls) {
+            QCOMPARE(call->finish().status, 200);
+        }
+    }
+
+    void aGatewayThatRunsOutOfMemorySaysThatItIsFull() {
+#ifdef __SANITIZE_ADDRESS__
+        QSKIP("AddressSanitizer ends a program whose memory runs out.");
+#endif
+        Served served({}, 300);
+        const Chat large{.key = served.rig.key, .prompt = std::string(30 * mebibyte, 'x')};
+        QCOMPARE(send(served.endpoint, large).errorCode(), "gateway_full");
+        QCOMPARE(send(served.endpoint, {served.rig.key}).status, 200);
     }
 
     void oddNamesNeitherCollideNorEscape() {

@@ -29,7 +29,8 @@ void feed(const std::string& input) {
         attempt([&] { request.emplace(input, dialect); });
         if (request) {
             plan(*request);
-            const ApiRequest passedOn(request->changedFor({"other", 7}).value_or(request->body), dialect);
+            const std::optional<EditedJson> changed = request->changedFor({"other", 7});
+            const ApiRequest passedOn(changed ? changed->text() : request->body, dialect);
             require(passedOn.model == "other" && passedOn.prompt == request->prompt,
                     "the relay gets the same prompt");
             require(!passedOn.hasOutput || passedOn.isFree || passedOn.cap <= 7, "the relay gets the cap");
@@ -45,7 +46,7 @@ void feed(const std::string& input) {
     for (const char* name : {"x-priority", "x-headgate-max-wait", "x-headgate-max-cost"}) {
         Headers headers;
         headers.add(name, input);
-        attempt([&] { CallTerms::of(headers); });
+        attempt([&] { CallOptions::of(headers); });
     }
 }
 

@@ -38,7 +38,7 @@ Response scriptedChat(TokenCount input = 10, const char* finish = "stop") {
 class ScriptedRelay {
 public:
     explicit ScriptedRelay(std::vector<Response> answers) : answers_(std::move(answers)) {
-        loop_.post([this] { dealing_.spawn(HttpServer::deal(listener_, {&server_})); });
+        loop_.post([this] { accepting_.spawn(HttpServer::acceptAll(listener_, {&server_})); });
     }
     ~ScriptedRelay() { loop_.wait(stop()); }
     ScriptedRelay(const ScriptedRelay&) = delete;
@@ -69,7 +69,7 @@ private:
 
     Task<> stop() {
         listener_.close();
-        co_await dealing_.join();
+        co_await accepting_.join();
         co_await server_.stop(0s);
     }
 
@@ -79,7 +79,7 @@ private:
     EventLoop loop_;
     Listener listener_{loop_.executor(), {.host = "127.0.0.1"}};
     HttpServer server_{loop_.executor(), [this](Exchange& exchange) { return answer(exchange); }};
-    TaskGroup dealing_{loop_.executor()};
+    TaskGroup accepting_{loop_.executor()};
 };
 
 HttpResult sendBody(const TestGateway& rig, const std::string& body, Chat chat = {}) {

@@ -6,6 +6,7 @@
 #include "tests/support/callers.h"
 #include "tests/support/certificates.h"
 #include "tests/support/check.h"
+#include "tests/support/flaky_link.h"
 #include "tests/support/look.h"
 #include "tests/support/redis_process.h"
 #include "tests/support/test_gateway.h"
@@ -116,6 +117,44 @@ private Q_SLOTS:
         CHECK_CONTAINS(failureAt(url("localhost", authority)), "Cannot reach Redis");
         CHECK_CONTAINS(failureAt(url("localhost", "ca=" + folder + "/none.pem")),
                        "none.pem as the TLS authority");
+    }
+
+    void aTlsClusterThatAnnouncesAddressesIsCheckedAgainstTheUrlsHost() {
+        Certificates files;
+        files.certify("server", "DNS:localhost");
+        const std::string folder = files.path().toStdString();
+        const std::uint16_t port = unusedEndpoint().port;
+        const RedisProcess server(fmt::format(
+            "tls-port {1}\ntls-cert-file {0}/server.pem\ntls-key-file {0}/server.key\ntls-auth-clients no\n"
+            "tls-ca-cert-file {0}/authority.pem\ntls-cluster yes\ncluster-enabled yes\ncluster-port {2}\n"
+            "cluster-announce-ip 127.0.0.1",
+            folder, port, unusedEndpoint().port));
+        server.call("CLUSTER", "ADDSLOTSRANGE", "0", "16383");
+        await("the Cluster is up",
+              [&] { return server.call("CLUSTER", "INFO").text.starts_with("cluster_state:ok"); });
+        const auto url = [&](const char* host) {
+            return fmt::format("rediss://{}:{}?ca={}/authority.pem", host, port, folder);
+        };
+        TestRedis redis(RedisAddress::parse(url("localhost")));
+        QCOMPARE(redis.call("CLUSTER", "SLOTS").items.at(0).items.at(2).items.at(0).text, "127.0.0.1");
+        QCOMPARE(redis.call("INCR", "calls").integer, 1);
+        CHECK_CONTAINS(failureAt(url("127.0.0.1")), "not trusted: IP address mismatch");
+    }
+
+    void aDistantRedisShowsInTheJournalsWait() {
+        const RedisProcess server;
+        FlakyLink link(server.address().endpoint);
+        TestGateway rig(withModels(""), server.address(),
+                        [&](GatewayOptions& options) { options.workspace.redis.endpoint = link.endpoint(); });
+        QCOMPARE(rig.send().status, 200);
+        link.delayReplies(100ms);
+        const Stopwatch calling;
+        const HttpResult result = rig.send();
+        const Duration took = calling.elapsed();
+        QVERIFY(std::stoi(result.header("x-headgate-wait-ms")) >= 100); // For the admission.
+        const CallStory story = rig.lastCall().story;
+        QVERIFY(story.waited >= 200ms); // For the booking too.
+        QVERIFY(story.waited + story.took <= 2 * took);
     }
 
     void aFailoverIsFollowedAndTheBookingsThatItLostAreMadeAgain() {

@@ -134,6 +134,23 @@ private Q_SLOTS:
         QCOMPARE(callAt(server.address(), Command("GET", "kept")).text, "yes");
     }
 
+    void aLocalStoreThatEndsInZerosStartsAndSaysWhatWasLost() {
+        const QTemporaryDir folder;
+        std::optional<EmbeddedRedis> server = EmbeddedRedis::persistent(folder.path());
+        QCOMPARE(server->loss(), "");
+        callAt(server->address(), Command("SET", "kept", "yes"));
+        callAt(server->address(), Command("SET", "torn", "yes"));
+        server.reset();
+        QTRY_VERIFY(QFile::exists(folder.filePath("stopped")));
+
+        QFile log(folder.filePath("appendonlydir/appendonly.aof.1.incr.aof"));
+        QVERIFY(log.resize(log.size() - 4) && log.resize(log.size() + 100'000));
+        server = EmbeddedRedis::persistent(folder.path());
+        CHECK_CONTAINS(server->loss(), "The last 100000 bytes of the Local store never reached the disk");
+        QCOMPARE(callAt(server->address(), Command("GET", "kept")).text, "yes");
+        QVERIFY(callAt(server->address(), Command("GET", "torn")).isNil());
+    }
+
     void aServerThatCannotStartSaysWhy() {
         const QTemporaryDir folder;
         QFile damaged(folder.filePath("appendonly.aof"));

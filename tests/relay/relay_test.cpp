@@ -92,6 +92,39 @@ private Q_SLOTS:
         QCOMPARE(estimateOf(requestWith(R"("tools":[{"name":"f"}])")).atMost, 14 + 1024);
     }
 
+    void textIsSizedAlikeAtEveryLengthAndAlignment() {
+        const std::string unit =
+            "aB3c é 用;"; // Three seams, seven ASCII characters, and one of each other kind.
+        for (const TokenCount times : {4, 8, 12, 16, 20, 4000}) {
+            TextSize size;
+            size.add(QByteArray::fromStdString(unit).repeated(times).toStdString());
+            QCOMPARE(size.atMost(), 12 * times);
+            QCOMPARE(size.likely(), 7 * times / 4 + times / 2 + times + 3 * times);
+        }
+    }
+
+    void aLongPromptKeepsAllThatRoutesLookAt() {
+        const std::string filler(100'000, 'x');
+        const auto promptOf = [](const std::string& text) {
+            return ApiRequest(R"({"model":"auto","messages":[{"role":"user","content":")" + text + R"("}]})")
+                .prompt;
+        };
+        const std::string prompt = promptOf("first " + filler + "```" + filler + " last");
+        QVERIFY(prompt.size() < filler.size());
+        QVERIFY(Pattern("^first").foundIn(prompt) && Pattern("last$").foundIn(prompt));
+        CHECK_CONTAINS(prompt, "```");
+        QVERIFY(promptOf(filler + filler).find('`') == std::string::npos);
+    }
+
+    void aLargeFieldIsPassedOnWithoutACopy() {
+        const std::string messages =
+            R"("messages":[{"role":"user","content":")" + std::string(100'000, 'x') + R"("}])";
+        const ApiRequest request(R"({"model":"tier","n":1,)" + messages + "}");
+        const EditedJson changed = request.changedFor({"m"}).value();
+        QCOMPARE(changed.text(), R"({"n":1,)" + messages + R"(,"model":"m"})");
+        QVERIFY(changed.pieces().at(1).data() == &request.body[request.body.find(R"("messages")")]);
+    }
+
     void everyDialectsInputIsMeasured() {
         const Model model{.maxInput = 8000};
         const std::string data(100'000, 'A');
@@ -281,12 +314,12 @@ private Q_SLOTS:
         const ApiRequest request(body);
         QVERIFY(!request.changedFor({"tier"}));
         QVERIFY(!request.changedFor({"tier", 9, CapField::MaxCompletionTokens}));
-        QCOMPARE(request.changedFor({"m", 7}).value_or(""), "{\"x\" : [1.10, \"}\\\",\"] ,"
-                                                            R"("messages":[],"model":"m","max_tokens":7})");
+        QCOMPARE(request.changedFor({"m", 7}).value().text(), "{\"x\" : [1.10, \"}\\\",\"] ,"
+                                                              R"("messages":[],"model":"m","max_tokens":7})");
 
         const ApiRequest stream =
             requestWith(R"("stream":true,"stream_options":{"keep":1,"include_usage":false})");
-        CHECK_CONTAINS(stream.changedFor({"m"}).value_or(""),
+        CHECK_CONTAINS(stream.changedFor({"m"}).value().text(),
                        R"("stream_options":{"keep":1,"include_usage":true})");
         QVERIFY(!stream.changedFor({.model = "m", .asksForUsage = false}));
     }

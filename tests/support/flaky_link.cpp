@@ -7,14 +7,18 @@ FlakyLink::FlakyLink(Endpoint redis) : redis_(std::move(redis)) {
 }
 
 Task<> FlakyLink::pass(Stream& from, Stream& to, Fault dropsOn) {
-    std::string buffer(1U << 16U, '\0');
+    Event delay(loop_.executor());
     try {
         while (true) {
-            const std::size_t count = co_await from.readSome(buffer);
-            if (Fault due = dropsOn; count == 0 || fault_.compare_exchange_strong(due, Fault::None)) {
+            const bool isOpen = co_await from.receive();
+            if (Fault due = dropsOn; !isOpen || fault_.compare_exchange_strong(due, Fault::None)) {
                 break;
             }
-            co_await to.write({buffer.data(), count});
+            if (dropsOn == Fault::LoseReply) {
+                co_await delay.wait(replyDelay_);
+            }
+            co_await to.write(from.unread());
+            from.consume(from.unread().size());
         }
     } catch (const NetError&) {
         // The other direction closed both ends.

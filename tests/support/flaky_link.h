@@ -9,7 +9,8 @@
 
 namespace headgate::test {
 
-/// Stands between clients and Redis, and can drop a connection at either side of a command's run.
+/// Stands between clients and Redis, and can delay replies, or drop a connection at either side of a
+/// command's run.
 class FlakyLink {
 public:
     enum class Fault { None, LoseCommand, LoseReply };
@@ -21,6 +22,7 @@ public:
 
     const Endpoint& endpoint() const { return listener_.endpoint(); }
     void failOnce(Fault fault) { fault_ = fault; }
+    void delayReplies(Duration delay) { replyDelay_ = delay; }
     bool hasFailed() const { return fault_ == Fault::None; }
 
 private:
@@ -35,6 +37,7 @@ private:
     TaskGroup tasks_{loop_.executor()};
     std::set<Stream*> clients_;
     std::atomic<Fault> fault_ = Fault::None;
+    std::atomic<Duration> replyDelay_{};
 };
 
 } // namespace headgate::test

@@ -55,10 +55,22 @@ BaseUrl Program::url() {
     return BaseUrl::parse(serving.match(err_).captured(1).toStdString());
 }
 
-std::int64_t residentKibibytesOf(qint64 process) {
+namespace {
+
+std::int64_t statusField(qint64 process, const QString& name) {
     QFile status(QString("/proc/%1/status").arg(process));
     status.open(QIODevice::ReadOnly);
-    return QRegularExpression(R"(VmRSS:\s*(\d+))").match(status.readAll()).captured(1).toLongLong();
+    return QRegularExpression(name + R"(:\s*(\d+))").match(status.readAll()).captured(1).toLongLong();
+}
+
+} // namespace
+
+std::int64_t residentKibibytesOf(qint64 process) {
+    return statusField(process, "VmRSS");
+}
+
+std::int64_t Program::peakKibibytes() const {
+    return statusField(process_.processId(), "VmHWM");
 }
 
 Finished Program::finish(const QByteArray& input) {

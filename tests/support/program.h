@@ -34,6 +34,8 @@ public:
 
     Finished finish(const QByteArray& input = {});
     std::int64_t residentKibibytes() const { return residentKibibytesOf(process_.processId()); }
+    /// The most that has ever been resident.
+    std::int64_t peakKibibytes() const;
     QProcess& process() { return process_; }
 
 private:

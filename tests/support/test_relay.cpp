@@ -37,4 +37,9 @@ std::vector<TestRelay::Received> TestRelay::received() const {
     return received_;
 }
 
+int TestRelay::count() const {
+    const std::scoped_lock lock(mutex_);
+    return static_cast<int>(received_.size());
+}
+
 } // namespace headgate::test

@@ -36,7 +36,7 @@ public:
     std::string prompts() const;
 
     std::vector<Received> received() const;
-    int count() const { return static_cast<int>(received().size()); }
+    int count() const;
 
 private:
     mutable std::mutex mutex_;

@@ -1,4 +1,4 @@
-#include "core/gateway/call_terms.h"
+#include "core/gateway/call_headers.h"
 
 #include "core/base/decimal.h"
 
@@ -37,7 +37,7 @@ Duration parseSeconds(std::string_view value) {
 
 } // namespace
 
-CallTerms CallTerms::of(const Headers& headers) {
+CallOptions CallOptions::of(const Headers& headers) {
     return {parseHeader(headers, "x-priority", parsePriority).value_or(Priority::Normal),
             parseHeader(headers, "x-headgate-max-wait", parseSeconds),
             parseHeader(headers, "x-headgate-max-cost", Money::parse)};

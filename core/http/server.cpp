@@ -1,29 +1,31 @@
-#include "core/gateway/http_server.h"
-
-#include "core/gateway/api_error.h"
+#include "core/http/server.h"
 
 #include <QScopeGuard>
 
 namespace headgate {
 namespace {
 
-constexpr Duration longestFarewell = 2s;
-constexpr Duration longestLastWord = 1s;
+constexpr Duration lingerTime = 2s;
+constexpr Duration timeToAnswerOnceCut = 1s;
 constexpr std::size_t mostTurnedAway = 200;
 
 // Closing with input unread would reset the connection, and the caller might lose the response.
 Task<> closeGently(Stream& stream) {
     stream.stopSending();
-    stream.expireAfter(longestFarewell);
-    std::string discarded(std::size_t{16} << 10U, '\0');
-    for (std::size_t count = 1; count > 0;) {
-        count = co_await stream.readSome(discarded);
+    stream.expireAfter(lingerTime);
+    for (bool isOpen = true; isOpen;) {
+        stream.consume(stream.unread().size());
+        isOpen = co_await stream.receive();
     }
 }
 
 } // namespace
 
-Task<> HttpServer::deal(Listener& listener, std::vector<HttpServer*> servers) {
+Response HttpServer::plainError(const Exchange& /*exchange*/, const BadHttp& error) {
+    return {.status = error.status, .body = fmt::format("The request was refused: {}.\n", error.what())};
+}
+
+Task<> HttpServer::acceptAll(Listener& listener, std::vector<HttpServer*> servers) {
     for (std::size_t turn = 0;; ++turn) {
         HttpServer& server = *servers[turn % servers.size()];
         std::optional<Stream> stream = co_await listener.accept(server.executor_);
@@ -52,9 +54,9 @@ Task<> HttpServer::serve(Stream stream) {
         progress_.notify();
     });
     try {
-        stream.expireAfter(isWelcome ? timeouts_.idle : longestFarewell);
+        stream.expireAfter(isWelcome ? timeouts_.idle : lingerTime);
         co_await stream.acceptTls();
-        co_await converse(stream, isWelcome);
+        co_await serveRequests(stream, isWelcome);
         if (!stopping_) {
             co_await closeGently(stream);
         }
@@ -63,31 +65,32 @@ Task<> HttpServer::serve(Stream stream) {
     }
 }
 
-Task<> HttpServer::converse(Stream& stream, bool isWelcome) {
+Task<> HttpServer::serveRequests(Stream& stream, bool isWelcome) {
     HttpReader reader(stream, HttpReader::Reads::Requests);
     Exchange*& current = connections_[&stream];
     for (bool usable = true; usable && !stopping_;) {
         Exchange exchange(stream, reader, timeouts_, roomForBodies_);
         const auto idleAgain = qScopeGuard([&] { current = nullptr; });
-        std::optional<Response> objection;
+        std::optional<BadHttp> refusal;
         try {
-            stream.expireAfter(isWelcome ? timeouts_.idle : longestFarewell);
-            if (const bool asked = co_await reader.readHead(); !asked) {
+            stream.expireAfter(isWelcome ? timeouts_.idle : lingerTime);
+            if (const bool hasRequest = co_await reader.readHead(); !hasRequest) {
                 co_return;
             }
             if (!isWelcome) {
-                throw BadHttp(503, "the gateway has as many connections as it may");
+                throw BadHttp(503, "the server has as many connections as it may");
             }
             current = &exchange;
             co_await handler_(exchange);
         } catch (const BadHttp& error) {
-            objection = ApiError(error.status, error.status == 503 ? "gateway_full" : "bad_request",
-                                 "The request was refused: {}.", error.what())
-                            .response(vendorOf(exchange));
-            exchange.closeAfterwards();
+            refusal = error;
+        } catch (const std::bad_alloc&) {
+            refusal.emplace(503, "the server has no memory left for it");
         }
-        if (objection) {
-            co_await exchange.respond(*objection);
+        if (refusal && !exchange.hasBegunAnswer()) {
+            exchange.closeAfterwards();
+            const Response response = errorFormat_(exchange, *refusal);
+            co_await exchange.respond(response);
         }
         usable = exchange.leavesConnectionUsable();
     }
@@ -108,7 +111,7 @@ Task<> HttpServer::stop(Duration grace) {
             exchange->noteStopping();
         }
     }
-    const auto tellAll = [this](void (Exchange::*news)()) {
+    const auto notifyAll = [this](void (Exchange::*news)()) {
         for (const auto& [stream, exchange] : connections_) {
             if (exchange != nullptr) {
                 (exchange->*news)();
@@ -116,9 +119,9 @@ Task<> HttpServer::stop(Duration grace) {
         }
     };
     co_await waitForConnections(grace);
-    tellAll(&Exchange::cut);
-    co_await waitForConnections(longestLastWord);
-    tellAll(&Exchange::hangUp);
+    notifyAll(&Exchange::cut);
+    co_await waitForConnections(timeToAnswerOnceCut);
+    notifyAll(&Exchange::hangUp);
     co_await serving_.join();
 }
 

@@ -9,8 +9,10 @@ namespace headgate {
 /// What a valid key proves.
 struct Credential {
     ClientKey key;
-    /// The key that a console gave its own gateway: it may call as any user.
+    /// The key that a console gave its own gateway, which may call as any user.
     bool isConsole = false;
+    RulesPtr checkedUnder; ///< A revocation makes new rules, so the proof stands for as long as these do.
+    Duration lookUpTook{};
 };
 
 Caller identifyCaller(const Policy& policy, const Credential& credential, const Headers& headers,
@@ -20,12 +22,13 @@ Caller identifyCaller(const Policy& policy, const Credential& credential, const 
 Caller callerThrough(const Policy& policy, const std::string& service, const std::string& user,
                      const std::optional<std::string>& givenPlan);
 
-struct CallTerms {
+/// What a caller chooses for one call.
+struct CallOptions {
     Priority priority = Priority::Normal;
     std::optional<Duration> maxWait;
     std::optional<Money> ceiling;
 
-    static CallTerms of(const Headers& headers);
+    static CallOptions of(const Headers& headers);
 };
 
 } // namespace headgate
