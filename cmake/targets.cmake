@@ -9,8 +9,7 @@ add_compile_options(-pthread)
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 include_directories(${PROJECT_SOURCE_DIR})
 
-# Qt 6.4's moc cannot parse GCC 12's <concepts>, and does not need it; this is the header's guard.
-set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS)
+set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF) # moc reads no generated file, so it need not wait for other libraries.
 
 if(HEADGATE_SANITIZERS)
     add_compile_options(-fsanitize=${HEADGATE_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -113,7 +113,8 @@ Owner Scope::ownerOf(const Entry& entry) const {
 
 Scope scopeOf(const Policy& policy, const Subject& subject, const std::string& plan) {
     Scope scope{.subject = subject, .plan = plan};
-    const Limits& own = limitsOf(policy, {subject});
+    const Owner owner{subject};
+    const Limits& own = limitsOf(policy, owner);
     for (const Limit& limit : own) {
         scope.limits.push_back({&limit});
     }

@@ -166,10 +166,11 @@ private Q_SLOTS:
         constexpr std::size_t size = 30 * mebibyte;
         Served served({}, 4096);
         served.rig.relay.pause();
+        const std::string filler(size, 'A');
+        const std::string part = isPdf ? fmt::format(R"("type":"file","file_data":"JVBERi{}")", filler)
+                                       : fmt::format(R"("type":"text","text":"{}")", filler);
         const std::string body =
-            R"({"model":"auto","messages":[{"role":"user","content":[)" +
-            std::string(isPdf ? R"({"type":"file","file_data":"JVBERi)" : R"({"type":"text","text":")") +
-            std::string(size, 'A') + R"("}]}]})";
+            R"({"model":"auto","messages":[{"role":"user","content":[{)" + part + "}]}]}";
         const std::string request = Chat{served.rig.key}.wire(body);
         [[maybe_unused]] const std::int64_t before = served.gateway->residentKibibytes();
         std::vector<std::unique_ptr<HttpCall>> calls;

@@ -147,8 +147,7 @@ private Q_SLOTS:
         TestGateway rig(withModels(""));
         QCOMPARE(rig.send({.headers = {{"cookie", "private"}}, .prompt = "a confidential prompt"}).status,
                  200);
-        std::string forwarded;
-        rig.relay.received().at(0).headers.appendTo(forwarded);
+        const std::string forwarded(rig.relay.received().at(0).headers.text());
         CHECK_CONTAINS(forwarded, "authorization: Bearer relay-secret");
         QVERIFY(forwarded.find(rig.key) == std::string::npos &&
                 forwarded.find("private") == std::string::npos);

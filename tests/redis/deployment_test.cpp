@@ -189,7 +189,7 @@ private Q_SLOTS:
         QCOMPARE(rig.redis.today().spent, usd("0.00072"));
         QCOMPARE(rig.inFlight(), 0);
         QCOMPARE(rig.send().status, 429);
-        CHECK_CONTAINS(look(rig.redis.address())->alerts.at(0).message, "Redis lost writes");
+        CHECK_CONTAINS(look(rig.redis.address()).status->alerts.at(0).message, "Redis lost writes");
     }
 
     void aSlotThatMovesUnderLoadFailsNoCallAndForgetsNothing() {

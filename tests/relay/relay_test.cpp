@@ -117,8 +117,8 @@ private Q_SLOTS:
     }
 
     void aLargeFieldIsPassedOnWithoutACopy() {
-        const std::string messages =
-            R"("messages":[{"role":"user","content":")" + std::string(100'000, 'x') + R"("}])";
+        const std::string filler(100'000, 'x');
+        const std::string messages = fmt::format(R"("messages":[{{"role":"user","content":"{}"}}])", filler);
         const ApiRequest request(R"({"model":"tier","n":1,)" + messages + "}");
         const EditedJson changed = request.changedFor({"m"}).value();
         QCOMPARE(changed.text(), R"({"n":1,)" + messages + R"(,"model":"m"})");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/relay/upstream.h"
 #include "tests/support/check.h"
 #include "tests/support/test_redis.h"
 #include "ui/charts/time_chart.h"

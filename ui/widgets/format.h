@@ -1,5 +1,8 @@
 #pragma once
 
+#include "core/ledger/call_record.h"
+#include "core/monitor/bucket_list.h"
+#include "core/monitor/status.h"
 #include "core/trends/charts.h"
 #include "ui/theme/theme.h"
 
