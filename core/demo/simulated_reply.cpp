@@ -126,7 +126,7 @@ std::string SimulatedReply::opening() const {
         return event("response.created", R"("response":)" + response(false)) +
                event("response.output_item.added", R"("output_index":0,"item":)" + outputItem("")) +
                event("response.content_part.added",
-                     R"("output_index":0,"content_index":0,"part":)" + outputText(""));
+                     R"("item_id":"item","output_index":0,"content_index":0,"part":)" + outputText(""));
     }
     if (request_.dialect->kind == Kind::Messages) {
         return event("message_start", R"("message":)" + message(false)) + event("ping", "") +
@@ -138,7 +138,8 @@ std::string SimulatedReply::opening() const {
 std::string SimulatedReply::word(TokenCount index) const {
     if (request_.dialect->kind == Kind::Responses) {
         return event("response.output_text.delta",
-                     fmt::format(R"("output_index":0,"content_index":0,"delta":"{}")", wordAt(index)));
+                     fmt::format(R"("item_id":"item","output_index":0,"content_index":0,"delta":"{}")",
+                                 wordAt(index)));
     }
     if (request_.dialect->kind == Kind::Messages) {
         return event("content_block_delta",
