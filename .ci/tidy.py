@@ -37,7 +37,9 @@ def compiler_options() -> list[str]:
             elif re.match(r"-(D|I|W(?!error)|std=|fPIC|pthread)", word) and "_autogen" not in word:
                 options.add((word,))
     exceptions_last = sorted(options, key=lambda option: (option[0].startswith("-Wno-"), option))
-    return [word for option in exceptions_last for word in option]
+    # Left to itself, clang takes the standard library of the system's GCC, which may be older than the build's.
+    gcc_folder = Path(output_of("g++", "-print-libgcc-file-name").strip()).parent.resolve()
+    return [f"--gcc-install-dir={gcc_folder}"] + [word for option in exceptions_last for word in option]
 
 
 def is_test_program(source: Path) -> bool:
@@ -64,8 +66,8 @@ def lines_to_join(source: Path) -> list[tuple[str, str]]:
 
 def fingerprint(joined: Path, options: list[str]) -> str:
     """Stands for all that a verdict depends on, and is the same in every checkout."""
-    inputs = output_of("clang++-16", "-M", "-w", *options, str(joined)).replace("\\\n", "")
-    digest = hashlib.sha256(output_of("clang-tidy-16", "--version").splitlines()[0].encode())
+    inputs = output_of("clang++-22", "-M", "-w", *options, str(joined)).replace("\\\n", "")
+    digest = hashlib.sha256(output_of("clang-tidy-22", "--version").splitlines()[0].encode())
     digest.update(" ".join(options).replace(str(ROOT), "").encode())
     for path in CONFIGS + [Path(name) for name in shlex.split(inputs)[1:]]:
         digest.update(path.read_bytes())
@@ -81,7 +83,7 @@ def passes(group: str, sources: list[Path], options: list[str]) -> bool:
     remembered = PASSES / fingerprint(joined, options)
     if remembered.exists():
         return True
-    tidy = subprocess.run(["clang-tidy-16", "--quiet", str(joined), "--", *options],
+    tidy = subprocess.run(["clang-tidy-22", "--quiet", str(joined), "--", *options],
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if tidy.returncode != 0:
         print(re.sub(rf"{re.escape(str(joined))}:(\d+)", lambda at: lines[int(at[1]) - 1][1], tidy.stdout), flush=True)

@@ -3,6 +3,19 @@ include(GNUInstallDirs)
 set(packaging ${PROJECT_SOURCE_DIR}/resources/packaging)
 set(share ${CMAKE_INSTALL_DATADIR})
 
+# The system's C++ library may be older than the compiler's, so the programs bring the compiler's along. Qt then uses
+# it too; a static copy would leave two in one process.
+set(private_libraries lib/headgate)
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
+    OUTPUT_VARIABLE cxx_library OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+file(REAL_PATH ${cxx_library} cxx_library)
+install(FILES ${cxx_library} DESTINATION ${private_libraries} RENAME libstdc++.so.6 COMPONENT headless)
+install(CODE "
+    execute_process(COMMAND ${CMAKE_STRIP} --strip-unneeded
+        \$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${private_libraries}/libstdc++.so.6 COMMAND_ERROR_IS_FATAL ANY)"
+    COMPONENT headless)
+set_target_properties(headgate headgatectl PROPERTIES INSTALL_RPATH $ORIGIN/../${private_libraries})
+
 install(TARGETS headgate COMPONENT console)
 install(FILES ${packaging}/headgate.desktop DESTINATION ${share}/applications COMPONENT console)
 install(FILES ${packaging}/app.headgate.console.metainfo.xml DESTINATION ${share}/metainfo COMPONENT console)
