@@ -159,7 +159,7 @@ void printOutcome(const BatchOptions& options, const BatchPlan& plan, const Batc
     if (options.csv) {
         printRows(options, plan, results);
     } else if (options.json) {
-        const auto estimated = [&](Money BatchEstimate::*amount) {
+        const auto estimated = [&](Money BatchEstimate::* amount) {
             return plan.estimate ? ((*plan.estimate).*amount).decimal() : "";
         };
         printJson(QJsonDocument(toJsonObject({{"rows", std::ssize(results)},

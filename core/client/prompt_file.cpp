@@ -83,7 +83,7 @@ Prompts repeatPrompt(const std::string& prompt, std::int64_t times, const ChatPr
     collector.add(0, {.prompt = prompt});
     Prompts prompts = std::move(collector).finish();
     prompts.rows.resize(static_cast<std::size_t>(times), PromptRow(prompts.rows.front()));
-    for (std::int64_t number = 0; PromptRow & row : prompts.rows) {
+    for (std::int64_t number = 0; PromptRow& row : prompts.rows) {
         row.id = std::to_string(++number);
     }
     return prompts;

@@ -10,7 +10,7 @@ using Kind = Subject::Kind;
 constexpr std::string_view keyLetters = "*mptu";
 
 template <typename Value>
-const Limits& limitsIn(const Named<Value>& named, const std::string& name, Limits Value::*list) {
+const Limits& limitsIn(const Named<Value>& named, const std::string& name, Limits Value::* list) {
     static const Limits none;
     const Value* value = named.find(name);
     return value == nullptr ? none : value->*list;

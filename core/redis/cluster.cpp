@@ -138,7 +138,7 @@ Task<std::vector<Reply>> RedisCluster::exchange(std::span<const Command> command
                 batch.push_back(commands[pending.index]);
             }
             std::vector<Reply> answers = co_await send(member, std::move(batch));
-            for (auto answer = answers.begin(); PendingCommand & pending : group) {
+            for (auto answer = answers.begin(); PendingCommand& pending : group) {
                 answer += static_cast<int>(pending.importer.has_value());
                 replies[pending.index] = std::move(*answer++);
                 if (needsRetry(replies[pending.index], pending)) {

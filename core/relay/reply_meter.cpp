@@ -100,9 +100,8 @@ Signals ReplyMeter::Reader::readChat(element root) {
             addText(message, {"content", "refusal", "reasoning_content", "reasoning"});
             addText(message["audio"], {"transcript"});
             eachItem(message["content"], [&](element part) { addText(part, {"text"}); });
-            eachItem(message["tool_calls"], [&](element call) {
-                addToolCall(call["function"], {"name", "arguments"});
-            });
+            eachItem(message["tool_calls"],
+                     [&](element call) { addToolCall(call["function"], {"name", "arguments"}); });
         }
         const std::string_view reason = textIn(choice["finish_reason"]);
         noteStop(reason);

@@ -57,7 +57,7 @@ void rank(ReplayReport& report, const Recording& recording, const BeforeAfter<Pe
     Counts users;
     Counts causes;
     Counts models;
-    const auto count = [&](const std::vector<Fate>& fates, std::int64_t BeforeAfter<std::int64_t>::*side) {
+    const auto count = [&](const std::vector<Fate>& fates, std::int64_t BeforeAfter<std::int64_t>::* side) {
         for (std::size_t index = 0; index < fates.size(); ++index) {
             if (const Fate& fate = fates[index]; fate.model.empty()) {
                 ++(users[recording.calls[index].user].*side);

@@ -46,8 +46,7 @@ void benchEditing() {
         timeInWindow(
             "From a keystroke to its review", [&] { QTest::keyClick(amount, Qt::Key_Backspace); },
             [&] { return console.find("Apply")->isEnabled(); });
-        timeInWindow(
-            "Applying it", [&] { console.click("Apply"); }, showing(console, "Applied as version"));
+        timeInWindow("Applying it", [&] { console.click("Apply"); }, showing(console, "Applied as version"));
         console.click("History");
         timeInWindow(
             "Its difference in History", [&] { console.clickRow("History", "3", 1); }, showing(console, "→"));

@@ -108,9 +108,7 @@ private Q_SLOTS:
         CHECK_CONTAINS(
             failureOf<BadInput>([&] { rig.redis.wait(unblock(rig.redis.workspace(), model, byTest)); }),
             "no block on model m");
-        CHECK_CONTAINS(failureOf<BadInput>([&] {
-                           block(rig, {{Subject::Kind::Team, "tt"}});
-                       }),
+        CHECK_CONTAINS(failureOf<BadInput>([&] { block(rig, {{Subject::Kind::Team, "tt"}}); }),
                        "did you mean 't'?");
     }
 

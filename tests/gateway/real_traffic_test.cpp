@@ -45,9 +45,8 @@ public:
     ScriptedRelay& operator=(const ScriptedRelay&) = delete;
 
     TestGateway::Adjust asDefault() const {
-        return [this](GatewayOptions& options) {
-            options.relays["default"] = {{listener_.endpoint(), "/v1"}};
-        };
+        return
+            [this](GatewayOptions& options) { options.relays["default"] = {{listener_.endpoint(), "/v1"}}; };
     }
 
     QJsonDocument received(std::size_t index) const {

@@ -191,10 +191,9 @@ private Q_SLOTS:
         QVERIFY(!knows("u:alice") && knows("u:slow") && knows("u:busy"));
         skip(1);
         QVERIFY(!has("ledger:2027-03-31") && !has("ranking:2027-03-31"));
-        CHECK_CONTAINS(failureOf<BadInput>([&] {
-                           redis_->usage({Dimension::User}, {2027, 3, 31}, {2027, 3, 31});
-                       }),
-                       "kept for 35 days");
+        CHECK_CONTAINS(
+            failureOf<BadInput>([&] { redis_->usage({Dimension::User}, {2027, 3, 31}, {2027, 3, 31}); }),
+            "kept for 35 days");
         QCOMPARE(summary(redis_->usage({Dimension::Model}, {2027, 3, 31}, {2027, 3, 31})), "m $1");
         skip(360);
         QCOMPARE(summary(redis_->usage({Dimension::Team}, {2027, 3, 1}, {2027, 3, 31})), " $1");

@@ -124,9 +124,7 @@ private Q_SLOTS:
         QCOMPARE(removing(Subject::Kind::User, "alice"), "");
         QCOMPARE(removing(Subject::Kind::Team, "t"), "");
         QVERIFY(policy == policyOf("default_plan: p\nplans: {p: {models: [m]}}\ntiers: {all: [m]}"));
-        CHECK_CONTAINS(failureOf<BadInput>([&] {
-                           addGroup(policy, {Subject::Kind::Plan, "p"});
-                       }),
+        CHECK_CONTAINS(failureOf<BadInput>([&] { addGroup(policy, {Subject::Kind::Plan, "p"}); }),
                        "plan p already");
     }
 

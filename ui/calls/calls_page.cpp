@@ -157,9 +157,8 @@ void CallsPage::showSelected() {
         model_ = call.model;
         story_->showCall(call, session().status()->rules);
         offerMend(call);
-        story_->addLink(tr("Open the user"), [this] {
-            Q_EMIT subjectRequested({Subject::Kind::User, user_});
-        });
+        story_->addLink(tr("Open the user"),
+                        [this] { Q_EMIT subjectRequested({Subject::Kind::User, user_}); });
     }
     Q_EMIT queryChanged();
 }

@@ -14,7 +14,7 @@ namespace {
 using Measure = TimeChart::Measure;
 
 struct Plotted {
-    ChartLines Charts::*lines;
+    ChartLines Charts::* lines;
     Measure measure;
 };
 

@@ -205,8 +205,7 @@ void PolicyDraft::send(const PolicyPtr& policy, const QString& reason, const Edi
 }
 
 void PolicyDraft::apply(const QString& reason) {
-    send(
-        state_, reason, [](Policy&) {}, [this](const QString& failure) { Q_EMIT failed(failure); });
+    send(state_, reason, [](Policy&) {}, [this](const QString& failure) { Q_EMIT failed(failure); });
 }
 
 void PolicyDraft::enforceNow(const Owner& owner, const Limit& watching, const Session::OnFailure& onFailure) {

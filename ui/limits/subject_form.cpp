@@ -174,7 +174,7 @@ void SubjectForm::addList(bool perUser) {
 }
 
 QComboBox* SubjectForm::nameChooser(const QString& caption, const QString& none, const QStringList& names,
-                                    std::string User::*field) {
+                                    std::string User::* field) {
     QComboBox* box = comboBox(caption, QStringList{none} + names);
     box->setFixedWidth(170);
     const User* listed = draft_.policy().users.find(subject_.name);

@@ -30,7 +30,7 @@ private:
     void addSettings();
     SettingFields& addSection(const QString& title, const QString& note, const QList<QWidget*>& tools = {});
     QComboBox* nameChooser(const QString& caption, const QString& none, const QStringList& names,
-                           std::string User::*field);
+                           std::string User::* field);
 
     PolicyDraft& draft_;
     Subject subject_;

@@ -11,7 +11,7 @@ namespace {
 constexpr int mostPerGroup = 200;
 
 template <typename Value>
-bool differsIn(Named<Value> Policy::*named, const PolicyDraft& draft, const std::string& name) {
+bool differsIn(Named<Value> Policy::* named, const PolicyDraft& draft, const std::string& name) {
     const Value* edited = (draft.policy().*named).find(name);
     const Value* applied = (draft.base().*named).find(name);
     return edited == nullptr || applied == nullptr ? edited != applied : *edited != *applied;

@@ -36,7 +36,7 @@ void ClosestLimits::present(const Status& status, const BucketList& buckets) {
     none_->setText(buckets.watched.empty() ? tr("No limit applies to anything.")
                                            : tr("No key's capacity is known."));
     none_->setVisible(closest.empty());
-    for (auto bucket = closest.begin(); Row & each : rows_) {
+    for (auto bucket = closest.begin(); Row& each : rows_) {
         each.whole->setVisible(bucket != closest.end());
         if (bucket == closest.end()) {
             continue;

@@ -79,7 +79,7 @@ void AlertStrip::present(const Status& status, bool inFull) {
     for (const Notice& notice : std::span(notices).subspan(shown)) {
         others.append(notice.message);
     }
-    for (std::size_t index = 0; Banner * banner : banners_) {
+    for (std::size_t index = 0; Banner* banner : banners_) {
         banner->setVisible(index < shown);
         if (index < shown) {
             const Notice& notice = notices[index++];

@@ -24,10 +24,9 @@ CheckupDialog::CheckupDialog(QWidget* parent, Session& session) : QDialog(parent
 void CheckupDialog::check() {
     list({{Finding::Level::Unknown, {}, tr("Checking…").toStdString()}});
     again_->setEnabled(false);
-    session_.start(job::examine(), this, std::bind_front(&CheckupDialog::list, this),
-                   [this](const QString& reason) {
-                       list({{Finding::Level::Problem, "server", reason.toStdString()}});
-                   });
+    session_.start(
+        job::examine(), this, std::bind_front(&CheckupDialog::list, this),
+        [this](const QString& reason) { list({{Finding::Level::Problem, "server", reason.toStdString()}}); });
 }
 
 void CheckupDialog::list(const std::vector<Finding>& findings) {

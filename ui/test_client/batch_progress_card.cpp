@@ -70,7 +70,7 @@ void BatchProgressCard::forgetRun() {
 void BatchProgressCard::record(const BatchProgress& progress) {
     charts_.to = charts_.from + progress.elapsed;
     const std::array counts{progress.sent, progress.throttled};
-    for (const auto* count = counts.begin(); ChartLine & line : charts_.requests) {
+    for (const auto* count = counts.begin(); ChartLine& line : charts_.requests) {
         std::vector<ChartPoint>& points = line.points;
         if (points.size() > 1 && points.back().at - points[points.size() - 2].at < step_) {
             points.pop_back();

@@ -123,7 +123,7 @@ std::vector<ChatPrompt> ComparePane::callsFor(const ChatPrompt& prompt) const {
 }
 
 void ComparePane::adopt(const QList<ReplyCard*>& cards) {
-    for (auto card = cards.begin(); Side & side : sides_) {
+    for (auto card = cards.begin(); Side& side : sides_) {
         forget(side);
         side.card = *card++;
         side.card->makeCompact();
