@@ -60,6 +60,11 @@ YamlNode YamlNode::parse(const std::string& document) {
     return {parsed, parsed->values.front(), parsed->values.front().line};
 }
 
+YamlNode YamlNode::of(YamlTreeBuilder tree) {
+    const auto built = std::make_shared<Document>(tree.take(), std::numeric_limits<std::size_t>::max());
+    return {built, built->values.at(0), 0};
+}
+
 YamlNode YamlNode::child(const YamlValue& value, int line) const {
     const std::size_t charge = bytesChargedPerNode + value.text.size();
     if (charge > document_->allowance) {

@@ -9,6 +9,7 @@
 namespace headgate {
 
 struct YamlValue;
+class YamlTreeBuilder;
 
 /// A mistake in a YAML file. what() starts with the line; cause() is the rest.
 class YamlError : public BadInput {
@@ -25,6 +26,8 @@ public:
 class YamlNode {
 public:
     static YamlNode parse(const std::string& document);
+    /// The root of a document that was built in memory, and so has no lines.
+    static YamlNode of(YamlTreeBuilder tree);
 
     [[noreturn]] void fail(const std::string& cause) const;
 

@@ -20,7 +20,7 @@ using YamlKind = YamlValue::Kind;
 using Style = YAML::EmitterStyle::value;
 
 /// YAML::LoadAll would not do: it takes a comma between documents for an empty one, again and again.
-class Builder : public YAML::EventHandler {
+class EventReader : public YAML::EventHandler {
 public:
     void OnDocumentStart(const Mark& mark) override {
         if (std::exchange(start_, mark.pos) == mark.pos) {
@@ -31,7 +31,7 @@ public:
     void OnDocumentEnd() override {}
 
     void OnNull(const Mark& mark, anchor_t anchor) override {
-        if (!open_.empty()) {
+        if (tree.isInside()) {
             add(YamlKind::Nothing, mark, anchor);
         }
     }
@@ -41,31 +41,28 @@ public:
     }
     void OnSequenceStart(const Mark& mark, const std::string& /*tag*/, anchor_t anchor,
                          Style /*style*/) override {
-        open_.push_back(&add(YamlKind::List, mark, anchor));
+        add(YamlKind::List, mark, anchor);
     }
     void OnMapStart(const Mark& mark, const std::string& /*tag*/, anchor_t anchor, Style /*style*/) override {
-        open_.push_back(&add(YamlKind::Fields, mark, anchor));
+        add(YamlKind::Fields, mark, anchor);
     }
-    void OnSequenceEnd() override { open_.pop_back(); }
-    void OnMapEnd() override { open_.pop_back(); }
+    void OnSequenceEnd() override { tree.close(); }
+    void OnMapEnd() override { tree.close(); }
 
     void OnAlias(const Mark& /*mark*/, anchor_t anchor) override {
-        if (!open_.empty()) {
-            open_.back()->parts.push_back(anchored_.at(anchor));
+        if (tree.isInside()) {
+            tree.addAlias(*anchored_.at(anchor));
         }
     }
 
-    std::deque<YamlValue> values;
+    YamlTreeBuilder tree;
 
 private:
     YamlValue& add(YamlKind kind, const Mark& mark, anchor_t anchor) {
-        if (open_.empty() && !values.empty()) {
+        if (tree.isComplete()) {
             throw YamlError(mark.line + 1, "A second YAML document starts here; keep just one.");
         }
-        YamlValue& value = values.emplace_back(YamlValue{kind, mark.line + 1});
-        if (!open_.empty()) {
-            open_.back()->parts.push_back(&value);
-        }
+        YamlValue& value = tree.add(kind, mark.line + 1);
         if (anchor != YAML::NullAnchor) {
             anchored_[anchor] = &value;
         }
@@ -73,7 +70,6 @@ private:
     }
 
     int start_ = -1;
-    std::vector<YamlValue*> open_;
     std::map<anchor_t, const YamlValue*> anchored_;
 };
 
@@ -102,14 +98,25 @@ std::string withSurrogatesJoined(const std::string& file) {
 
 } // namespace
 
+YamlValue& YamlTreeBuilder::add(YamlKind kind, int line) {
+    YamlValue& value = values_.emplace_back(kind, line);
+    if (isInside()) {
+        open_.back()->parts.push_back(&value);
+    }
+    if (kind == YamlKind::List || kind == YamlKind::Fields) {
+        open_.push_back(&value);
+    }
+    return value;
+}
+
 std::deque<YamlValue> parseYamlTree(const std::string& file) {
     try {
         std::istringstream stream(withSurrogatesJoined(file));
         YAML::Parser parser(stream);
-        Builder builder;
-        while (parser.HandleNextDocument(builder)) {
+        EventReader reader;
+        while (parser.HandleNextDocument(reader)) {
         }
-        return std::move(builder.values);
+        return reader.tree.take();
     } catch (const YAML::DeepRecursion& error) {
         throw YamlError(error.mark.line + 1,
                         "Lists and fields are nested too deeply here; check the brackets.");

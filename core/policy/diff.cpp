@@ -27,23 +27,23 @@ std::string scheduleText(const ScheduleEntry& entry) {
 /// The amount, and whatever else sets `limit` apart from `other`.
 std::string limitDetails(const Limit& limit, const Limit& other) {
     std::vector<std::string> parts{limit.amount.text()};
-    const auto mention = [&](bool differs, const std::string& text) {
+    const auto addIf = [&](bool differs, const std::string& text) {
         if (differs) {
             parts.push_back(text);
         }
     };
     std::string algorithm = algorithmWords[limit.algorithm];
     std::ranges::replace(algorithm, '_', ' ');
-    mention(limit.algorithm != other.algorithm, algorithm);
-    mention(limit.per != other.per, "per " + limit.per.text());
-    mention(limit.burst != other.burst, limit.burst ? "burst " + limit.burst->text() : "no burst");
-    mention(limit.countCached != other.countCached,
-            limit.countCached ? "cached input counts" : "cached input is free");
-    mention(limit.hold != other.hold,
-            limit.hold == HoldBasis::Estimate ? "holds an estimate" : "holds the worst case");
-    mention(limit.pace != other.pace, limit.pace ? "paced" : "not paced");
+    addIf(limit.algorithm != other.algorithm, algorithm);
+    addIf(limit.per != other.per, "per " + limit.per.text());
+    addIf(limit.burst != other.burst, limit.burst ? "burst " + limit.burst->text() : "no burst");
+    addIf(limit.countCached != other.countCached,
+          limit.countCached ? "cached input counts" : "cached input is free");
+    addIf(limit.hold != other.hold,
+          limit.hold == HoldBasis::Estimate ? "holds an estimate" : "holds the worst case");
+    addIf(limit.pace != other.pace, limit.pace ? "paced" : "not paced");
     for (const ScheduleEntry& entry : limit.schedule) {
-        mention(limit.schedule != other.schedule, scheduleText(entry));
+        addIf(limit.schedule != other.schedule, scheduleText(entry));
     }
     return joined(parts);
 }
@@ -227,11 +227,16 @@ void carry(const Named<Value>& draft, const Named<Value>& base, Named<Value>& la
     });
 }
 
+/// Those that have limits in either policy.
 std::vector<Owner> ownersInEither(const Policy& before, const Policy& after) {
     std::vector<Owner> owners = limitOwners(after);
+    std::erase_if(owners, [&](const Owner& owner) {
+        return limitsOf(before, owner).empty() && limitsOf(after, owner).empty();
+    });
     const std::set<Owner> known(owners.begin(), owners.end());
-    std::ranges::copy_if(limitOwners(before), std::back_inserter(owners),
-                         [&](const Owner& owner) { return !known.contains(owner); });
+    std::ranges::copy_if(limitOwners(before), std::back_inserter(owners), [&](const Owner& owner) {
+        return !limitsOf(before, owner).empty() && !known.contains(owner);
+    });
     return owners;
 }
 

@@ -4,6 +4,8 @@
 
 namespace headgate {
 
+class YamlNode;
+
 struct PolicyFile {
     Policy policy;
     /// The version that its author started from, if the file says so.
@@ -12,9 +14,13 @@ struct PolicyFile {
 
 /// Reads and checks a policy in YAML or JSON. Throws BadInput, with the line where there is one.
 PolicyFile readPolicy(const std::string& document);
+PolicyFile readPolicyTree(const YamlNode& root);
 
 /// YAML that readPolicy reads back to an equal policy. Fields at their defaults are left out.
 std::string writePolicy(const Policy& policy, std::optional<PolicyVersion> baseVersion = {});
+
+/// The same as a parsed document, without its text.
+YamlNode writePolicyAsTree(const Policy& policy);
 
 /// The same as JSON, in which money is text, so that it stays exact.
 std::string writePolicyAsJson(const Policy& policy, std::optional<PolicyVersion> baseVersion = {});
@@ -22,7 +28,8 @@ std::string writePolicyAsJson(const Policy& policy, std::optional<PolicyVersion>
 /// Only the field `models` of such YAML.
 std::string writeModels(const Named<Model>& models);
 
-/// What readPolicy would object to in a policy that was built in memory; empty if nothing.
+/// What readPolicy would object to in a policy that was built in memory, but for the size of its file; empty
+/// if nothing.
 std::string findPolicyFault(const Policy& policy);
 std::string findFaultIn(const std::string& document);
 

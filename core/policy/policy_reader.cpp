@@ -19,6 +19,17 @@ std::string parseName(const std::string& text) {
     return text;
 }
 
+std::string faultOf(const std::function<void()>& read) {
+    try {
+        read();
+        return {};
+    } catch (const YamlError& error) {
+        return error.cause();
+    } catch (const BadInput& error) {
+        return error.what();
+    }
+}
+
 /// A parser for the name of something that the policy defines.
 template <typename Value>
 auto nameIn(const Named<Value>& named, std::string_view kind) {
@@ -245,7 +256,10 @@ Alert readAlert(const YamlNode& node) {
 } // namespace
 
 PolicyFile readPolicy(const std::string& document) {
-    const YamlNode root = YamlNode::parse(document);
+    return readPolicyTree(YamlNode::parse(document));
+}
+
+PolicyFile readPolicyTree(const YamlNode& root) {
     root.allowFields({"base_version", "timezone", "limits", "models", "default_plan", "plans", "teams",
                       "users", "tiers", "routes", "queue", "alerts"});
     PolicyFile file;
@@ -288,18 +302,11 @@ PolicyFile readPolicy(const std::string& document) {
 }
 
 std::string findPolicyFault(const Policy& policy) {
-    return findFaultIn(writePolicy(policy));
+    return faultOf([&] { readPolicyTree(writePolicyAsTree(policy)); });
 }
 
 std::string findFaultIn(const std::string& document) {
-    try {
-        readPolicy(document);
-        return {};
-    } catch (const YamlError& error) {
-        return error.cause();
-    } catch (const BadInput& error) {
-        return error.what();
-    }
+    return faultOf([&] { readPolicy(document); });
 }
 
 } // namespace headgate

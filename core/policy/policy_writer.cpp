@@ -1,3 +1,5 @@
+#include "core/base/yaml_node.h"
+#include "core/base/yaml_tree.h"
 #include "core/policy/calendar.h"
 #include "core/policy/policy_file.h"
 
@@ -8,17 +10,71 @@
 namespace headgate {
 namespace {
 
-struct Output : YAML::Emitter {
-    bool isJson = false;
+/// Takes the values of a document in order. The styles are hints for text.
+class Output {
+public:
+    virtual ~Output() = default;
+
+    virtual void begin(YamlValue::Kind kind, YAML::EMITTER_MANIP style) = 0;
+    virtual void end(YamlValue::Kind kind) = 0;
+    virtual void text(const std::string& value, YAML::EMITTER_MANIP style) = 0;
+    /// A number or a flag.
+    virtual void literal(const std::string& value) = 0;
+};
+
+class TextOutput final : public Output {
+public:
+    enum class Syntax { Yaml, Json };
+
+    explicit TextOutput(Syntax syntax = Syntax::Yaml) : isJson_(syntax == Syntax::Json) {
+        if (isJson_) {
+            emitter_.SetOutputCharset(YAML::EscapeAsJson);
+        }
+    }
+
+    void begin(YamlValue::Kind kind, YAML::EMITTER_MANIP style) override {
+        emitter_ << (isJson_ ? YAML::Flow : style)
+                 << (kind == YamlValue::Kind::List ? YAML::BeginSeq : YAML::BeginMap);
+    }
+    void end(YamlValue::Kind kind) override {
+        emitter_ << (kind == YamlValue::Kind::List ? YAML::EndSeq : YAML::EndMap);
+    }
+    void literal(const std::string& value) override { emitter_ << value; }
+
+    // Left to itself, the emitter writes some text bare that its own parser then reads differently.
+    void text(const std::string& value, YAML::EMITTER_MANIP style) override {
+        const bool plain = std::ranges::all_of(value, [](unsigned char c) {
+            return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-' || c == '/';
+        });
+        const bool mayBeBare = plain && !isJson_ && !value.starts_with('-') && !value.starts_with('.');
+        emitter_ << (mayBeBare ? style : YAML::DoubleQuoted) << value;
+    }
+
+    std::string document() const { return {emitter_.c_str(), emitter_.size()}; }
+
+private:
+    YAML::Emitter emitter_;
+    bool isJson_;
+};
+
+/// Makes what the parser would make of the text, in a small part of the time.
+class TreeOutput final : public Output {
+public:
+    void begin(YamlValue::Kind kind, YAML::EMITTER_MANIP /*style*/) override { tree.add(kind); }
+    void end(YamlValue::Kind /*kind*/) override { tree.close(); }
+    void text(const std::string& value, YAML::EMITTER_MANIP /*style*/) override { literal(value); }
+    void literal(const std::string& value) override { tree.add(YamlValue::Kind::Text).text = value; }
+
+    YamlTreeBuilder tree;
 };
 
 /// Writes one mapping; it ends when this goes out of scope.
 class Fields {
 public:
     explicit Fields(Output& out, YAML::EMITTER_MANIP style = YAML::Block) : out_(out) {
-        out_ << (out_.isJson ? YAML::Flow : style) << YAML::BeginMap;
+        out_.begin(YamlValue::Kind::Fields, style);
     }
-    ~Fields() { out_ << YAML::EndMap; }
+    ~Fields() { out_.end(YamlValue::Kind::Fields); }
     Fields(const Fields&) = delete;
     Fields& operator=(const Fields&) = delete;
 
@@ -34,11 +90,11 @@ public:
     }
 
     void add(const std::string& field, const std::vector<std::string>& values) {
-        open(field) << YAML::Flow << YAML::BeginSeq;
+        open(field).begin(YamlValue::Kind::List, YAML::Flow);
         for (const std::string& value : values) {
             text(value);
         }
-        out_ << YAML::EndSeq;
+        out_.end(YamlValue::Kind::List);
     }
 
     void add(const std::string& field, Money value) { add(field, value.decimal()); }
@@ -46,14 +102,14 @@ public:
         value.unit == Unit::Usd ? add(field, value.money()) : add(field, value.count);
     }
     void add(const std::string& field, const Pattern& value) {
-        open(field) << YAML::DoubleQuoted << value.source();
+        open(field).text(value.source(), YAML::DoubleQuoted);
     }
     void add(const std::string& field, Duration value) { add(field, durationText(value)); }
 
     template <typename Number>
         requires std::is_arithmetic_v<Number>
     void add(const std::string& field, Number value) {
-        open(field) << fmt::format("{}", value);
+        open(field).literal(fmt::format("{}", value));
     }
 
     template <typename Value>
@@ -73,11 +129,11 @@ public:
     template <typename Item, typename Writer>
     void addList(const std::string& field, const std::vector<Item>& items, Writer write) {
         if (!items.empty()) {
-            open(field) << YAML::BeginSeq;
+            open(field).begin(YamlValue::Kind::List, YAML::Block);
             for (const Item& item : items) {
                 write(out_, item);
             }
-            out_ << YAML::EndSeq;
+            out_.end(YamlValue::Kind::List);
         }
     }
 
@@ -92,14 +148,7 @@ public:
     }
 
 private:
-    /// Left to itself, the emitter writes some text bare that its own parser then reads differently.
-    void text(const std::string& value) {
-        const bool plain = std::ranges::all_of(value, [](unsigned char c) {
-            return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-' || c == '/';
-        });
-        const bool isBare = plain && !out_.isJson && !value.starts_with('-') && !value.starts_with('.');
-        out_ << (isBare ? YAML::Auto : YAML::DoubleQuoted) << value;
-    }
+    void text(const std::string& value) { out_.text(value, YAML::Auto); }
 
     Output& out_;
 };
@@ -271,29 +320,33 @@ void writeRoot(Output& out, const Policy& policy, std::optional<PolicyVersion> b
     fields.addList("alerts", policy.alerts, writeAlert);
 }
 
-std::string written(Output& out, const Policy& policy, std::optional<PolicyVersion> baseVersion) {
+std::string written(TextOutput& out, const Policy& policy, std::optional<PolicyVersion> baseVersion) {
     writeRoot(out, policy, baseVersion);
-    return std::string(out.c_str(), out.size()) + "\n";
+    return out.document() + "\n";
 }
 
 } // namespace
 
 std::string writePolicy(const Policy& policy, std::optional<PolicyVersion> baseVersion) {
-    Output out;
+    TextOutput out;
     return written(out, policy, baseVersion);
 }
 
 std::string writeModels(const Named<Model>& models) {
-    Output out;
+    TextOutput out;
     Fields(out).addNamed("models", models, writeModel);
-    return out.c_str();
+    return out.document();
 }
 
 std::string writePolicyAsJson(const Policy& policy, std::optional<PolicyVersion> baseVersion) {
-    Output out;
-    out.isJson = true;
-    out.SetOutputCharset(YAML::EscapeAsJson);
+    TextOutput out(TextOutput::Syntax::Json);
     return written(out, policy, baseVersion);
+}
+
+YamlNode writePolicyAsTree(const Policy& policy) {
+    TreeOutput out;
+    writeRoot(out, policy, {});
+    return YamlNode::of(std::move(out.tree));
 }
 
 } // namespace headgate

@@ -1,5 +1,6 @@
 #include "core/base/decimal.h"
 #include "core/base/typed_number.h"
+#include "core/base/yaml_node.h"
 #include "core/policy/diff.h"
 #include "core/policy/policy_file.h"
 #include "core/redis/address.h"
@@ -25,6 +26,7 @@ void feed(const std::string& input) {
     attempt([&] { policy = readPolicy(input).policy; });
     if (policy) {
         require(readPolicy(writePolicy(*policy)).policy == *policy, "a policy is exported exactly");
+        require(readPolicyTree(writePolicyAsTree(*policy)).policy == *policy, "a policy's tree is exact");
         require(!diffPolicies({}, *policy).empty(), "a policy differs from none");
     }
     roundTrip(input, readWatchRules, writeWatchRules, "watch rules are exported exactly");

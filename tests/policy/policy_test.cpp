@@ -1,4 +1,5 @@
 #include "core/base/files.h"
+#include "core/base/yaml_node.h"
 #include "core/demo/story.h"
 #include "core/policy/diff.h"
 #include "core/policy/policy_file.h"
@@ -50,6 +51,7 @@ private Q_SLOTS:
             QVERIFY(again.policy == policy);
             QCOMPARE(again.baseVersion, 7);
             QVERIFY(readPolicy(writePolicyAsJson(policy)).policy == policy);
+            QVERIFY(readPolicyTree(writePolicyAsTree(policy)).policy == policy);
         }
     }
 
