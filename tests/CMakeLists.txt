@@ -26,14 +26,16 @@ add_library(headgate_ui_support STATIC ui/console_driver.cpp)
 target_precompile_headers(headgate_ui_support REUSE_FROM headgate_precompiled)
 target_link_libraries(headgate_ui_support PUBLIC headgate_support headgate_ui)
 
-# ThreadSanitizer cannot follow QProcess or Qt's event queue through a Qt that was built without it, so it gets the
-# programs that use neither.
-set(threaded_tests "^(gateway|gateway_limits|queue|retry|storm|operations|ledger|limiter|replay|monitor|alerts)_test$")
+# ThreadSanitizer cannot follow QProcess or the window through a Qt that was built without it, so it gets the programs
+# that use neither.
+set(threaded_tests gateway gateway_limits queue retry storm operations ledger limiter replay monitor alerts
+    session reviewer batch)
+list(TRANSFORM threaded_tests APPEND _test)
 
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 foreach(source ${tests})
     get_filename_component(name ${source} NAME_WE)
-    if(HEADGATE_SANITIZERS MATCHES thread AND NOT name MATCHES ${threaded_tests})
+    if(HEADGATE_SANITIZERS MATCHES thread AND NOT name IN_LIST threaded_tests)
         continue()
     endif()
     add_executable(${name} ${source})

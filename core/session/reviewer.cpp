@@ -21,10 +21,30 @@ void sleepUnless(const std::stop_token& stop, Duration span) {
 
 } // namespace
 
-struct Reviewer::Recorded {
-    RecordingPtr recording;
-    Duration span{};
-    Stopwatch age;
+/// A workspace and its recent calls. Reading either can take seconds, so they last from one draft to the
+/// next.
+class Reviewer::Source {
+public:
+    explicit Source(const WorkspaceAddress& address) : workspace(address) {}
+
+    const Recording& recording(Duration span, const std::stop_token& stop) {
+        const RulesPtr rules = loop.wait(workspace.loadRules());
+        if (!recording_ || span_ != span || age_.elapsed() > recordingServesFor ||
+            recording_->rules->policyStamp != rules->policyStamp) {
+            recording_ = loop.wait(record(workspace, span, mostCallsReplayed, stop));
+            span_ = span;
+            age_ = {};
+        }
+        return *recording_;
+    }
+
+    EventLoop loop;
+    Workspace workspace;
+
+private:
+    RecordingPtr recording_;
+    Duration span_{};
+    Stopwatch age_;
 };
 
 Reviewer::Reviewer(QObject* parent) : QObject(parent) {}
@@ -45,7 +65,7 @@ void Reviewer::publish(const std::stop_token& stop, std::function<void(Review&)>
 void Reviewer::stop() {
     stop_.request_stop();
     review_.stage = Review::Stage::Done;
-    replaying_.post([this] { recorded_.reset(); });
+    replaying_.post([this] { source_.reset(); });
     Q_EMIT changed();
 }
 
@@ -57,50 +77,49 @@ void Reviewer::reset() {
 void Reviewer::start(const Order& order) {
     std::exchange(stop_, {}).request_stop();
     review_ = {.changes = std::move(review_.changes), .canOnlyWatch = review_.canOnlyWatch};
-    checking_.post([this, order, stop = stop_.get_token()] {
-        if (!stop.stop_requested()) {
-            check(order, stop);
+    checking_.post([this, order, sinceEdit = Stopwatch(), stop = stop_.get_token()] {
+        const auto finish = [this, stop](const std::string& replayFailure) {
+            publish(stop, [replayFailure](Review& review) {
+                review.stage = Review::Stage::Done;
+                review.replayFailure = replayFailure;
+            });
+        };
+        if (stop.stop_requested() || !check(order, stop) || !order.workspace) {
+            finish({});
+            return;
         }
+        replaying_.post([=, this] {
+            try {
+                playBack(order, sinceEdit, stop);
+                finish({});
+            } catch (const std::exception& error) {
+                finish(error.what());
+            }
+        });
     });
     Q_EMIT changed();
 }
 
-void Reviewer::check(const Order& order, const std::stop_token& stop) {
+bool Reviewer::check(const Order& order, const std::stop_token& stop) {
     const Review checked{.stage = Review::Stage::Checked,
                          .changes = diffPolicies(*order.base, *order.draft),
                          .canOnlyWatch = onlyWatching(*order.draft, *order.base) != *order.draft,
                          .fault = findPolicyFault(*order.draft)};
     publish(stop, [checked](Review& review) { review = checked; });
-    if (!order.workspace || !checked.fault.empty()) {
-        publish(stop, [](Review& review) { review.stage = Review::Stage::Done; });
-        return;
-    }
-    replaying_.post([this, order, address = *order.workspace, stop] {
-        try {
-            playBack(order, address, stop);
-        } catch (const std::exception& error) {
-            publish(stop, [failure = std::string(error.what())](Review& review) {
-                review.replayFailure = failure;
-            });
-        }
-        publish(stop, [](Review& review) { review.stage = Review::Stage::Done; });
-    });
+    return checked.fault.empty();
 }
 
-void Reviewer::playBack(const Order& order, const WorkspaceAddress& address, const std::stop_token& stop) {
-    sleepUnless(stop, typingPause);
+void Reviewer::playBack(const Order& order, const Stopwatch& sinceEdit, const std::stop_token& stop) {
+    sleepUnless(stop, typingPause - sinceEdit.elapsed());
     if (stop.stop_requested()) {
         return;
     }
-    const EventLoop loop;
-    Workspace workspace(address);
-    const RulesPtr rules = loop.wait(workspace.loadRules());
-    if (!recorded_ || recorded_->span != order.span || recorded_->age.elapsed() > recordingServesFor ||
-        recorded_->recording->rules->policyStamp != rules->policyStamp) {
-        recorded_ = std::make_unique<Recorded>(
-            loop.wait(record(workspace, order.span, mostCallsReplayed, stop)), order.span);
+    if (!source_) {
+        source_ = std::make_unique<Source>(order.workspace.value());
     }
-    const Recording& recording = *recorded_->recording;
+    const EventLoop& loop = source_->loop;
+    Workspace& workspace = source_->workspace;
+    const Recording& recording = source_->recording(order.span, stop);
     publish(stop, [cutOffs = loop.wait(findCutOffs(workspace, recording, order.draft))](Review& review) {
         review.stage = Review::Stage::Replaying;
         review.cutOffs = cutOffs;

@@ -32,7 +32,7 @@ public:
     struct Order {
         PolicyPtr base;
         PolicyPtr draft;
-        std::optional<WorkspaceAddress> workspace; ///< Without a workspace, the draft is only checked.
+        std::optional<WorkspaceAddress> workspace; ///< Without one, the draft is only checked.
         Duration span{};
     };
 
@@ -43,6 +43,7 @@ public:
 
     const Review& review() const { return review_; }
 
+    /// Call stop() or reset() before a draft of another workspace.
     void start(const Order& order);
 
     /// Keeps what is known so far.
@@ -53,15 +54,16 @@ Q_SIGNALS:
     void changed();
 
 private:
-    struct Recorded;
+    class Source;
 
-    void check(const Order& order, const std::stop_token& stop);
-    void playBack(const Order& order, const WorkspaceAddress& address, const std::stop_token& stop);
+    /// Returns whether the draft is sound.
+    bool check(const Order& order, const std::stop_token& stop);
+    void playBack(const Order& order, const Stopwatch& sinceEdit, const std::stop_token& stop);
     void publish(const std::stop_token& stop, std::function<void(Review&)> update);
 
     Review review_;
     std::stop_source stop_;
-    std::unique_ptr<Recorded> recorded_; ///< For the replaying thread alone.
+    std::unique_ptr<Source> source_; ///< For the replaying thread alone.
     // Each posts to those above it, and so must end before them.
     Mailbox mailbox_;
     Worker replaying_;

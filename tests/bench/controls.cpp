@@ -43,9 +43,13 @@ void benchEditing() {
             "Opening Limits & budgets", [&] { console.click("Limits & budgets"); },
             showing(console, "No changes"));
         QWidget* amount = console.find("Amount");
-        timeInWindow(
-            "From a keystroke to its review", [&] { QTest::keyClick(amount, Qt::Key_Backspace); },
-            [&] { return console.find("Apply")->isEnabled(); });
+        const auto keystroke = [&] { QTest::keyClick(amount, Qt::Key_Backspace); };
+        const auto offersApply = [&] { return console.find("Apply")->isEnabled(); };
+        timeInWindow("From the first keystroke to its review", keystroke, showing(console, "→"));
+        console.click("Discard");
+        amount = console.find("Amount");
+        timeInWindow("From the first keystroke until Apply is offered", keystroke, offersApply);
+        timeInWindow("From the next keystroke until Apply is offered", keystroke, offersApply);
         timeInWindow("Applying it", [&] { console.click("Apply"); }, showing(console, "Applied as version"));
         console.click("History");
         timeInWindow(

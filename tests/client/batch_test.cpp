@@ -1,80 +1,14 @@
-#include "core/client/batch_run.h"
-#include "core/client/results_file.h"
 #include "core/policy/policy_file.h"
-#include "tests/support/check.h"
-#include "tests/support/program.h"
-#include "tests/support/scratch_folder.h"
-#include "tests/support/test_gateway.h"
-
-#include <csignal>
+#include "tests/client/batch_rig.h"
 
 namespace headgate::test {
-namespace {
-
-constexpr const char* resultsName = "p.results.jsonl";
-
-/// A text file of prompts, and a gateway to send them through.
-struct Rig : TestGateway {
-    explicit Rig(int prompts, const std::string& policy = "") : TestGateway(withModels(policy)) {
-        order.file = folder.write("p.txt", numberedPrompts(prompts));
-        order.resultsPath = resultsPathFor(order.file);
-        order.defaults.model = "m";
-        order.defaults.maxTokens = 10;
-    }
-
-    void start(std::int64_t concurrency = 1) {
-        const BatchPlanPtr plan = planBatch(order, nullptr);
-        results = plan->earlier;
-        run.emplace(plan, BatchPace{concurrency}, target);
-    }
-    BatchProgress poll() { return run->poll(results); }
-    BatchProgress finish() {
-        if (!QTest::qWaitFor([&] { return poll().state == BatchProgress::State::Ended; }, 30'000)) {
-            throw Error("The run does not end.");
-        }
-        return poll();
-    }
-    BatchProgress runAll(std::int64_t concurrency = 1) {
-        start(concurrency);
-        return finish();
-    }
-    std::string objection() const {
-        return failureOf<BadInput>([&] { planBatch(order, nullptr); });
-    }
-    QString statuses() const { return folder.column(resultsName, "status").join(' '); }
-
-    std::unique_ptr<Program> command(const QStringList& more = {}) const {
-        return std::make_unique<Program>(HEADGATECTL,
-                                         QStringList{"batch", order.file, "--model", "m", "--max-tokens",
-                                                     "10", "--redis", redis.url().c_str(), "--gateway",
-                                                     target.url.text().c_str()} +
-                                             more,
-                                         Environment{{"HEADGATE_KEY", key.c_str()}});
-    }
-
-    ApiTarget target{gateway->url(), key};
-    ScratchFolder folder;
-    BatchOrder order;
-    BatchResults results;
-    std::optional<BatchRun> run;
-};
-
-TestRelay::Adjust onlyFor(const std::string& prompt, const std::function<void(RelayAnswer&)>& change) {
-    return [=](RelayAnswer& answer, const ApiRequest& request) {
-        if (request.prompt == prompt) {
-            change(answer);
-        }
-    };
-}
-
-} // namespace
 
 class BatchTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
     void theEstimateCoversWhatIsDueAndNamesWhatWouldBeRefused() {
-        Rig rig(0);
+        BatchRig rig(0);
         rig.order.file = rig.folder.write("p.csv", "prompt,model\nabcd,m\nabcd,both\nabcd,none\n");
         const auto policy =
             std::make_shared<const Policy>(readPolicy(withModels("tiers: {both: [m, n]}")).policy);
@@ -92,7 +26,7 @@ private Q_SLOTS:
     }
 
     void aThrottledRowWaitsAndGoesLater() {
-        Rig rig(3, "limits: [{requests: 1, per: second, algorithm: fixed_window}]\nqueue: {batch: 0s}");
+        BatchRig rig(3, "limits: [{requests: 1, per: second, algorithm: fixed_window}]\nqueue: {batch: 0s}");
         rig.redis.setTime(at("2027-03-10T12:00:00Z"));
         rig.start(3);
         QTRY_COMPARE(rig.poll().throttled >= 2 && rig.results.count(RowStatus::Answered) == 1, true);
@@ -104,7 +38,7 @@ private Q_SLOTS:
     }
 
     void aSpentBudgetStopsTheRunWhichThenResumes() {
-        Rig rig(4, "limits: [{usd: 0.00018, per: day}]");
+        BatchRig rig(4, "limits: [{usd: 0.00018, per: day}]");
         rig.relay.adjust(
             [](RelayAnswer& answer, const ApiRequest&) { answer.usage.input = 70; }); // All that it holds.
         rig.redis.setTime(at("2027-03-10T12:00:00Z"));
@@ -116,7 +50,7 @@ private Q_SLOTS:
     }
 
     void aFailedRowGoesAgainAndAnUnansweredOneOnlyIfAsked() {
-        Rig rig(3);
+        BatchRig rig(3);
         rig.relay.adjust([](RelayAnswer& answer, const ApiRequest& request) {
             answer.status = request.prompt == "p1" ? 400 : 200;
             answer.breaksAfter = request.prompt == "p2" ? std::optional(0) : std::nullopt;
@@ -133,7 +67,7 @@ private Q_SLOTS:
     }
 
     void whatNoRowCanPassStopsTheRun() {
-        Rig rig(30);
+        BatchRig rig(30);
         rig.target.key = "wrong";
         CHECK_CONTAINS(rig.runAll(5).problem, "key");
         rig.target = {{unusedEndpoint(), "/v1"}, rig.key};
@@ -156,7 +90,7 @@ private Q_SLOTS:
     }
 
     void givingUpRecordsTheCallsInFlightAndOneRunWritesAtATime() {
-        Rig rig(3);
+        BatchRig rig(3);
         rig.relay.pause();
         rig.start(2);
         QTRY_COMPARE(rig.relay.count(), 2);
@@ -166,28 +100,8 @@ private Q_SLOTS:
         rig.relay.release();
     }
 
-    void aKilledRunsCallsAreNotSentAgain() {
-        Rig rig(4);
-        rig.relay.adjust(onlyFor("p2", [](RelayAnswer& answer) { answer.pausesAfter = 0; }));
-        const auto killed = rig.command({"--concurrency", "1"});
-        QTRY_COMPARE(rig.relay.count(), 2);
-        killed->process().kill();
-        killed->finish();
-        rig.relay.release();
-        rig.folder.write(resultsName, rig.folder.read(resultsName) + "{\"i");
-
-        const Finished resumed = rig.command({"--concurrency", "1"})->finish();
-        QCOMPARE(resumed.status, 1);
-        CHECK_CONTAINS(resumed.err, "Row 2: The run ended after this row was sent");
-        QCOMPARE(rig.relay.prompts(), "p1, p2, p3, p4");
-        QCOMPARE(rig.statuses(), "answered unanswered answered answered");
-        QVERIFY(!QFile::exists(rig.order.resultsPath + ".sent"));
-        QCOMPARE(rig.command({"--resend-unanswered"})->finish().status, 0);
-        QCOMPARE(rig.relay.count(), 5);
-    }
-
     void aTornLastLineIsAnUnansweredRow() {
-        Rig rig(2);
+        BatchRig rig(2);
         rig.runAll();
         const QByteArray whole = rig.folder.read(resultsName);
         rig.folder.write("p.txt", numberedPrompts(3));
@@ -201,14 +115,13 @@ private Q_SLOTS:
     }
 
     void resultsOfOtherRequestsAreNeitherUsedNorOverwritten() {
-        Rig rig(2);
+        BatchRig rig(2);
         rig.runAll();
         const QByteArray written = rig.folder.read(resultsName);
         rig.folder.write("p.txt", "p1\nchanged\n");
         CHECK_CONTAINS(rig.objection(), "the row '2', which then had another prompt");
         rig.folder.write("p.txt", "p1\n");
         CHECK_CONTAINS(rig.objection(), "the row '2', which is not in this batch");
-        QCOMPARE(rig.command()->finish().status, 2);
         QCOMPARE(rig.folder.read(resultsName), written);
 
         rig.folder.write(resultsName, QByteArray(written).replace('\n', '\r'));
@@ -217,29 +130,6 @@ private Q_SLOTS:
         CHECK_CONTAINS(rig.objection(), "Line 1 is not a batch's result");
         rig.order.resultsPath = rig.order.file;
         CHECK_CONTAINS(rig.objection(), "cannot go into the file of prompts");
-    }
-
-    void theCommandEstimatesStopsOnASignalAndPrintsCsv() {
-        Rig rig(0);
-        rig.order.file = rig.folder.write("p.csv", "id,prompt\n=1+1,p1\nb,p2\n");
-        const Finished estimated = rig.command({"--estimate", "--json"})->finish();
-        QCOMPARE(QJsonDocument::fromJson(estimated.out.toUtf8())["most_usd"], "0.00018");
-        QCOMPARE(rig.relay.count(), 0);
-
-        rig.relay.pause();
-        const auto interrupted = rig.command({"--concurrency", "1"});
-        QTRY_COMPARE(rig.relay.count(), 1);
-        ::kill(static_cast<pid_t>(interrupted->process().processId()), SIGINT);
-        QByteArray said;
-        QTRY_VERIFY(said.append(interrupted->process().readAllStandardError()).contains("Stopping once"));
-        rig.relay.release();
-        CHECK_CONTAINS(said + interrupted->finish().err, "Cancelled. The same command resumes");
-        QCOMPARE(rig.statuses(), "answered");
-
-        const Finished resumed = rig.command({"--csv"})->finish();
-        QCOMPARE(resumed.status, 0);
-        CHECK_CONTAINS(resumed.out, "\r\n'=1+1,answered,m,\"This reply is simulated");
-        QCOMPARE(rig.relay.prompts(), "p1, p2");
     }
 };
 
