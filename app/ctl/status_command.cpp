@@ -77,7 +77,7 @@ void status(const StatusOptions& options) {
         return store.wait(inspect(store.workspace(), {page.begin(), page.end()}));
     };
     Table table(options, {"subject", "limit", "used", "held", "remaining", "waiting", "resets_at"});
-    table.keepOrderOfFields();
+    table.preserveFieldOrder();
     std::deque<std::future<Inspection>> reading;
     Inspection page;
     for (std::size_t next = 0; next < subjects.size() || !reading.empty(); reading.pop_front()) {

@@ -17,7 +17,7 @@ public:
     Table(const ReportOptions& options, const QStringList& columns);
 
     /// JSON has a row's fields in the order of their names, unless this is called.
-    void keepOrderOfFields() { sortsFields_ = false; }
+    void preserveFieldOrder() { sortsFields_ = false; }
 
     void add(ReportRow row);
 

@@ -20,12 +20,12 @@ void doctor(const DoctorOptions& options) {
     Store store(options, Store::Access::Reads);
     const std::vector<Finding> findings = store.wait(examine(store.workspace(), relays));
     Table table(options, {});
-    for (const auto& [level, topic, text, mend] : findings) {
-        table.add({{"level", findingWords[level]}, {"topic", topic}, {"finding", text}, {"mend", mend}});
+    for (const auto& [level, topic, text, remedy] : findings) {
+        table.add({{"level", findingWords[level]}, {"topic", topic}, {"finding", text}, {"mend", remedy}});
         if (!options.json) {
             printOut("{:8}{:12}{}\n", findingWords[level], topic, printableLine(text));
-            if (!mend.empty()) {
-                printOut("{:20}{}\n", "", printableLine(mend));
+            if (!remedy.empty()) {
+                printOut("{:20}{}\n", "", printableLine(remedy));
             }
         }
     }

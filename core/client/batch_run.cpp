@@ -75,7 +75,7 @@ public:
     }
 
 private:
-    const PromptRow& rowAt(std::size_t place) const { return plan_->prompts.rows[due_[place]]; }
+    const PromptRow& rowAt(std::size_t position) const { return plan_->prompts.rows[due_[position]]; }
 
     void halt(const std::string& problem) {
         isStopping_ = true;
@@ -104,8 +104,8 @@ private:
         }
         while (!isStopping_ && !queue_->isDone()) {
             const Duration now = clock_.elapsed();
-            if (const std::optional<std::size_t> place = queue_->next(now)) {
-                calls_.spawn(send(*place));
+            if (const std::optional<std::size_t> position = queue_->next(now)) {
+                calls_.spawn(send(*position));
             } else {
                 const Duration nap = queue_->wakeAt(now).value_or(now + longestSilence) - now;
                 co_await wakeup_.wait(nap);
@@ -119,8 +119,8 @@ private:
         progress_.throttle.clear();
     }
 
-    Task<> send(std::size_t place) {
-        const PromptRow& row = rowAt(place);
+    Task<> send(std::size_t position) {
+        const PromptRow& row = rowAt(position);
         try {
             std::unique_ptr<Upstream::Connection> connection = co_await gateway_.connect(longestSilence);
             if (!isStopping_) {
@@ -130,7 +130,7 @@ private:
                 BatchReply reply = co_await call(row, *connection);
                 reply.result.took = sinceSending.elapsed();
                 gateway_.recycle(std::move(connection));
-                conclude(place, std::move(reply));
+                conclude(position, std::move(reply));
             }
         } catch (const NetError& error) {
             halt(unreachable(error));
@@ -149,11 +149,11 @@ private:
         open_.insert(&connection.stream);
         const auto forget = qScopeGuard([&] { open_.erase(&connection.stream); });
         const ChatPrompt& defaults = plan_->order.defaults;
-        const ChatPrompt terms{.user = row.user,
-                               .priority = defaults.priority,
-                               .maxCost = defaults.maxCost,
-                               .maxWait = longestQueueing};
-        const Headers headers = terms.headers();
+        const ChatPrompt options{.user = row.user,
+                                 .priority = defaults.priority,
+                                 .maxCost = defaults.maxCost,
+                                 .maxWait = longestQueueing};
+        const Headers headers = options.headers();
         const std::string_view json(row.body.begin(), row.body.end());
         bool hasLeft = false;
         try {
@@ -183,7 +183,7 @@ private:
         }
     }
 
-    void conclude(std::size_t place, BatchReply reply) {
+    void conclude(std::size_t position, BatchReply reply) {
         const bool isThrottle = reply.kind == BatchReply::Kind::Throttle;
         {
             const std::scoped_lock lock(mutex_);
@@ -192,22 +192,22 @@ private:
             progress_.throttle = isThrottle ? reply.result.error : progress_.throttle;
         }
         if (reply.kind != BatchReply::Kind::Result) {
-            file_->noteEnded(rowAt(place));
-            queue_->throttled(place, clock_.elapsed() + reply.retryAfter);
+            file_->noteEnded(rowAt(position));
+            queue_->throttled(position, clock_.elapsed() + reply.retryAfter);
             if (!isThrottle) {
                 halt(reply.result.error);
             }
             return;
         }
-        file_->add(rowAt(place), reply.result.line(reply.response));
-        queue_->ended(place, reply.hadToWait);
+        file_->add(rowAt(position), reply.result.line(reply.response));
+        queue_->ended(position, reply.hadToWait);
         breakdownsInARow_ = reply.isBreakdown ? breakdownsInARow_ + 1 : 0;
         if (breakdownsInARow_ >= mostBreakdownsInARow && !isStopping_) {
             halt(fmt::format("{} calls in a row came to nothing. The last: {}", mostBreakdownsInARow,
                              reply.result.error));
         }
         const std::scoped_lock lock(mutex_);
-        unread_.emplace_back(due_[place], std::make_shared<const RowResult>(std::move(reply.result)));
+        unread_.emplace_back(due_[position], std::make_shared<const RowResult>(std::move(reply.result)));
     }
 
     EventLoop loop_;

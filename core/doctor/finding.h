@@ -10,7 +10,7 @@ struct Finding {
     Level level = Level::Ok;
     std::string topic;
     std::string text;
-    std::string mend;
+    std::string remedy;
 };
 
 constexpr Words<Finding::Level, 4> findingWords{"a level", {"ok", "unknown", "warning", "problem"}};

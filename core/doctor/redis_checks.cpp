@@ -68,7 +68,7 @@ Task<Finding> examineRights(Workspace& workspace) {
     if (!forGateway.empty()) {
         finding.text = forOperator.empty() ? "This user may look and edit, but not run a gateway."
                                            : "This user may only look.";
-        finding.mend = "For more, give it " + joined(forGateway, " ") + ".";
+        finding.remedy = "For more, give it " + joined(forGateway, " ") + ".";
     }
     co_return finding;
 }
@@ -88,10 +88,10 @@ Task<> examineRedis(Workspace& workspace, std::vector<Finding>& findings) {
                                roughDuration(asking.elapsed()))};
     if (QVersionNumber::fromString(version).majorVersion() < 7) {
         server.level = Level::Problem;
-        server.mend = "Use Redis 7.0 or later, or Valkey.";
+        server.remedy = "Use Redis 7.0 or later, or Valkey.";
     } else if (hello.field("role").text != "master") {
         server.level = Level::Warning;
-        server.mend = "It is a replica, which serves only for looking; give gateways the primary.";
+        server.remedy = "It is a replica, which serves only for looking; give gateways the primary.";
     }
     findings.push_back(server);
     try {

@@ -56,8 +56,8 @@ const Plan& planNamed(const Policy& policy, const std::string& name) {
     return found == nullptr ? none : *found;
 }
 
-void keepToPlans(const Policy& policy, std::initializer_list<std::string> plans, const Demand& demand,
-                 std::vector<std::string>& models, CallPlan& plan) {
+void restrictToPlans(const Policy& policy, std::initializer_list<std::string> plans, const Demand& demand,
+                     std::vector<std::string>& models, CallPlan& plan) {
     for (const std::string& name : plans) {
         const Plan& allowed = planNamed(policy, name);
         std::erase_if(models, [&](const std::string& model) {
@@ -226,7 +226,7 @@ CallPlan routeCall(const Policy& policy, const Caller& caller, const CallOptions
         plan.priority,   caller.plan,      demand.prompt, input.text.likely() + input.tokens,
         demand.hasTools, input.images > 0, budgetUsed};
     std::vector<std::string> models = chooseModels(policy, demand, traits, plan);
-    keepToPlans(policy, {caller.plan, servicePlan}, demand, models, plan);
+    restrictToPlans(policy, {caller.plan, servicePlan}, demand, models, plan);
     const std::vector<Scope> scopes = scopesOf(policy, caller);
     for (const std::string& name : models) {
         const bool isAlias = plan.tier.empty() && name != demand.model;

@@ -8,7 +8,7 @@
 namespace headgate {
 namespace {
 
-Task<Verdict> askWithoutTaking(Workspace& workspace, const AdmitRequest& request) {
+Task<Verdict> dryRun(Workspace& workspace, const AdmitRequest& request) {
     static const Script script("trial");
     const step::Admit admit(request, nullptr);
     const Workspace::PackArguments pack = [&admit](Packer& out, LimitLists& lists) {
@@ -41,7 +41,7 @@ Task<std::optional<Trial>> tryUnder(Workspace& workspace, RulesPtr rules, const 
         }
         makeOffers(plan, demand);
         request.offers = plan.offers;
-        verdict = co_await askWithoutTaking(workspace, request);
+        verdict = co_await dryRun(workspace, request);
     }
     if (verdict.kind == Verdict::Kind::StaleRules) {
         co_return std::nullopt;

@@ -26,13 +26,13 @@ public:
     template <typename Result>
     Result wait(Task<Result> task) const {
         std::optional<Result> result;
-        wait(keepResult(std::move(task), result));
+        wait(storeResult(std::move(task), result));
         return std::move(result).value();
     }
 
 private:
     template <typename Result>
-    static Task<> keepResult(Task<Result> task, std::optional<Result>& result) {
+    static Task<> storeResult(Task<Result> task, std::optional<Result>& result) {
         result.emplace(co_await std::move(task));
     }
 

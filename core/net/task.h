@@ -30,8 +30,7 @@ struct TaskResult<void> {
 } // namespace detail
 
 /// A coroutine on an EventLoop. A task starts when it is awaited, and whatever it was given by reference must
-/// outlive it. Name any aggregate, or result of ?:, before passing it in a co_await expression: GCC 12 frees
-/// it twice.
+/// outlive it.
 ///
 /// Asio's own awaitable is not used, because it copies a type-erased executor at every step.
 template <typename Result = void>

@@ -18,7 +18,7 @@ Task<std::unique_ptr<RedisNode>> openSentinel(Endpoint sentinel, const RedisAddr
     co_return co_await RedisNode::open(sentinel, login, timeout);
 }
 
-Task<Endpoint> askForPrimary(Endpoint sentinel, const RedisAddress& address, Duration timeout) {
+Task<Endpoint> lookUpPrimary(Endpoint sentinel, const RedisAddress& address, Duration timeout) {
     const std::unique_ptr<RedisNode> node = co_await openSentinel(sentinel, address, timeout);
     if (node->fact("mode") != "sentinel") {
         throw NetError("{} is no sentinel", sentinel.text());
@@ -42,7 +42,7 @@ Task<std::unique_ptr<RedisNode>> openPrimary(std::vector<Endpoint>& sentinels, c
     for (std::size_t left = sentinels.size();;
          std::rotate(sentinels.begin(), sentinels.begin() + 1, sentinels.end())) {
         try {
-            const Endpoint primary = co_await askForPrimary(sentinels.front(), address, timeout / 3);
+            const Endpoint primary = co_await lookUpPrimary(sentinels.front(), address, timeout / 3);
             std::unique_ptr<RedisNode> node = co_await RedisNode::open(primary, address, timeout);
             if (node->fact("role") != "master") {
                 throw NetError("{} is not the primary yet", primary.text());

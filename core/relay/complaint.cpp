@@ -54,66 +54,68 @@ int Complaint::statusOf(std::string_view errorBody) {
                                                                        {"invalid_", 400}}};
     const Complaint complaint(0, errorBody);
     const auto* found =
-        std::ranges::find_if(byWord, [&](const auto& each) { return complaint.mentions({each.first}); });
+        std::ranges::find_if(byWord, [&](const auto& each) { return complaint.containsAny({each.first}); });
     return found == byWord.end() ? 502 : found->second;
 }
 
-bool Complaint::mentions(std::initializer_list<std::string_view> phrases) const {
+bool Complaint::containsAny(std::initializer_list<std::string_view> phrases) const {
     return std::ranges::any_of(
         phrases, [&](std::string_view phrase) { return words_.find(phrase) != std::string::npos; });
 }
 
 bool Complaint::isQuotaSpent() const {
     // OpenRouter answers 402 too when only this call is more than the account can pay for.
-    return (status_ == 402 && !mentions({"fewer max_tokens"})) ||
-           mentions({"insufficient_quota", "billing_error", "credit balance is too low",
-                     "enforced_spend_limit_reached", "reached your specified api usage limits",
-                     "reached your specified workspace api usage limits"});
+    return (status_ == 402 && !containsAny({"fewer max_tokens"})) ||
+           containsAny({"insufficient_quota", "billing_error", "credit balance is too low",
+                        "enforced_spend_limit_reached", "reached your specified api usage limits",
+                        "reached your specified workspace api usage limits"});
 }
 
-bool Complaint::mentionsWindow() const {
-    return mentions({"context_length_exceeded", "context length", "context window", "context limit",
-                     "context size", "max_model_len", "prompt is too long", "input is too long",
-                     "input token count"});
+bool Complaint::namesContextWindow() const {
+    return containsAny({"context_length_exceeded", "context length", "context window", "context limit",
+                        "context size", "max_model_len", "prompt is too long", "input is too long",
+                        "input token count"});
 }
 
 bool Complaint::isInputTooLong() const {
-    return status_ < 500 && (mentionsWindow() || mentions({"request too large for", "fewer max_tokens"}));
+    return status_ < 500 &&
+           (namesContextWindow() || containsAny({"request too large for", "fewer max_tokens"}));
 }
 
 bool Complaint::isModelUnknown() const {
-    return mentions({"model_not_found", "not a valid model"}) ||
-           (status_ == 404 && mentions({"model", "endpoints"}));
+    return containsAny({"model_not_found", "not a valid model"}) ||
+           (status_ == 404 && containsAny({"model", "endpoints"}));
 }
 
 bool Complaint::rejectsField(std::string_view capField, TokenCount cap) const {
     // Some relays quote the request beside a field that they do not know, so only a number right after it is
     // a size.
     const bool isAboutSize =
-        mentions({fmt::format("{} {}", capField, cap), fmt::format("{}: {}", capField, cap)});
-    return (status_ == 400 || status_ == 422) && mentions({capField}) && !mentionsWindow() && !isAboutSize &&
-           mentions({"unsupported_parameter", "unsupported parameter", "is not supported", "extra_forbidden",
-                     "not permitted", "unknown_parameter", "unknown parameter", "unknown field",
-                     "unknown name", "unrecognized", "unexpected", "is unsupported"});
+        containsAny({fmt::format("{} {}", capField, cap), fmt::format("{}: {}", capField, cap)});
+    return (status_ == 400 || status_ == 422) && containsAny({capField}) && !namesContextWindow() &&
+           !isAboutSize &&
+           containsAny({"unsupported_parameter", "unsupported parameter", "is not supported",
+                        "extra_forbidden", "not permitted", "unknown_parameter", "unknown parameter",
+                        "unknown field", "unknown name", "unrecognized", "unexpected", "is unsupported"});
 }
 
 bool Complaint::countsInputToo() const {
-    return status_ == 429 || status_ == 413 || mentionsWindow() ||
-           mentions({"inputs", "input tokens", "prompt"});
+    return status_ == 429 || status_ == 413 || namesContextWindow() ||
+           containsAny({"inputs", "input tokens", "prompt"});
 }
 
 bool Complaint::statesModelsLimit(TokenCount cap) const {
-    return status_ != 402 && !countsInputToo() && mentions({std::to_string(cap)});
+    return status_ != 402 && !countsInputToo() && containsAny({std::to_string(cap)});
 }
 
 std::optional<TokenCount> Complaint::lowerCap(TokenCount cap, TokenCount likelyInput) const {
     static const QRegularExpression number(R"(\b\d{3,9}\b)");
     const bool namesCap =
-        mentions({"max_tokens", "max_completion_tokens", "max_output_tokens", "max_new_tokens",
-                  "maxoutputtokens", "output tokens", "the completion", "the output"});
-    const bool isAboutSize = status_ == 429 ? mentions({"request too large for"})
-                                            : namesCap || mentions({"request too large for"});
-    if (status_ >= 500 || !isAboutSize || isQuotaSpent() || mentions({"higher max", "was reached"})) {
+        containsAny({"max_tokens", "max_completion_tokens", "max_output_tokens", "max_new_tokens",
+                     "maxoutputtokens", "output tokens", "the completion", "the output"});
+    const bool isAboutSize = status_ == 429 ? containsAny({"request too large for"})
+                                            : namesCap || containsAny({"request too large for"});
+    if (status_ >= 500 || !isAboutSize || isQuotaSpent() || containsAny({"higher max", "was reached"})) {
         return std::nullopt;
     }
     // The largest number below the cap is the relay's limit, if the complaint has one.

@@ -26,8 +26,8 @@ public:
     bool statesModelsLimit(TokenCount cap) const;
 
 private:
-    bool mentions(std::initializer_list<std::string_view> phrases) const;
-    bool mentionsWindow() const;
+    bool containsAny(std::initializer_list<std::string_view> phrases) const;
+    bool namesContextWindow() const;
     bool countsInputToo() const;
 
     int status_;

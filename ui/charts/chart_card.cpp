@@ -90,8 +90,8 @@ void ChartCard::offerTopics(const QString& setting) {
     title_->setMenu(menu);
     title_->setEnabled(true);
     title_->setToolTip(tr("Chart something else here"));
-    const std::size_t remembered = QSettings().value(setting, static_cast<int>(topic_)).toUInt();
-    setTopic(remembered < plotted.size() ? static_cast<Topic>(remembered) : topic_);
+    const std::size_t saved = QSettings().value(setting, static_cast<int>(topic_)).toUInt();
+    setTopic(saved < plotted.size() ? static_cast<Topic>(saved) : topic_);
 }
 
 void ChartCard::setTopic(Topic topic) {

@@ -33,12 +33,12 @@ void CheckupDialog::list(const std::vector<Finding>& findings) {
     const QStringList words{tr("Fine"), tr("Not known"), tr("Warning"), tr("Problem")};
     constexpr std::array tones{Tone::Good, Tone::Plain, Tone::Near, Tone::Over};
     clear(findings_);
-    for (const auto& [level, topic, finding, mend] : findings) {
+    for (const auto& [level, topic, finding, remedy] : findings) {
         QLabel* verdict = paragraph("name", words.at(static_cast<int>(level)));
         QLabel* about = paragraph("dim", text(topic));
         auto* whole = new QWidget;
         QHBoxLayout* line =
-            row({verdict, about, paragraph("", (text(finding) + '\n' + text(mend)).trimmed())}, 10);
+            row({verdict, about, paragraph("", (text(finding) + '\n' + text(remedy)).trimmed())}, 10);
         setTone(verdict, tones.at(static_cast<std::size_t>(level)));
         for (QLabel* label : {verdict, about}) {
             label->setFixedWidth(80);

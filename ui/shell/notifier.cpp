@@ -18,7 +18,7 @@ Notifier::Notifier(Session& session) : session_(session) {
         active_.clear();
         hadGateways_ = false;
     });
-    connect(this, &Notifier::raised, this, &Notifier::tellDesktop);
+    connect(this, &Notifier::raised, this, &Notifier::notifyDesktop);
 }
 
 void Notifier::follow() {
@@ -41,7 +41,7 @@ void Notifier::follow() {
 }
 
 // The summary is plain text to every desktop, whereas the body may be read as markup.
-void Notifier::tellDesktop(const QString& message) const {
+void Notifier::notifyDesktop(const QString& message) const {
     if (session_.profile().way == Profile::Way::Demo) {
         return;
     }

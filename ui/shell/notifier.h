@@ -18,7 +18,7 @@ Q_SIGNALS:
 
 private:
     void follow();
-    void tellDesktop(const QString& message) const;
+    void notifyDesktop(const QString& message) const;
 
     Session& session_;
     std::set<std::string> active_;

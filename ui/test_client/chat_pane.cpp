@@ -42,13 +42,13 @@ void ChatPane::adopt(const QList<ReplyCard*>& cards) {
     ReplyCard* card = cards.first();
     promptBox()->clear();
     transcript_->addTurn(card->prompt().messages.back().text, card);
-    card->addLink(tr("Story"), [this, card] { tell(card); });
-    tell(card);
+    card->addLink(tr("Story"), [this, card] { showStory(card); });
+    showStory(card);
     connect(card, &ReplyCard::finished, this, [this, card] { finish(*card); });
     for (const auto news : {&ReplyCard::finished, &ReplyCard::lookedUp}) {
         connect(card, news, this, [this, card] {
             if (told_ == card) {
-                tell(card);
+                showStory(card);
             }
         });
     }
@@ -67,7 +67,7 @@ void ChatPane::finish(const ReplyCard& card) {
     }
 }
 
-void ChatPane::tell(ReplyCard* card) {
+void ChatPane::showStory(ReplyCard* card) {
     told_ = card;
     if (const std::optional<CallRecord>& call = card->record()) {
         lastModel_ = call->model;

@@ -22,7 +22,7 @@ protected:
 
 private:
     void finish(const ReplyCard& card);
-    void tell(ReplyCard* card);
+    void showStory(ReplyCard* card);
 
     std::vector<ChatMessage> messages_; ///< The turns that were answered.
     std::string lastModel_;

@@ -64,10 +64,10 @@ std::vector<ChatPrompt> PromptPane::calls() const {
 void PromptPane::updateTrial() {
     setCaption(curl_, tr("Copy as curl"));
     try {
-        trial_->ask(calls());
+        trial_->setCalls(calls());
         problem_->report({});
     } catch (const BadInput& error) {
-        trial_->ask({});
+        trial_->setCalls({});
         problem_->report(error.what());
     }
 }

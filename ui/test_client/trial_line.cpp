@@ -21,10 +21,10 @@ TrialLine::TrialLine(Session& session) : session_(session) {
     hide();
     due_.setSingleShot(true);
     connect(&due_, &QTimer::timeout, this, &TrialLine::tryCalls);
-    connect(&session, &Session::opened, this, [this] { ask(calls_); });
+    connect(&session, &Session::opened, this, [this] { setCalls(calls_); });
 }
 
-void TrialLine::ask(std::vector<ChatPrompt> calls) {
+void TrialLine::setCalls(std::vector<ChatPrompt> calls) {
     calls_ = std::move(calls);
     ++question_;
     if (calls_.empty()) {

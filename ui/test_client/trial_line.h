@@ -15,7 +15,7 @@ class TrialLine : public QLabel {
 public:
     explicit TrialLine(Session& session);
 
-    void ask(std::vector<ChatPrompt> calls);
+    void setCalls(std::vector<ChatPrompt> calls);
 
 private:
     void tryCalls();
