@@ -20,6 +20,15 @@ Policy withDailyBudget(Policy policy, Money budget) {
     return policy;
 }
 
+Monitor::Publish withAlert(ActiveAlert alert, Monitor::Publish publish) {
+    return [alert = std::move(alert), publish = std::move(publish)](Snapshot snapshot) {
+        Status status = *snapshot.status;
+        status.alerts.push_back(alert);
+        snapshot.status = std::make_shared<const Status>(std::move(status));
+        publish(std::move(snapshot));
+    };
+}
+
 } // namespace
 
 Backend::Backend(Profile profile, const PageQuery& query, Monitor::Publish publish)
@@ -33,6 +42,10 @@ Backend::Backend(Profile profile, const PageQuery& query, Monitor::Publish publi
                         ? EmbeddedRedis::throwaway()
                         : EmbeddedRedis::persistent(EmbeddedRedis::localFolder());
         address_.redis = embedded_->address();
+        if (const std::string& loss = embedded_->loss(); !loss.empty()) {
+            publish =
+                withAlert({.id = "power-cut", .message = loss, .isAboutRedis = true}, std::move(publish));
+        }
     }
     workspace_ = std::make_unique<Workspace>(address_);
     if (profile_.way == Profile::Way::Demo) {

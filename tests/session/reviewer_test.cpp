@@ -118,7 +118,7 @@ private Q_SLOTS:
         reviewer->start(rig.orderFor(policyAllowing(1)));
         untilReplaying.exec();
         const Stage reached = last;
-        reviewer.reset();
+        reviewer = nullptr;
         QCoreApplication::processEvents();
         QCOMPARE(last, reached);
     }

@@ -3,6 +3,9 @@
 #include "tests/support/check.h"
 #include "tests/support/test_gateway.h"
 
+#include <QDir>
+#include <QTemporaryDir>
+
 #include <latch>
 
 namespace headgate::test {
@@ -129,6 +132,24 @@ private Q_SLOTS:
         QTRY_COMPARE(outcomes.seen.size(), 1);
         QCOMPARE(session.status()->state, State::Failed);
         QCOMPARE(outcomes.seen.front().toStdString(), session.status()->problem);
+    }
+
+    void whatAPowerCutTookFromTheLocalStoreIsAnAlert() {
+        const QTemporaryDir home;
+        qputenv("XDG_DATA_HOME", home.path().toUtf8());
+        const QDir store(EmbeddedRedis::localFolder());
+        EmbeddedRedis::persistent(store.path());
+        QTRY_VERIFY(store.exists("stopped"));
+        QFile log(store.filePath("appendonlydir/appendonly.aof.1.incr.aof"));
+        QVERIFY(log.resize(log.size() + 4096));
+        {
+            Session session;
+            session.open({.way = Profile::Way::Local});
+            QTRY_COMPARE(session.status()->state, State::Live);
+            CHECK_CONTAINS(session.status()->alerts.at(0).message,
+                           "4096 bytes of the Local store never reached");
+        }
+        QTRY_VERIFY(store.exists("stopped"));
     }
 
     void itsOwnGatewayServesUntilTheSessionEnds() {
