@@ -63,8 +63,7 @@ Table::Table(const ReportOptions& options, const QStringList& columns) : options
 
 void Table::add(ReportRow row) {
     if (options_.json) {
-        data_.append(rows_ == 0 ? "\n" : ",\n")
-            .append(sortsFields_ ? sortedJson(std::move(row)) : jsonObject(row));
+        data_.append(rows_ == 0 ? "\n" : ",\n").append(sortsFields_ ? sortedJson(row) : jsonObject(row));
     } else if (options_.csv) {
         QList<QJsonValue> fields;
         for (const Column& column : columns_) {

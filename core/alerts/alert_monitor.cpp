@@ -21,12 +21,12 @@ bool isWatchedBudget(const BucketReading& bucket) {
 std::vector<Subject> usersWithBudgets(const Policy& policy, const Inspection& readAlready) {
     std::vector<Subject> users;
     for (const auto& [name, user] : policy.users) {
-        if (users.size() < mostUsersWatched && std::ranges::count(user.limits, Unit::Usd, &Limit::unit) > 0) {
+        if (users.size() < mostUsersWatched && std::ranges::contains(user.limits, Unit::Usd, &Limit::unit)) {
             users.push_back({Subject::Kind::User, name});
         }
     }
     std::erase_if(users, [&](const Subject& user) {
-        return std::ranges::count(readAlready.subjects, user, &SubjectReading::subject) > 0;
+        return std::ranges::contains(readAlready.subjects, user, &SubjectReading::subject);
     });
     return users;
 }

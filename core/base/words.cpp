@@ -16,7 +16,7 @@ constexpr std::size_t mostChoicesListed = 12;
 
 std::size_t editDistance(std::string_view typed, std::string_view known) {
     std::vector<std::size_t> row(known.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
+    std::ranges::iota(row, 0);
     for (const char letter : typed) {
         std::size_t diagonal = row[0]++;
         for (std::size_t at = 1; at < row.size(); ++at) {

@@ -24,7 +24,7 @@ std::size_t allowanceFor(const std::string& document) {
 }
 
 bool leadsToValue(char mark) {
-    return std::string_view(":,-?[{").find(mark) != std::string_view::npos;
+    return std::string_view(":,-?[{").contains(mark);
 }
 
 std::string unknownFieldCause(const std::string& field, std::span<const std::string_view> known) {
@@ -99,7 +99,7 @@ std::vector<std::pair<std::string, YamlNode>> YamlNode::entries() const {
 
 void YamlNode::allowFields(std::initializer_list<std::string_view> known) const {
     for (const auto& [field, value] : entries()) {
-        if (std::ranges::find(known, field) == known.end()) {
+        if (!std::ranges::contains(known, field)) {
             value.fail(unknownFieldCause(field, known));
         }
     }

@@ -78,8 +78,7 @@ private:
 std::string withSurrogatesJoined(const std::string& file) {
     static const QRegularExpression escape(R"(\\\\|\\u(d[89ab]\w\w)\\u(d[c-f]\w\w))",
                                            QRegularExpression::CaseInsensitiveOption);
-    if (file.find("\\u") == std::string::npos ||
-        QJsonDocument::fromJson(QByteArray::fromStdString(file)).isNull()) {
+    if (!file.contains("\\u") || QJsonDocument::fromJson(QByteArray::fromStdString(file)).isNull()) {
         return file;
     }
     const QString json = QString::fromStdString(file);

@@ -28,7 +28,7 @@ std::string textOf(const JsonFound& reply) {
 }
 
 BatchReply::Kind kindOf(const HttpHead& head, std::string_view code, const std::string& body) {
-    const bool halts = std::ranges::count(haltingCodes, code) > 0 || head.status / 100 == 3 ||
+    const bool halts = std::ranges::contains(haltingCodes, code) || head.status / 100 == 3 ||
                        head.status == 401 ||
                        (head.status == 429 && head.headers["x-should-retry"] == "false");
     if (halts || (head.status >= 400 && Complaint(head.status, body).isQuotaSpent())) {

@@ -77,14 +77,17 @@ private:
 std::string columnKey(const std::string& title) {
     static const QRegularExpression separators(R"([\s_.-])", QRegularExpression::UseUnicodePropertiesOption);
     const QString key = QString::fromStdString(title).toLower().remove(separators);
-    return key == "customid" ? "id" : key == "systemprompt" ? "system" : key.toStdString();
+    if (key == "customid") {
+        return "id";
+    }
+    return key == "systemprompt" ? "system" : key.toStdString();
 }
 
 /// Empty unless the line names a column "prompt".
 Record headerIn(std::string_view line, char delimiter) {
     try {
         Record titles = RecordReader(line, delimiter).next();
-        return std::ranges::count(titles, "prompt", columnKey) > 0 ? titles : Record();
+        return std::ranges::contains(titles, "prompt", columnKey) ? titles : Record();
     } catch (const BadInput&) { // A title, or the wrong delimiter.
         return {};
     }
@@ -125,7 +128,7 @@ public:
     Table(Record titles, PromptCollector& collector) : titles_(std::move(titles)), collector_(collector) {
         for (const std::string& title : titles_) {
             const Setter setter = setterFor(columnKey(title));
-            if (setter != nullptr && std::ranges::count(setters_, setter) > 0) {
+            if (setter != nullptr && std::ranges::contains(setters_, setter)) {
                 throw BadInput("The header has the column '{}' twice.", title);
             }
             if (setter == nullptr && !title.empty()) {

@@ -90,7 +90,7 @@ void readPlainField(const RequestField& field, GivenRow& row, PromptCollector& c
         row.system = field.text();
     } else if (field.name == "messages") {
         readMessages(field, row);
-    } else if (std::ranges::count(parameters, field.name) > 0) {
+    } else if (std::ranges::contains(parameters, field.name)) {
         row.fields.emplace_back(field.name, simdjson::minify(field.value));
     } else {
         collector.ignore(std::string(field.name));

@@ -112,7 +112,7 @@ std::string SimulatedReply::whole() const {
     case Kind::Embeddings:
         break;
     }
-    const bool inBase64 = request_.body.find("\"base64\"") != std::string::npos;
+    const bool inBase64 = request_.body.contains("\"base64\"");
     for (std::int64_t index = 0; index < request_.inputs; ++index) {
         vectors.push_back(fmt::format(R"({{"object":"embedding","index":{},"embedding":{}}})", index,
                                       inBase64 ? jsonString("AACAPwAAAAA=") : "[1,0]"));

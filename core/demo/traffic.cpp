@@ -49,7 +49,7 @@ void DemoTraffic::requireSimulatedRelay() {
             throw Error("Cannot reach the gateway at {} ({}); start it with 'headgatectl serve'.",
                         players_.front().gateway.url().text(), error.what());
         }
-        if (reply.find(SimulatedReply::id) == std::string::npos) {
+        if (!reply.contains(SimulatedReply::id)) {
             throw Error("A call to {} was not answered by the simulated relay, and made-up traffic must not "
                         "cost real "
                         "money; point the gateway at 'headgatectl demo relay'. The answer was: {}",

@@ -52,7 +52,7 @@ void examineGateways(const Inspection& live, Findings& findings) {
     for (const GatewayReading& gateway : live.gateways) {
         versions.insert(gateway.report.version);
         for (const std::string& relay : relays) {
-            if (std::ranges::count(gateway.report.relays, relay) == 0) {
+            if (!std::ranges::contains(gateway.report.relays, relay)) {
                 hostsWithoutRelay[relay].push_back(gateway.report.host);
             }
         }

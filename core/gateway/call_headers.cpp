@@ -21,7 +21,7 @@ auto parseHeader(const Headers& headers, std::string_view name, Parser parser)
 
 // A header cannot carry every name as it is.
 std::string parseName(std::string_view value) {
-    std::string name = QByteArray::fromPercentEncoding({value.data(), std::ssize(value)}).toStdString();
+    std::string name = QByteArray::fromPercentEncoding(QByteArrayView(value).toByteArray()).toStdString();
     checkName(name);
     return name;
 }

@@ -112,7 +112,7 @@ Task<> Forwarding::post(const Upstream& relay) {
 Task<> Forwarding::readReply() {
     co_await connection_->awaitResponse();
     const HttpHead& head = connection_->reader.head();
-    const bool isRejected = head.status >= 300 && std::ranges::count(gaveUpStatuses, head.status) == 0;
+    const bool isRejected = head.status >= 300 && !std::ranges::contains(gaveUpStatuses, head.status);
     stage_ = isRejected ? Stage::Rejected : Stage::Sent;
     Limiter& limiter = call_.context.limiter;
     const Offer& offer = call_.offer;
@@ -127,7 +127,7 @@ Task<> Forwarding::readReply() {
     }
     response_.status = head.status;
     head.headers.forEach([&](std::string_view name, std::string_view value) {
-        if (std::ranges::count(passedBack, name) > 0 || (isRejected && name == "x-should-retry")) {
+        if (std::ranges::contains(passedBack, name) || (isRejected && name == "x-should-retry")) {
             relayHeaders_.add(name, value);
         }
     });
@@ -155,7 +155,7 @@ void Forwarding::rejectAsItsStatus(std::string_view error) {
     response_.body = std::string(error);
     relayHeaders_.remove("content-type");
     relayHeaders_.add("content-type", "application/json");
-    stage_ = std::ranges::count(gaveUpStatuses, response_.status) > 0 ? Stage::Sent : Stage::Rejected;
+    stage_ = std::ranges::contains(gaveUpStatuses, response_.status) ? Stage::Sent : Stage::Rejected;
     meter_ = ReplyMeter(*request_.dialect);
 }
 
@@ -193,10 +193,10 @@ void Forwarding::judgeRejection(const Upstream& relay) {
         }
     } else if (complaint.isInputTooLong() || complaint.isModelUnknown()) {
         setback_ = {Setback::Kind::ModelWont};
-    } else if (std::ranges::count(passingStatuses, status) > 0) {
+    } else if (std::ranges::contains(passingStatuses, status)) {
         const bool isFinal = relayHeaders_["x-should-retry"] == "false";
         setback_ = {isFinal ? Setback::Kind::ModelWont : Setback::Kind::Passing, signs_.retryAfter};
-        if (std::ranges::count(pushBackStatuses, status) > 0) {
+        if (std::ranges::contains(pushBackStatuses, status)) {
             signs_.pushedBackWith = status;
         }
     }

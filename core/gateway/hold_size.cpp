@@ -52,7 +52,7 @@ Offer::Cost costWith(TokenCount input, const Candidate& candidate, const Demand&
                      const HoldRules& holdRules) {
     Surcharges surcharges = demand.surcharges;
     for (const std::string& variant : candidate.habits.unaskedVariants) {
-        if (std::ranges::count(surcharges.variants, variant) == 0) {
+        if (!std::ranges::contains(surcharges.variants, variant)) {
             surcharges.variants.push_back(variant);
         }
     }

@@ -28,7 +28,7 @@ void Headers::add(std::string_view name, std::string_view value) {
     if (std::ranges::all_of(value, [](char c) { return c >= ' ' && c <= '~'; })) {
         append(name, value);
     } else {
-        append(name, QByteArray(value.data(), std::ssize(value)).toPercentEncoding(" $,:()").toStdString());
+        append(name, QByteArrayView(value).toByteArray().toPercentEncoding(" $,:()").toStdString());
     }
 }
 

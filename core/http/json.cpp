@@ -88,7 +88,7 @@ EditedJson::EditedJson(const std::string& object, const std::vector<JsonField>& 
     own_.reserve(object.size() < leastBorrowed ? object.size() + 128 : 0);
     for (std::size_t index = 0; index < members.size(); ++index) {
         const auto& [name, start] = members[index];
-        if (std::ranges::count(fields, name, &JsonField::name) > 0 ||
+        if (std::ranges::contains(fields, name, &JsonField::name) ||
             (!only.empty() && !isOneOf(name, only))) {
             continue;
         }

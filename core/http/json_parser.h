@@ -28,7 +28,7 @@ inline bool isGiven(const JsonFound& found) {
 }
 
 inline bool isOneOf(std::string_view word, std::span<const std::string_view> words) {
-    return std::ranges::find(words, word) != words.end();
+    return std::ranges::contains(words, word);
 }
 
 /// Does nothing unless it is a list.

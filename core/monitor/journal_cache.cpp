@@ -2,6 +2,7 @@
 
 #include <QScopeGuard>
 
+#include <ranges>
 #include <unordered_map>
 
 namespace headgate {
@@ -36,12 +37,12 @@ JournalCache::Trace JournalCache::traceOf(const CallRecord& call) {
 // A release or a late settlement repeats its call's ID, and takes the place of the earlier record.
 void JournalCache::voidCorrected() {
     std::unordered_map<std::size_t, Trace*> open;
-    for (auto trace = traces_.rbegin(); trace != traces_.rend(); ++trace) {
-        if (const auto earlier = open.extract(trace->idHash)) {
+    for (Trace& trace : std::views::reverse(traces_)) {
+        if (const auto earlier = open.extract(trace.idHash)) {
             earlier.mapped()->totals = {};
         }
-        if (trace->mayBeCorrected) {
-            open[trace->idHash] = &*trace;
+        if (trace.mayBeCorrected) {
+            open[trace.idHash] = &trace;
         }
     }
 }

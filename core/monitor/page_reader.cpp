@@ -50,7 +50,7 @@ BucketList liveBuckets(const PageReader::Live& live, const std::string& filter =
         consider(subject.buckets, true);
     }
     for (const auto& [user, buckets] : others) {
-        if (std::ranges::find(surveyed, user, &SubjectReading::subject) == surveyed.end()) {
+        if (!std::ranges::contains(surveyed, user, &SubjectReading::subject)) {
             consider(buckets, false);
         }
     }

@@ -8,17 +8,17 @@
 namespace headgate {
 namespace {
 
-constexpr int httpPort = 80;
-constexpr int httpsPort = 443;
+constexpr std::uint16_t httpPort = 80;
+constexpr std::uint16_t httpsPort = 443;
 
 std::string bracketed(const std::string& host) {
-    return host.find(':') == std::string::npos ? host : "[" + host + "]";
+    return !host.contains(':') ? host : "[" + host + "]";
 }
 
 } // namespace
 
 Endpoint Endpoint::parse(const std::string& text) {
-    const bool lonePort = text.find(':') == std::string::npos;
+    const bool lonePort = !text.contains(':');
     const QUrl url(QString::fromStdString((lonePort ? "//127.0.0.1:" : "//") + text), QUrl::StrictMode);
     if (!url.isValid() || url.host().isEmpty() || url.port() < 0 || !url.path().isEmpty()) {
         throw BadInput("'{}' is not an address to listen on; write HOST:PORT, such as 127.0.0.1:8787.", text);

@@ -20,6 +20,7 @@ Scheduler*& threadsScheduler() {
     return scheduler;
 }
 
+// NOLINTBEGIN(readability-convert-member-functions-to-static): the compiler calls these on the promise.
 /// A coroutine that nobody awaits, which starts at once and frees itself.
 struct Detached {
     struct promise_type {
@@ -35,6 +36,7 @@ struct Detached {
         void unhandled_exception() { std::terminate(); }
     };
 };
+// NOLINTEND(readability-convert-member-functions-to-static)
 
 Detached runDetached(Task<> task, std::function<void(std::exception_ptr)> onEnd) {
     std::exception_ptr failure;

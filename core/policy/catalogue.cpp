@@ -158,7 +158,7 @@ std::string Catalogue::addTo(Policy& policy, const std::string& name) const {
     }
     Model model = quote(entry->id).model;
     followSibling(model, *entry, policy);
-    if (name.find('/') == std::string::npos) { // A reseller has names of its own.
+    if (!name.contains('/')) { // A reseller has names of its own.
         model.aliases = entry->names;
         model.aliases.insert(model.aliases.begin(), entry->id);
         std::erase_if(model.aliases,

@@ -21,7 +21,7 @@ bool hasFeature(const CallTraits& call, Feature feature) {
     case Feature::Images:
         return call.hasImages;
     case Feature::Code:
-        return call.prompt.find(codeFence) != std::string_view::npos;
+        return call.prompt.contains(codeFence);
     }
     return false;
 }
@@ -38,7 +38,7 @@ std::string abridgedPrompt(std::string_view prompt) {
     if (prompt.size() <= 2 * end) {
         return std::string(prompt);
     }
-    const bool hasCode = prompt.find(codeFence) != std::string_view::npos;
+    const bool hasCode = prompt.contains(codeFence);
     return fmt::format("{} {} {}", prompt.substr(0, end), hasCode ? codeFence : "",
                        prompt.substr(prompt.size() - end));
 }

@@ -64,7 +64,7 @@ Task<> RedisCluster::learnFrom(Endpoint endpoint, std::unique_ptr<RedisNode> nod
         for (std::int64_t slot = range.items.at(0).integer; slot <= range.items.at(1).integer; ++slot) {
             owners_.at(static_cast<std::size_t>(slot)) = static_cast<std::uint16_t>(holders.at(0));
         }
-        if (std::ranges::count(primaries_, holders.at(0)) == 0) {
+        if (!std::ranges::contains(primaries_, holders.at(0))) {
             primaries_.push_back(holders.at(0));
         }
     }

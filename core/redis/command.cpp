@@ -16,7 +16,7 @@ void throwIfError(const Reply& reply, const std::string& where) {
     if (!reply.isError()) {
         return;
     }
-    const auto says = [&](std::string_view words) { return reply.text.find(words) != std::string::npos; };
+    const auto says = [&](std::string_view words) { return reply.text.contains(words); };
     if (says("NOAUTH")) {
         throw RedisDenied(
             "Redis at {} needs a password; put it in the URL, as in redis://:password@host:6379.", where);

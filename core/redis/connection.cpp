@@ -44,7 +44,7 @@ Task<> RedisConnection::connect() {
         try {
             co_await connectTo(seeds_.front());
         } catch (const NetError&) {
-            std::rotate(seeds_.begin(), seeds_.begin() + 1, seeds_.end());
+            std::ranges::rotate(seeds_, seeds_.begin() + 1);
             if (--left == 0 || searching.elapsed() >= timeout_ / 2) {
                 throw;
             }
@@ -55,7 +55,7 @@ Task<> RedisConnection::connect() {
 void RedisConnection::disconnect() {
     if (cluster_) {
         seeds_ = cluster_->members();
-        if (std::ranges::count(seeds_, address_.endpoint) == 0) {
+        if (!std::ranges::contains(seeds_, address_.endpoint)) {
             seeds_.push_back(address_.endpoint);
         }
         std::ranges::stable_partition(seeds_,
@@ -109,7 +109,7 @@ Task<Reply> RedisConnection::call(Command command) {
 Task<std::vector<Reply>> RedisConnection::pipeline(std::vector<Command> commands) {
     std::vector<Reply> replies = co_await exchange(commands);
     for (const Reply& reply : replies) {
-        const bool isOthersKey = reply.isError("NOPERM") && reply.text.find(" key") != std::string::npos;
+        const bool isOthersKey = reply.isError("NOPERM") && reply.text.contains(" key");
         if (!reply.isError("WRONGTYPE") && !isOthersKey) {
             check(reply);
         }

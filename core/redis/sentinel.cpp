@@ -39,8 +39,7 @@ Task<Endpoint> lookUpPrimary(Endpoint sentinel, const RedisAddress& address, Dur
 Task<std::unique_ptr<RedisNode>> openPrimary(std::vector<Endpoint>& sentinels, const RedisAddress& address,
                                              Duration timeout) {
     const Stopwatch searching;
-    for (std::size_t left = sentinels.size();;
-         std::rotate(sentinels.begin(), sentinels.begin() + 1, sentinels.end())) {
+    for (std::size_t left = sentinels.size();; std::ranges::rotate(sentinels, sentinels.begin() + 1)) {
         try {
             const Endpoint primary = co_await lookUpPrimary(sentinels.front(), address, timeout / 3);
             std::unique_ptr<RedisNode> node = co_await RedisNode::open(primary, address, timeout);
@@ -50,7 +49,7 @@ Task<std::unique_ptr<RedisNode>> openPrimary(std::vector<Endpoint>& sentinels, c
             co_return node;
         } catch (const NetError&) {
             if (--left == 0 || searching.elapsed() >= timeout / 2) {
-                std::rotate(sentinels.begin(), sentinels.begin() + 1, sentinels.end());
+                std::ranges::rotate(sentinels, sentinels.begin() + 1);
                 throw;
             }
         }

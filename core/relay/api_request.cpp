@@ -176,7 +176,7 @@ void RequestReader::readOther(const RequestField& field) {
     } else if (name == "metadata" && dialect_.vendor == Vendor::Anthropic && request_.user.empty()) {
         request_.user = textIn(field.value["user_id"]);
     } else if (name == "modalities") {
-        request_.surcharges.audioOutput = simdjson::minify(field.value).find("audio") != std::string::npos;
+        request_.surcharges.audioOutput = simdjson::minify(field.value).contains("audio");
     } else if (name == "cache_control") {
         request_.surcharges.hourCache = textIn(field.value["ttl"]) == "1h";
     } else if (name == "transforms" || (name == "truncation" && textIn(element(field.value)) != "disabled")) {

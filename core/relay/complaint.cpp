@@ -59,8 +59,7 @@ int Complaint::statusOf(std::string_view errorBody) {
 }
 
 bool Complaint::containsAny(std::initializer_list<std::string_view> phrases) const {
-    return std::ranges::any_of(
-        phrases, [&](std::string_view phrase) { return words_.find(phrase) != std::string::npos; });
+    return std::ranges::any_of(phrases, [&](std::string_view phrase) { return words_.contains(phrase); });
 }
 
 bool Complaint::isQuotaSpent() const {
@@ -126,7 +125,7 @@ std::optional<TokenCount> Complaint::lowerCap(TokenCount cap, TokenCount likelyI
     }
     TokenCount lower = limit;
     if (status_ != 402 && countsInputToo()) {
-        lower = ((limit > likelyInput * 5 / 4 ? limit - likelyInput : cap)) / 2;
+        lower = (limit > likelyInput * 5 / 4 ? limit - likelyInput : cap) / 2;
     } else if (limit == 0) {
         lower = cap / 4;
     }

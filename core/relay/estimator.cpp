@@ -127,7 +127,9 @@ InputEstimate Estimator::input(const Target& target, const Demand& demand, const
     InputEstimate& estimate = sum.estimate;
     const TokenCount unlearnt = estimate.likely;
     estimate.likely += std::llround(static_cast<double>(sum.guessedText) * (learnt.tokensPerGuessed - 1));
-    estimate.atMost += demand.isFramed ? (demand.hasTools ? framingWithTools : framing) : 0;
+    if (demand.isFramed) {
+        estimate.atMost += demand.hasTools ? framingWithTools : framing;
+    }
     if (sum.hasUnsized) {
         estimate.basis = InputBasis::Window;
         estimate.atMost = target.model->maxInput.value_or(estimate.atMost + usualWindow);
@@ -237,7 +239,7 @@ void Estimator::learn(const Target& target, const Demand& demand, const KnownInp
     ModelHabits& habits = learnt.habits;
     habits.unaskedVariants = report.variants;
     std::erase_if(habits.unaskedVariants, [&](const std::string& variant) {
-        return std::ranges::count(demand.surcharges.variants, variant) > 0;
+        return std::ranges::contains(demand.surcharges.variants, variant);
     });
     habits.reasons = habits.reasons || (usage.reasoning > 0 && !demand.asksForReasoning);
     if (demand.hasOutput) {

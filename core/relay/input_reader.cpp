@@ -50,13 +50,13 @@ std::string_view sourceOf(element part) {
 
 bool isAddress(std::string_view source) {
     constexpr std::size_t longestScheme = 12;
-    return source.substr(0, longestScheme).find("://") != std::string_view::npos;
+    return source.substr(0, longestScheme).contains("://");
 }
 
 /// Some relays take a document, a sound or a film in place of an image.
 bool isOtherThanImage(std::string_view source) {
     if (source.starts_with("data:")) {
-        return !source.starts_with("data:image/") && source.find(";base64,") != std::string_view::npos;
+        return !source.starts_with("data:image/") && source.contains(";base64,");
     }
     return isAddress(source) && boost::iends_with(source.substr(0, source.find('?')), ".pdf");
 }

@@ -13,7 +13,7 @@ namespace {
 void readOnly(const std::string& json, std::span<const std::string_view> names,
               const std::function<void(const RequestField&)>& visit) {
     readRequestFields(json, names, [&](const RequestField& field) {
-        if (std::ranges::find(names, field.name) == names.end()) {
+        if (!std::ranges::contains(names, field.name)) {
             throw BadInput("'{}' is not a field here; {}", field.name.substr(0, 100),
                            suggestion(field.name.substr(0, 100), names));
         }

@@ -55,7 +55,7 @@ Task<> countPages(std::string_view base64, Stopwatch asked, std::optional<std::i
     MemoryFile pdf;
     MemoryFile listing;
     if (left < 10ms || !pdf.isOpen() || !listing.isOpen() ||
-        pdf.write(QByteArray::fromBase64(QByteArray::fromRawData(base64.data(), std::ssize(base64)))) < 0) {
+        pdf.write(QByteArray::fromBase64(QByteArray::fromRawData(base64.begin(), std::ssize(base64)))) < 0) {
         co_return;
     }
     const std::optional<int> code =

@@ -86,7 +86,7 @@ std::optional<Duration> retryAfterIn(const Headers& headers, Instant now) {
 }
 
 std::optional<RateHint> rateHintIn(const Headers& headers, TokenCount tokensPerCall, Instant now) {
-    if (headers.text().find("ratelimit") == std::string_view::npos) {
+    if (!headers.text().contains("ratelimit")) {
         return std::nullopt;
     }
     const auto tokens = static_cast<double>(std::max<TokenCount>(tokensPerCall, 1));

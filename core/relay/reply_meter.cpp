@@ -155,7 +155,7 @@ Signals ReplyMeter::Reader::readResponse(element root) {
     const std::string_view type = textIn(root["type"]);
     const bool isEvent = type.starts_with("response.");
     if (type.ends_with(".delta") && type != "response.audio.delta") {
-        const bool isToolCall = type.find("_call") != std::string_view::npos;
+        const bool isToolCall = type.contains("_call");
         isToolCall ? addToolCall(root, {"delta"}) : addText(root, {"delta"});
     } else if (const JsonFound item = root["item"]; type == "response.output_item.done" && item.is_object()) {
         readItem(item.value_unsafe(), output.atMost() == 0);
@@ -241,7 +241,7 @@ ReplyMeter::Event ReplyMeter::Reader::read(std::string_view json) {
     }
     element root;
     if (json.empty() || parseJson(json).get(root) != simdjson::SUCCESS) {
-        return json.find('{') == std::string_view::npos ? Event::Other : salvage(json);
+        return !json.contains('{') ? Event::Other : salvage(json);
     }
     const TokenCount bytesBefore = output.atMost();
     const Signals signals = readAnyDialect(root);

@@ -169,8 +169,7 @@ void readToolsAndModels(const RequestField& field, Demand& demand) {
         addSearch(demand);
     } else if (field.name == "search_parameters") {
         addHostedTool("web_search", 0, demand);
-    } else if (field.name == "context_management" &&
-               simdjson::minify(field.value).find("\"compact") != std::string::npos) {
+    } else if (field.name == "context_management" && simdjson::minify(field.value).contains("\"compact")) {
         addHostedTool("compaction", 1, demand);
     }
 }

@@ -15,8 +15,7 @@ inline void addVariant(Variants& variants, std::string_view field, std::string_v
     const bool isRegion = field == "inference_geo" && !value.empty() && value.size() <= longestRegion &&
                           value != "global" && value != "not_available";
     const bool isVariant = isRegion || value == "priority" || value == "flex" || value == "fast";
-    if (isVariant && variants.size() < variantFields.size() &&
-        std::ranges::find(variants, value) == variants.end()) {
+    if (isVariant && variants.size() < variantFields.size() && !std::ranges::contains(variants, value)) {
         variants.emplace_back(value);
     }
 }

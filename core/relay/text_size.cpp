@@ -77,7 +77,7 @@ void TextSize::add(std::string_view text) {
     ascii_ += std::ssize(text);
     while (text.size() > lanes) {
         const std::size_t steps = std::min((text.size() - 1) / lanes, mostStepsUnsummed);
-        addSteps(text.data(), steps);
+        addSteps(text.begin(), steps);
         text.remove_prefix(steps * lanes);
     }
     if (!text.empty()) {

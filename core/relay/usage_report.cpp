@@ -180,7 +180,7 @@ void UsageCounts::refuseUnknown(const JsonFound& usage) {
             !(amountIn(simdjson::dom::element(value), mostTokensPerCall) > 0)) {
             return;
         }
-        if (name.find("cach") != std::string_view::npos || isNearKnownName(group, name)) {
+        if (name.contains("cach") || isNearKnownName(group, name)) {
             throw BadInput(
                 "'{}{}{}' in 'usage' is not a count that is known here, and the price may depend on it; "
                 "give the usage as the provider reported it.",

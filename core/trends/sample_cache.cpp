@@ -1,6 +1,7 @@
 #include "core/trends/sample_cache.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace headgate {
 
@@ -32,8 +33,7 @@ Task<> SampleCache::refresh(Workspace& workspace, const Survey& live, Duration r
 Task<> SampleCache::closePastDays(Workspace& workspace, const Survey& live) {
     std::vector<Sample> lastOfTheirDays;
     std::string_view laterDay = live.sample.day;
-    for (auto entry = samples_.rbegin(); entry != samples_.rend(); ++entry) {
-        const Sample& sample = entry->second;
+    for (const Sample& sample : samples_ | std::views::values | std::views::reverse) {
         if (std::exchange(laterDay, sample.day) != sample.day) {
             const Instant closed = closedAt_[sample.day];
             if (closed < sample.at + step() + periodStillMovesFor && live.sample.at - closed >= 5s) {

@@ -31,7 +31,7 @@ Limit adoptedLimit(const WatchRule& rule, Unit unit) {
 }
 
 std::optional<Owner> likelyOwner(const WatchRuleUse& use, const Policy& policy) {
-    const bool isPerUser = use.rule->keys.find("{user}") != std::string::npos;
+    const bool isPerUser = use.rule->keys.contains("{user}");
     const std::string plan = use.labels.plan.empty() && isPerUser ? policy.defaultPlan : use.labels.plan;
     if (!use.rule->labels.user.empty()) {
         return Owner{{Subject::Kind::User, use.labels.user}};

@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace headgate {
 namespace {
@@ -29,7 +30,7 @@ struct Branch {
 
 char separatorOf(const std::string& key) {
     const std::size_t other = key.find_first_of("/|_.-");
-    return key.find(':') != std::string::npos || other == std::string::npos ? ':' : key[other];
+    return key.contains(':') || other == std::string::npos ? ':' : key[other];
 }
 
 std::vector<std::string> partsOf(const std::string& key) {
@@ -51,7 +52,7 @@ bool canStay(const std::string& part) {
 std::string placeholderFor(const std::string& part, const std::string& pattern) {
     static const RE2 modelName("(?i)gpt|claude|gemini|deepseek|llama|mistral|qwen");
     const std::string label = RE2::PartialMatch(part, modelName) ? "{model}" : "{user}";
-    return isWindowNumber(part) || pattern.find(label) != std::string::npos ? "*" : label;
+    return isWindowNumber(part) || pattern.contains(label) ? "*" : label;
 }
 
 /// From a word in the name, or else the usual window next above the longest TTL.
@@ -175,9 +176,7 @@ std::vector<ProposedGroup> proposeRules(const WatchShapes& shapes) {
     std::ranges::sort(done, [](const Branch& one, const Branch& other) {
         return std::tie(other.position, one.pattern) < std::tie(one.position, other.pattern);
     });
-    std::vector<ProposedGroup> groups;
-    std::ranges::transform(done, std::back_inserter(groups), groupOf);
-    return groups;
+    return done | std::views::transform(groupOf) | std::ranges::to<std::vector>();
 }
 
 } // namespace headgate

@@ -44,7 +44,7 @@ bool isRecentTime(const Reply& reply, Instant now) {
 std::string shownName(const std::string& storedName) {
     // A name that already holds \x is escaped too, so that no two keys are shown alike.
     if (QByteArrayView(storedName).isValidUtf8() && std::ranges::none_of(storedName, isControl) &&
-        storedName.find("\\x") == std::string::npos) {
+        !storedName.contains("\\x")) {
         return storedName;
     }
     std::string shown;

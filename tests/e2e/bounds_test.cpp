@@ -177,7 +177,7 @@ private Q_SLOTS:
         while (calls.size() < count) {
             calls.push_back(std::make_unique<HttpCall>(served.endpoint, request));
         }
-        await("the relay has every call", [&] { return served.rig.relay.count() == count; });
+        await("the relay has every call", [&] { return std::cmp_equal(served.rig.relay.count(), count); });
 #ifndef __SANITIZE_ADDRESS__
         QCOMPARE_LT(served.gateway->peakKibibytes() - before, std::int64_t{count * size / 1024 * 3 / 2});
 #endif

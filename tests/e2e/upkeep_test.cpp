@@ -62,8 +62,7 @@ private Q_SLOTS:
             QCOMPARE(on(other, QString(report).split(' ')).out, original.out);
         }
         for (const Reply& key : rig.redis.call("KEYS", "*").items) {
-            const bool isOfRunningGateways =
-                key.text.ends_with(":writers") || key.text.find(":holds:") != std::string::npos;
+            const bool isOfRunningGateways = key.text.ends_with(":writers") || key.text.contains(":holds:");
             QCOMPARE(other.call("EXISTS", key.text).integer, isOfRunningGateways ? 0 : 1);
         }
         QCOMPARE(on(other, {"policy", "history", "--json"}).json().size(),

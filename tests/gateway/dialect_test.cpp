@@ -162,7 +162,7 @@ private Q_SLOTS:
         QFETCH(const QString, errorEvent);
         TestGateway rig(std::string(priced) + "limits: [{usd: 5, per: day}]");
         rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.usage.output = 1000; });
-        QVERIFY(rig.send(callTo(path, true)).body.find("cap_exceeded") == std::string::npos);
+        QVERIFY(!rig.send(callTo(path, true)).body.contains("cap_exceeded"));
 
         rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.usage.output = 50'000; });
         const HttpResult result = rig.send(callTo(path, true));

@@ -38,7 +38,7 @@ private Q_SLOTS:
         TestGateway rig(withModels(""));
         const HttpResult quiet = rig.send(stream());
         QVERIFY(quiet.body.ends_with("data: [DONE]\n\n"));
-        QVERIFY(quiet.body.find("usage") == std::string::npos);
+        QVERIFY(!quiet.body.contains("usage"));
         QCOMPARE(rig.lastCall().outcome, Outcome::Reported);
         QCOMPARE(rig.lastCall().cost, usd("0.00012"));
         CHECK_CONTAINS(rig.send({.fields = R"("stream":true,"stream_options":{"include_usage":true})"}).body,
@@ -76,7 +76,7 @@ private Q_SLOTS:
         rig.relay.adjust([](RelayAnswer& answer, const ApiRequest&) { answer.breaksAfter = 3; });
         const HttpResult result = rig.send(stream());
         CHECK_CONTAINS(result.body, R"(data: {"error":)");
-        QVERIFY(result.body.find("[DONE]") == std::string::npos);
+        QVERIFY(!result.body.contains("[DONE]"));
         QCOMPARE(rig.lastCall().outcome, Outcome::Estimated);
     }
 
@@ -134,7 +134,7 @@ private Q_SLOTS:
         QCOMPARE(rejected.status, 502);
         CHECK_CONTAINS(rejected.errorMessage(),
                        "rejected the gateway's own key; give the gateway a valid one");
-        QVERIFY(rejected.body.find("wrong-secret") == std::string::npos);
+        QVERIFY(!rejected.body.contains("wrong-secret"));
 
         TestGateway nobody(withModels(""), [](GatewayOptions& options) {
             options.relays["default"].url.endpoint = unusedEndpoint();
@@ -149,18 +149,17 @@ private Q_SLOTS:
                  200);
         const std::string forwarded(rig.relay.received().at(0).headers.text());
         CHECK_CONTAINS(forwarded, "authorization: Bearer relay-secret");
-        QVERIFY(forwarded.find(rig.key) == std::string::npos &&
-                forwarded.find("private") == std::string::npos);
+        QVERIFY(!forwarded.contains(rig.key) && !forwarded.contains("private"));
 
         rig.redis.call("CONFIG", "SET", "rdbcompression", "no");
         std::string stored;
         for (const Reply& key : rig.redis.call("KEYS", "*").items) {
             stored += rig.redis.call("DUMP", key.text).text;
         }
-        QVERIFY(stored.find("alice") != std::string::npos);
+        QVERIFY(stored.contains("alice"));
         for (const std::string& secret :
              {rig.key, std::string("relay-secret"), std::string("confidential"), std::string("simulated")}) {
-            QVERIFY2(stored.find(secret) == std::string::npos, secret.c_str());
+            QVERIFY2(!stored.contains(secret), secret.c_str());
         }
     }
 
@@ -239,7 +238,7 @@ private Q_SLOTS:
                                  "headgate_in_flight 0\n", "headgate_waiting 0\n"}) {
             CHECK_CONTAINS(text, line);
         }
-        QVERIFY(text.find("alice") == std::string::npos);
+        QVERIFY(!text.contains("alice"));
         QCOMPARE(get(rig.endpoint(), "/metrics").status, 404);
     }
 

@@ -139,7 +139,8 @@ private:
             if (const auto found = responseId.match(asQString(call.result.body)); found.hasMatch()) {
                 stored = found.captured();
             }
-        } while (++number < calls.size() && calls[number].script.followsOn);
+            ++number;
+        } while (number < calls.size() && calls[number].script.followsOn);
     }
 
     void matchBillsAndRecords() {

@@ -116,8 +116,7 @@ private Q_SLOTS:
         qputenv("HTTPS_PROXY", "socks5://me:secret@127.0.0.1:1");
         const std::string objection =
             failureOf<BadInput>([] { ApiTarget::parse("https://localhost/v1", ""); });
-        QVERIFY(objection.starts_with("HTTPS_PROXY must be") &&
-                objection.find("secret") == std::string::npos);
+        QVERIFY(objection.starts_with("HTTPS_PROXY must be") && !objection.contains("secret"));
         QVERIFY(!ApiTarget::parse("http://localhost/v1", "").proxy);
     }
 

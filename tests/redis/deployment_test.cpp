@@ -74,7 +74,7 @@ private Q_SLOTS:
         chat.key = key;
         HttpCall first(gateway.url().endpoint, chat.wire());
         HttpCall second(gateway.url().endpoint, chat.wire());
-        QTRY_VERIFY(server.call("CLIENT", "LIST").text.find("cmd=bzmpop") != std::string::npos);
+        QTRY_VERIFY(server.call("CLIENT", "LIST").text.contains("cmd=bzmpop"));
         relay.release();
         QCOMPARE(first.finish().status + second.finish().status, 400);
 

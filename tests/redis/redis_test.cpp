@@ -45,7 +45,7 @@ private Q_SLOTS:
                                 "redis://:hunter2@host/db"}) {
             const std::string message = failureOf<BadInput>([&] { RedisAddress::parse(url); });
             CHECK_CONTAINS(message, "Redis URL");
-            QVERIFY2(message.find("hunter2") == std::string::npos, url);
+            QVERIFY2(!message.contains("hunter2"), url);
         }
     }
 

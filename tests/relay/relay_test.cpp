@@ -113,7 +113,7 @@ private Q_SLOTS:
         QVERIFY(prompt.size() < filler.size());
         QVERIFY(Pattern("^first").foundIn(prompt) && Pattern("last$").foundIn(prompt));
         CHECK_CONTAINS(prompt, "```");
-        QVERIFY(promptOf(filler + filler).find('`') == std::string::npos);
+        QVERIFY(!promptOf(filler + filler).contains('`'));
     }
 
     void aLargeFieldIsPassedOnWithoutACopy() {

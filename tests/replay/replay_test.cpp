@@ -266,7 +266,7 @@ private Q_SLOTS:
         QCOMPARE(countsText(kept.callsByModel), "m 2>3, n 1>0");
         QCOMPARE(kept.totals.before.spent, usd("0.00144"));
         QCOMPARE(kept.totals.after.spent, usd("0.00036"));
-        QVERIFY(joined(kept.assumptions).find("Prompts are not recorded") == std::string::npos);
+        QVERIFY(!joined(kept.assumptions).contains("Prompts are not recorded"));
         CHECK_CONTAINS(joined(replayOn(rig.redis, routes("{when: {matches: hi}, tier: dear}")).assumptions),
                        "Prompts are not recorded");
     }

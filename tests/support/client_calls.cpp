@@ -61,7 +61,7 @@ std::string userMessage(const ClientCall& call, bool marksCache) {
 std::string prose(TokenCount tokens) {
     constexpr std::array words{" the", " cat", " sat", " for", " tea"};
     std::string text;
-    for (std::size_t word = 0; word < static_cast<std::size_t>(tokens); ++word) {
+    for (std::size_t word = 0; std::cmp_less(word, tokens); ++word) {
         text += words.at(word % words.size());
     }
     return text;

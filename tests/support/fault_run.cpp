@@ -21,9 +21,10 @@ enum class RelayFault { None, Hangs, Resets, Trickles, TalksNonsense };
 
 RelayFault relayFaultOf(int number) {
     const std::uint32_t draw = static_cast<std::uint32_t>(number) * 2654435761U % 1000;
-    return draw < 4    ? RelayFault::Hangs
-           : draw < 64 ? static_cast<RelayFault>(2 + draw % 3)
-                       : RelayFault::None;
+    if (draw < 4) {
+        return RelayFault::Hangs;
+    }
+    return draw < 64 ? static_cast<RelayFault>(2 + draw % 3) : RelayFault::None;
 }
 
 /// A call's number is in the alias that it asks for, so that the relay and the journal both have it.

@@ -37,7 +37,7 @@ private:
     TaskGroup tasks_{loop_.executor()};
     std::set<Stream*> clients_;
     std::atomic<Fault> fault_ = Fault::None;
-    std::atomic<Duration> replyDelay_{};
+    std::atomic<Duration> replyDelay_{0s};
 };
 
 } // namespace headgate::test

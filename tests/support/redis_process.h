@@ -28,11 +28,11 @@ public:
     void thaw();
 
     template <typename... Words>
-    Reply call(Words... words) const {
+    Reply call(const Words&... words) const {
         return send(Command(words...));
     }
 
-    bool infoHas(std::string_view text) const { return call("INFO").text.find(text) != std::string::npos; }
+    bool infoHas(std::string_view text) const { return call("INFO").text.contains(text); }
 
 private:
     Reply send(Command command) const;

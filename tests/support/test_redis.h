@@ -33,7 +33,7 @@ public:
     }
 
     template <typename... Words>
-    Reply call(Words... words) {
+    Reply call(const Words&... words) {
         return wait(workspace_.redis().call(Command(words...)));
     }
 
@@ -60,7 +60,7 @@ public:
 
 private:
     std::optional<EmbeddedRedis> server_;
-    std::atomic<Instant> time_{};
+    std::atomic<Instant> time_;
     WorkspaceAddress address_;
     EventLoop loop_;
     Workspace workspace_;

@@ -130,10 +130,10 @@ void CallStoryPanel::showCall(const CallRecord& call, const RulesPtr& rules) {
         addRouting(call, rules);
     }
     if (story.waited > 0s) {
+        const QString otherCause =
+            story.setbacks.empty() ? tr("For Redis or a count of the input") : tr("Between tries");
         addStep(Tone::Near, tr("Waited %1").arg(Format::duration(story.waited)),
-                story.limit.empty()
-                    ? (story.setbacks.empty() ? tr("For Redis or a count of the input") : tr("Between tries"))
-                    : tr("For %1").arg(text(story.limit)));
+                story.limit.empty() ? otherCause : tr("For %1").arg(text(story.limit)));
     }
     if (call.outcome == Outcome::Refused) {
         addStep(

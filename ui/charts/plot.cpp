@@ -9,6 +9,8 @@
 #include <QLineSeries>
 #include <QValueAxis>
 
+#include <ranges>
+
 namespace headgate::ui {
 namespace {
 
@@ -142,10 +144,10 @@ QMap<QString, double> Plot::latest() const {
         values[run->name()] = run->at(run->count() - 1).y();
     }
     double below = 0;
-    for (auto area = areas_.rbegin(); area != areas_.rend(); ++area) {
-        const QLineSeries* edge = (*area)->upperSeries();
+    for (QAreaSeries* area : std::views::reverse(areas_)) {
+        const QLineSeries* edge = area->upperSeries();
         const double height = edge->count() > 0 ? edge->at(edge->count() - 1).y() : below;
-        values[(*area)->name()] = height - below;
+        values[area->name()] = height - below;
         below = height;
     }
     return values;

@@ -68,12 +68,12 @@ void LimitList::store() {
 void LimitList::markCards() {
     const Limits& applied = limitsOf(draft_.base(), owner_);
     for (LimitCard* card : cards_) {
-        card->markChanged(std::ranges::find(applied, card->limit()) == applied.end());
+        card->markChanged(!std::ranges::contains(applied, card->limit()));
     }
 }
 
 std::optional<std::int64_t> LimitList::wouldRefuse(const BucketList& buckets, const Limit& limit) const {
-    if (limit.mode != Mode::Watch || std::ranges::count(limitsOf(draft_.base(), owner_), limit) == 0) {
+    if (limit.mode != Mode::Watch || !std::ranges::contains(limitsOf(draft_.base(), owner_), limit)) {
         return std::nullopt;
     }
     std::int64_t calls = 0;

@@ -42,7 +42,7 @@ LimitsPage::LimitsPage(Session& session, PolicyDraft& draft)
 
 void LimitsPage::select(const Subject& subject) {
     const bool exists = subject.kind == Subject::Kind::User ||
-                        std::ranges::count(limitOwners(draft_.policy()), subject, &Owner::subject) > 0;
+                        std::ranges::contains(limitOwners(draft_.policy()), subject, &Owner::subject);
     subjects_->select(exists ? subject : Subject());
 }
 

@@ -102,7 +102,7 @@ void OverviewPage::offerFilters(const Status& status) {
     add(Subject::Kind::Team, policy.teams.names());
     add(Subject::Kind::User, status.activeUsers);
     std::ranges::sort(subjects);
-    subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());
+    subjects.erase(std::ranges::unique(subjects).begin(), subjects.end());
     if (subjects != filters_ && !filter_->view()->isVisible()) {
         filters_ = std::move(subjects);
         filter_->clear();

@@ -13,7 +13,7 @@ namespace {
 template <typename Enum>
 void check(const std::array<QCheckBox*, 3>& boxes, const std::vector<Enum>& values) {
     for (std::size_t index = 0; index < boxes.size(); ++index) {
-        boxes.at(index)->setChecked(std::ranges::count(values, static_cast<Enum>(index)) > 0);
+        boxes.at(index)->setChecked(std::ranges::contains(values, static_cast<Enum>(index)));
     }
 }
 

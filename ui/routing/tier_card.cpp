@@ -59,7 +59,7 @@ void TierCard::refresh() {
     models_->setItems(listed);
 
     QStringList others = stringList(policy.models.names());
-    others.removeIf([&](const QString& model) { return std::ranges::count(tier, model.toStdString()) > 0; });
+    others.removeIf([&](const QString& model) { return std::ranges::contains(tier, model.toStdString()); });
     add_->clear();
     add_->addItems(others);
     add_->setCurrentIndex(-1);

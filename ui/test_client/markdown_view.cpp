@@ -8,6 +8,7 @@
 #include <QTextTable>
 
 #include <cmath>
+#include <ranges>
 
 namespace headgate::ui {
 namespace {
@@ -50,10 +51,10 @@ std::vector<Reference> referencesIn(const QTextDocument& document) {
 void spellOutReferences(QTextDocument& document) {
     const std::vector<Reference> references = referencesIn(document);
     QTextCursor cursor(&document);
-    for (auto reference = references.rbegin(); reference != references.rend(); ++reference) {
-        cursor.setPosition(reference->from);
-        cursor.setPosition(reference->to, QTextCursor::KeepAnchor);
-        cursor.insertText(reference->spelled, QTextCharFormat());
+    for (const auto& reference : std::views::reverse(references)) {
+        cursor.setPosition(reference.from);
+        cursor.setPosition(reference.to, QTextCursor::KeepAnchor);
+        cursor.insertText(reference.spelled, QTextCharFormat());
     }
 }
 
