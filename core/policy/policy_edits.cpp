@@ -98,8 +98,11 @@ void bookStatedCosts(Policy& policy, const std::string& relayUrl) {
 
 Policy onlyWatching(Policy draft, const Policy& base) {
     for (const Owner& owner : limitOwners(draft)) {
-        const Limits& applied = limitsOf(base, owner);
         Limits limits = limitsOf(draft, owner);
+        if (limits.empty()) {
+            continue;
+        }
+        const Limits& applied = limitsOf(base, owner);
         for (Limit limit : limitsOf(draft, owner)) {
             if (limit.mode == Mode::Watch || std::ranges::count(applied, limit) > 0) {
                 continue;

@@ -27,7 +27,7 @@ class Reviewer::Source {
 public:
     explicit Source(const WorkspaceAddress& address) : workspace(address) {}
 
-    const Recording& recording(Duration span, const std::stop_token& stop) {
+    RecordingPtr recording(Duration span, const std::stop_token& stop) {
         const RulesPtr rules = loop.wait(workspace.loadRules());
         if (!recording_ || span_ != span || age_.elapsed() > recordingServesFor ||
             recording_->rules->policyStamp != rules->policyStamp) {
@@ -35,7 +35,7 @@ public:
             span_ = span;
             age_ = {};
         }
-        return *recording_;
+        return recording_;
     }
 
     EventLoop loop;
@@ -45,6 +45,14 @@ private:
     RecordingPtr recording_;
     Duration span_{};
     Stopwatch age_;
+};
+
+/// The work on one draft.
+struct Reviewer::Run {
+    Order order;
+    std::stop_token stop;
+    Stopwatch sinceEdit;
+    RecordingPtr recording;
 };
 
 Reviewer::Reviewer(QObject* parent) : QObject(parent) {}
@@ -65,7 +73,7 @@ void Reviewer::publish(const std::stop_token& stop, std::function<void(Review&)>
 void Reviewer::stop() {
     stop_.request_stop();
     review_.stage = Review::Stage::Done;
-    replaying_.post([this] { source_.reset(); });
+    warning_.post([this] { source_.reset(); });
     Q_EMIT changed();
 }
 
@@ -77,58 +85,72 @@ void Reviewer::reset() {
 void Reviewer::start(const Order& order) {
     std::exchange(stop_, {}).request_stop();
     review_ = {.changes = std::move(review_.changes), .canOnlyWatch = review_.canOnlyWatch};
-    checking_.post([this, order, sinceEdit = Stopwatch(), stop = stop_.get_token()] {
-        const auto finish = [this, stop](const std::string& replayFailure) {
-            publish(stop, [replayFailure](Review& review) {
-                review.stage = Review::Stage::Done;
-                review.replayFailure = replayFailure;
-            });
-        };
-        if (stop.stop_requested() || !check(order, stop) || !order.workspace) {
-            finish({});
-            return;
-        }
-        replaying_.post([=, this] {
-            try {
-                playBack(order, sinceEdit, stop);
-                finish({});
-            } catch (const std::exception& error) {
-                finish(error.what());
-            }
-        });
-    });
+    post(checking_, &Reviewer::check, {order, stop_.get_token()});
     Q_EMIT changed();
 }
 
-bool Reviewer::check(const Order& order, const std::stop_token& stop) {
-    const Review checked{.stage = Review::Stage::Checked,
-                         .changes = diffPolicies(*order.base, *order.draft),
-                         .canOnlyWatch = onlyWatching(*order.draft, *order.base) != *order.draft,
-                         .fault = findPolicyFault(*order.draft)};
-    publish(stop, [checked](Review& review) { review = checked; });
-    return checked.fault.empty();
+void Reviewer::post(const Worker& worker, Step step, Run run) {
+    worker.post([this, step, run = std::move(run)] mutable {
+        try {
+            if (!run.stop.stop_requested()) {
+                (this->*step)(run);
+            }
+        } catch (const std::exception& error) {
+            finish(run, error.what());
+        }
+    });
 }
 
-void Reviewer::playBack(const Order& order, const Stopwatch& sinceEdit, const std::stop_token& stop) {
-    sleepUnless(stop, typingPause - sinceEdit.elapsed());
-    if (stop.stop_requested()) {
+void Reviewer::finish(const Run& run, const std::string& replayFailure) {
+    publish(run.stop, [replayFailure](Review& review) {
+        review.stage = Review::Stage::Done;
+        review.replayFailure = replayFailure;
+    });
+}
+
+void Reviewer::check(Run& run) {
+    const Policy& base = *run.order.base;
+    const Policy& draft = *run.order.draft;
+    const Review checked{.stage = Review::Stage::Checked,
+                         .changes = diffPolicies(base, draft),
+                         .canOnlyWatch = onlyWatching(draft, base) != draft,
+                         .fault = findPolicyFault(draft)};
+    publish(run.stop, [checked](Review& review) { review = checked; });
+    if (run.order.workspace && checked.fault.empty()) {
+        post(warning_, &Reviewer::warn, run);
+    } else {
+        finish(run);
+    }
+}
+
+void Reviewer::warn(Run& run) {
+    sleepUnless(run.stop, typingPause - run.sinceEdit.elapsed());
+    if (run.stop.stop_requested()) {
         return;
     }
     if (!source_) {
-        source_ = std::make_unique<Source>(order.workspace.value());
+        source_ = std::make_unique<Source>(*run.order.workspace);
     }
-    const EventLoop& loop = source_->loop;
-    Workspace& workspace = source_->workspace;
-    const Recording& recording = source_->recording(order.span, stop);
-    publish(stop, [cutOffs = loop.wait(findCutOffs(workspace, recording, order.draft))](Review& review) {
+    run.recording = source_->recording(run.order.span, run.stop);
+    const std::vector<std::string> cutOffs =
+        source_->loop.wait(findCutOffs(source_->workspace, *run.recording, run.order.draft));
+    publish(run.stop, [cutOffs](Review& review) {
         review.stage = Review::Stage::Replaying;
         review.cutOffs = cutOffs;
     });
+    post(replaying_, &Reviewer::playBack, run);
+}
+
+void Reviewer::playBack(Run& run) {
+    const EventLoop loop;
+    Workspace workspace(*run.order.workspace);
     const OnProgress onProgress = [&](double share) {
-        publish(stop, [share](Review& review) { review.progress = share; });
+        publish(run.stop, [share](Review& review) { review.progress = share; });
     };
-    publish(stop, [report = replay(loop, workspace, recording, order.draft, stop, onProgress)](
-                      Review& review) { review.replay = report; });
+    const ReplayReport report =
+        replay(loop, workspace, *run.recording, run.order.draft, run.stop, onProgress);
+    publish(run.stop, [report](Review& review) { review.replay = report; });
+    finish(run);
 }
 
 } // namespace headgate

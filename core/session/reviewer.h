@@ -56,17 +56,26 @@ Q_SIGNALS:
 private:
     class Source;
 
-    /// Returns whether the draft is sound.
-    bool check(const Order& order, const std::stop_token& stop);
-    void playBack(const Order& order, const Stopwatch& sinceEdit, const std::stop_token& stop);
+    struct Run;
+    using Step = void (Reviewer::*)(Run& run);
+
+    // Each step starts the next, or ends the review.
+    void check(Run& run);
+    void warn(Run& run);
+    void playBack(Run& run);
+
+    void post(const Worker& worker, Step step, Run run);
+    void finish(const Run& run, const std::string& replayFailure = {});
     void publish(const std::stop_token& stop, std::function<void(Review&)> update);
 
     Review review_;
     std::stop_source stop_;
-    std::unique_ptr<Source> source_; ///< For the replaying thread alone.
-    // Each posts to those above it, and so must end before them.
+    std::unique_ptr<Source> source_; ///< For the warning thread alone.
+    // A thread for each step, since a step can take seconds to stop and must not hold up the next draft's
+    // earlier ones. Each posts to those above it, and so must end before them.
     Mailbox mailbox_;
     Worker replaying_;
+    Worker warning_;
     Worker checking_;
 };
 
