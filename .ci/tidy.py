@@ -83,7 +83,7 @@ def passes(group: str, sources: list[Path], options: list[str]) -> bool:
     remembered = PASSES / fingerprint(joined, options)
     if remembered.exists():
         return True
-    tidy = subprocess.run(["clang-tidy-22", "--quiet", str(joined), "--", *options],
+    tidy = subprocess.run(["clang-tidy-22", "--quiet", "--experimental-custom-checks", str(joined), "--", *options],
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if tidy.returncode != 0:
         print(re.sub(rf"{re.escape(str(joined))}:(\d+)", lambda at: lines[int(at[1]) - 1][1], tidy.stdout), flush=True)

@@ -11,12 +11,12 @@ from pathlib import Path
 
 VALUES = """
     base/* policy/*
-    admin/audit_entry admin/orders alerts/active_alert doctor/finding
+    admin/audit_entry admin/key_orders admin/orders alerts/active_alert doctor/finding
     ledger/call_record ledger/hold_account ledger/totals limiter/readings
     monitor/bucket_list monitor/call_list monitor/chart_query monitor/pages monitor/routing monitor/snapshot
     monitor/status monitor/trial_result monitor/user_list monitor/workload
     net/endpoint net/log queue/writer_report redis/address relay/dialect relay/event_stream replay/replay_report
-    store/client_key store/rules store/verdict store/workspace_address
+    store/client_key store/outcome store/rules store/verdict store/workspace_address
     trends/charts trends/headline watch/watch_adoption watch/watch_findings watch/watch_rules
 """
 SESSION = "session/job session/jobs session/mailbox session/profile session/reviewer session/session session/worker"

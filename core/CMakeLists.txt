@@ -26,8 +26,11 @@ headgate_library(queue
 headgate_library(limiter
     PUBLIC headgate_ledger headgate_queue)
 target_compile_definitions(headgate_limiter PRIVATE HEADGATE_VERSION="${PROJECT_VERSION}")
+headgate_library(migration
+    PUBLIC headgate_limiter
+    PRIVATE ${MSGPUCK_LIBRARY})
 headgate_library(admin
-    PUBLIC headgate_limiter)
+    PUBLIC headgate_migration)
 headgate_library(relay
     PUBLIC headgate_http headgate_policy
     PRIVATE simdjson::simdjson)

@@ -1,11 +1,13 @@
 #include "app/ctl/store.h"
 #include "core/admin/operations.h"
+#include "core/admin/user_lookup.h"
 
 namespace headgate::ctl {
 namespace {
 
 struct SubjectOptions : CommonOptions {
     std::string user;
+    std::string service;
     std::string team;
     std::string plan;
     std::string model;
@@ -14,11 +16,12 @@ struct SubjectOptions : CommonOptions {
 
     void declare(CLI::App& command) {
         CLI::App& whom = *command.add_option_group("Whom")->require_option(1);
-        whom.add_option("--user", user);
+        CLI::Option* named = whom.add_option("--user", user);
         whom.add_option("--team", team);
         whom.add_option("--plan", plan, "Its users together");
         whom.add_option("--model", model);
         whom.add_flag("--everyone", everyone, "Everyone together");
+        declareService(command, service)->needs(named);
         declareMessage(command, message);
     }
 };
@@ -39,13 +42,21 @@ Subject subjectOf(const SubjectOptions& options) {
     return {};
 }
 
+/// Which user a name stands for depends on the workspace.
+Subject identified(Store& store, const Subject& subject, const SubjectOptions& options) {
+    return subject.kind == Subject::Kind::User
+               ? store.wait(findUser(store.workspace(), subject.name, options.service))
+               : subject;
+}
+
 Signature signatureOf(const SubjectOptions& options) {
     return {currentOperator(), options.message};
 }
 
 void reset(const SubjectOptions& options) {
-    const Subject subject = subjectOf(options);
+    const Subject named = subjectOf(options);
     Store store(options, Store::Access::Writes);
+    const Subject subject = identified(store, named, options);
     for (const Limit& limit : store.wait(resetBuckets(store.workspace(), subject, signatureOf(options)))) {
         printDone(fmt::format("Refilled {}: {}.", subject.text(), limit.text()));
     }
@@ -79,6 +90,7 @@ void grant(const GrantOptions& options) {
         order.per = Period::parse(options.per);
     }
     Store store(options, Store::Access::Writes);
+    order.subject = identified(store, order.subject, options);
     const Granted granted = store.wait(headgate::grant(store.workspace(), order, signatureOf(options)));
     printDone(fmt::format("Added {} to {}: {}, until {}.", order.amount.text(), order.subject.text(),
                           granted.limit.text(), instantText(granted.endsAt)));
@@ -100,24 +112,26 @@ struct BlockOptions : SubjectOptions {
 };
 
 void block(const BlockOptions& options) {
-    const BlockOrder order{subjectOf(options),
-                           options.length.empty() ? std::nullopt
-                                                  : std::optional(parseDuration(options.length)),
-                           options.cutStreams};
+    BlockOrder order{subjectOf(options),
+                     options.length.empty() ? std::nullopt : std::optional(parseDuration(options.length)),
+                     options.cutStreams};
     Store store(options, Store::Access::Writes);
+    order.subject = identified(store, order.subject, options);
     const std::optional<Instant> endsAt =
         store.wait(headgate::block(store.workspace(), order, signatureOf(options)));
     printDone(fmt::format("Blocked {} until {}.", order.subject.text(),
                           endsAt ? instantText(*endsAt) : "'headgatectl unblock'"));
     if (order.subject.kind == Subject::Kind::User &&
-        !store.wait(isKnownUser(store.workspace(), order.subject.name))) {
-        printErr("No user of that name has called in the last month; check its spelling.\n");
+        !store.wait(isKnownUser(store.workspace(), order.subject))) {
+        printErr("No user of that name has called in the last month; check its spelling. A service's own "
+                 "user needs --service.\n");
     }
 }
 
 void unblock(const SubjectOptions& options) {
-    const Subject subject = subjectOf(options);
+    const Subject named = subjectOf(options);
     Store store(options, Store::Access::Writes);
+    const Subject subject = identified(store, named, options);
     store.wait(headgate::unblock(store.workspace(), subject, signatureOf(options)));
     printDone(fmt::format("Unblocked {}.", subject.text()));
 }

@@ -1,5 +1,6 @@
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
+#include "core/admin/keys.h"
 #include "core/base/terminal.h"
 #include "core/ledger/hold_account.h"
 
@@ -13,6 +14,9 @@ constexpr Duration followInterval = 250ms;
 
 struct CallsOptions : ReportOptions {
     std::string user;
+    std::string service;
+    std::string key;
+    std::string tag;
     std::string model;
     std::string id;
     std::size_t last = 50;
@@ -20,6 +24,10 @@ struct CallsOptions : ReportOptions {
 
     void declare(CLI::App& command) {
         command.add_option("--user", user);
+        command.add_option("--service", service, "Only calls that this service made for its users");
+        command.add_option("--key", key, "Only calls with this key, or one that it was rotated from or to")
+            ->type_name("ID");
+        command.add_option("--tag", tag, "As in X-Headgate-Tag");
         command.add_option("--model", model);
         command.add_option("--id", id, "As in x-headgate-call-id");
         command.add_option("--last", last, "How many")->check(CLI::PositiveNumber)->capture_default_str();
@@ -47,6 +55,10 @@ ReportRow rowOf(const CallRecord& call) {
             {"plan", call.plan},
             {"team", call.team},
             {"service", story.service},
+            {"key", call.key},
+            {"tag", call.tag},
+            {"relay", call.relay},
+            {"relay_call_id", story.relayCallId},
             {"endpoint", story.endpoint},
             {"asked", story.asked},
             {"tier", story.tier},
@@ -59,6 +71,7 @@ ReportRow rowOf(const CallRecord& call) {
             {"setbacks", story.setbacks},
             {"wait_ms", toMilliseconds(story.waited)},
             {"relay_ms", toMilliseconds(story.took)},
+            {"total_ms", story.total > 0s ? toMilliseconds(story.total) : ReportField::Value()},
             {"first_token_ms", ifAny(story.firstToken, toMilliseconds)},
             {"input_tokens", call.usage.input},
             {"cached_tokens", call.usage.cached},
@@ -78,8 +91,11 @@ ReportRow rowOf(const CallRecord& call) {
 }
 
 Table tableOf(const CallsOptions& options, const std::vector<CallRecord>& calls) {
-    Table table(options, {"id", "ended_at", "user", "model", "outcome", "status", "wait_ms", "input_tokens",
-                          "output_tokens", "usd", "note"});
+    Table table(options, {"id", "ended_at", "user", "service", "model", "outcome", "status", "wait_ms",
+                          "input_tokens", "output_tokens", "usd", "note"});
+    if (!options.follow) { // Later calls must fit the heading.
+        table.hideIfEmpty({"service"});
+    }
     for (const CallRecord& call : calls) {
         table.add(rowOf(call));
     }
@@ -114,12 +130,16 @@ void printAsTheyCome(const CallsOptions& options, const std::vector<CallRecord>&
 }
 
 void calls(const CallsOptions& options) {
-    const CallFilter wanted = [&](const CallRecord& call) {
-        return (options.user.empty() || call.user == options.user) &&
-               (options.model.empty() || call.model == options.model) &&
-               (options.id.empty() || call.id == options.id);
-    };
     Store store(options, Store::Access::Reads);
+    const std::string key =
+        options.key.empty() ? "" : store.wait(findKey(store.workspace(), options.key)).identity;
+    const auto is = [](const std::string& given, const std::string& value) {
+        return given.empty() || value == given;
+    };
+    const CallFilter wanted = [&](const CallRecord& call) {
+        return is(options.user, call.user) && is(options.service, call.story.service) && is(key, call.key) &&
+               is(options.tag, call.tag) && is(options.model, call.model) && is(options.id, call.id);
+    };
     store.wait(store.workspace().loadRules());
     std::int64_t newest = 0;
     std::vector<CallRecord> found =

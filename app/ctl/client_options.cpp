@@ -11,6 +11,7 @@ void CallOptions::declare(CLI::App& command) {
         ->excludes(declareRelays(command, relays)->allow_extra_args(false));
     command.add_option("--model", model, "A model or a tier; default: auto");
     command.add_option("--user", user, "Whom a call counts against; default: console");
+    declareService(command, service);
     command.add_option("--priority", priority, "critical, normal or batch");
     command.add_option("--system", system, "A system prompt");
     command.add_option("--max-tokens", maxTokens, "The output cap")->type_name("N");
@@ -21,6 +22,7 @@ void CallOptions::declare(CLI::App& command) {
 
 ChatPrompt CallOptions::appliedTo(ChatPrompt prompt) const {
     prompt.system = system;
+    prompt.service = service;
     readIfGiven(prompt.user, "--user", user, std::identity());
     readIfGiven(prompt.model, "--model", model, std::identity());
     readIfGiven(prompt.priority, "--priority", priority,

@@ -12,6 +12,7 @@ struct CallOptions : ReportOptions {
     std::string gateway;
     std::string model;
     std::string user;
+    std::string service;
     std::string priority;
     std::string system;
     std::string maxTokens;

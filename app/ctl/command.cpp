@@ -17,6 +17,10 @@ void declareMessage(CLI::App& command, std::string& message) {
     command.add_option("--message", message, "Why, for the history");
 }
 
+CLI::Option* declareService(CLI::App& command, std::string& service) {
+    return command.add_option("--service", service, "The service whose own user that is");
+}
+
 CommandGroup CommandGroup::addGroup(const std::string& name, const std::string& summary) const {
     return {*app_.add_subcommand(name, summary)->require_subcommand(1), chosen_};
 }

@@ -30,6 +30,9 @@ struct ReportOptions : CommonOptions {
 /// Adds --message, the reason that the history shows for a change.
 void declareMessage(CLI::App& command, std::string& message);
 
+/// Adds --service, which says whose user --user names.
+CLI::Option* declareService(CLI::App& command, std::string& service);
+
 /// The command that was typed, once the line is parsed.
 struct ChosenCommand {
     std::shared_ptr<const CommonOptions> options;

@@ -8,6 +8,8 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 
+#include "core/gateway/standby.h"
+#include "core/migration/migration.h"
 #include <csignal>
 #include <thread>
 
@@ -17,8 +19,16 @@ namespace {
 /// Ends wait() on SIGINT or SIGTERM, in whichever thread the signal arrives.
 class StopSignal {
 public:
+    StopSignal() {
+        signals_.async_wait([this](const boost::system::error_code&, int) { hasCome_ = true; });
+    }
+
+    bool hasCome() {
+        context_.poll();
+        return hasCome_;
+    }
+
     void wait() {
-        signals_.async_wait([](const boost::system::error_code&, int) {});
         context_.run();
         signals_.clear(); // A second signal ends the program at once.
     }
@@ -26,6 +36,7 @@ public:
 private:
     boost::asio::io_context context_;
     boost::asio::signal_set signals_{context_, SIGINT, SIGTERM};
+    bool hasCome_ = false;
 };
 
 struct ServeOptions : CommonOptions {
@@ -106,16 +117,43 @@ void logServing(const BaseUrl& url) {
     logEvent(Severity::Info, "serving", "Serving " + url.text(), {{"url", url.text()}});
 }
 
+/// Meanwhile callers and probes at `listen` are told why they must wait. Returns that address, with its port.
+Endpoint migrateBeforeServing(Store& store, const Endpoint& listen, StopSignal& stopSignal) {
+    using State = Migration::State;
+    Workspace& workspace = store.workspace();
+    if (!store.wait(needsMigration(workspace))) {
+        return listen;
+    }
+    Standby standby(listen, migrationText(workspace, State::Working));
+    std::optional<State> last;
+    store.wait(migrate(workspace, [&](State state) {
+        if (stopSignal.hasCome()) {
+            throw Error("Stopped before the migration was done; the next start goes on with it.");
+        }
+        if (std::exchange(last, state) != state) {
+            const bool isBlocked = state == State::WaitsForOlderGateways;
+            const std::string text = migrationText(workspace, state);
+            standby.setReason(text);
+            logEvent(isBlocked ? Severity::Warning : Severity::Info,
+                     isBlocked ? "migration_waiting" : "migrating", text);
+        }
+    }));
+    logEvent(Severity::Info, "migrated", migrationText(workspace, State::Done));
+    return standby.endpoint();
+}
+
 void serve(const ServeOptions& options) {
     GatewayOptions setup = gatewayOptionsOf(options);
     const std::string webhookUrl =
         options.webhook.empty() ? environment("HEADGATE_WEBHOOK_URL") : options.webhook;
     const auto webhook = webhookUrl.empty() ? std::nullopt : std::optional(Webhook::parse(webhookUrl));
     allowManyConnections();
-    Store store(options, Store::Access::Reads);
+    Store store(options, Store::Access::Reads, Store::LocalFormat::AsItIs);
     logEvent(Severity::Info, "starting", store.description(),
              {{"workspace", options.workspace}, {"version", HEADGATE_VERSION}});
     setup.workspace = store.address();
+    StopSignal stopSignal;
+    setup.listen = migrateBeforeServing(store, setup.listen, stopSignal);
     const RulesPtr rules = store.wait(store.workspace().loadRules());
     for (const auto& [name, model] : rules->policy->models) {
         if (!setup.relays.contains(model.relay)) {
@@ -124,7 +162,6 @@ void serve(const ServeOptions& options) {
                      {{"model", name}, {"relay", model.relay}});
         }
     }
-    StopSignal stopSignal;
     Gateway gateway(setup);
     std::optional<AlertSender> alerts;
     if (webhook) {

@@ -7,11 +7,13 @@ namespace {
 
 void holdsList(const ReportOptions& options) {
     Store store(options, Store::Access::Reads);
-    Table table(options, {"id", "admitted_at", "user", "model", "usd"});
+    Table table(options, {"id", "admitted_at", "user", "service", "model", "usd"});
+    table.hideIfEmpty({"service"});
     for (const UnconfirmedCall& call : store.wait(listUnconfirmed(store.workspace()))) {
         table.add({{"id", call.id},
                    {"admitted_at", instantText(call.admittedAt)},
-                   {"user", call.user},
+                   {"user", call.user.name},
+                   {"service", call.user.service},
                    {"model", call.model},
                    {"usd", call.held.decimal()}});
     }

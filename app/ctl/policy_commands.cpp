@@ -39,13 +39,25 @@ struct ApplyOptions : CommonOptions {
     std::string file;
     std::string message;
     bool force = false;
+    bool refill = false;
 
     void declare(CLI::App& command) {
         command.add_option("FILE", file, "YAML or JSON; - is standard input")->required();
         declareMessage(command, message);
         command.add_flag("--force", force, "Apply even if its base_version is stale");
+        command.add_flag("--refill", refill, "Apply even if a used budget starts again under another name");
     }
 };
+
+std::string renameAdvice(const std::vector<Rename>& renames) {
+    if (renames.empty()) {
+        return {};
+    }
+    const auto& [kind, from, to] = renames.front();
+    return fmt::format("To keep the usage, write 'formerly: [{1}]' under {2}, or run 'headgatectl policy "
+                       "rename {0} {1} {2}'. ",
+                       subjectWords[kind], from, to);
+}
 
 void policyApply(const ApplyOptions& options) {
     PolicyFile file = readFile(options.file, readPolicy);
@@ -53,13 +65,40 @@ void policyApply(const ApplyOptions& options) {
     try {
         const PolicyVersion version = store.wait(applyPolicy(
             store.workspace(), {std::move(file.policy), options.force ? std::nullopt : file.baseVersion,
-                                currentOperator(), options.message}));
+                                currentOperator(), options.message, options.refill}));
         printChangesIn(store, version);
         printDone(fmt::format("Applied as version {}.", version));
     } catch (const PolicyConflict& conflict) {
         throw Error("{} Start again from 'headgatectl policy show', or overwrite it with --force.",
                     conflict.what());
+    } catch (const BudgetRefill& refill) {
+        throw Error("{} Nothing was applied. {}To apply it as it is, add --refill.", refill.what(),
+                    renameAdvice(refill.renames));
     }
+}
+
+struct RenameOptions : CommonOptions {
+    std::string kind;
+    std::string from;
+    std::string to;
+    std::string message;
+
+    void declare(CLI::App& command) {
+        command.add_option("KIND", kind, "team, plan, model or user")->required();
+        command.add_option("OLD", from)->required();
+        command.add_option("NEW", to)->required();
+        declareMessage(command, message);
+    }
+};
+
+void policyRename(const RenameOptions& options) {
+    const Rename rename{subjectWords.parse(options.kind), options.from, options.to};
+    Store store(options, Store::Access::Writes);
+    const PolicyVersion version =
+        store.wait(applyRename(store.workspace(), rename, {currentOperator(), options.message}));
+    printChangesIn(store, version);
+    printDone(fmt::format("Renamed {} to {}, as version {}.", Subject{rename.kind, rename.from}.text(),
+                          rename.to, version));
 }
 
 struct ShowOptions : ReportOptions {
@@ -82,6 +121,7 @@ void addPolicyCommands(const CommandGroup& policy) {
     policy.add("init", "Print the starter policy", policyInit);
     policy.add("check", "Check a policy file", policyCheck);
     policy.add("apply", "Make a file the policy; it binds the next call", policyApply);
+    policy.add("rename", "Rename a team, plan, model or user, which keeps its usage", policyRename);
     policy.add("show", "Print the current policy", policyShow);
 }
 

@@ -62,7 +62,7 @@ void printReply(const SendOptions& options, const ChatResult& result, const std:
         printOut("\n");
         printErr("{} · waited {} · {}\n", result.model, roughDuration(result.waited),
                  call ? fmt::format("{} in, {} out · {} · as {}", call->usage.input, call->usage.output,
-                                    call->cost.text(), call->user)
+                                    call->cost.text(), call->subject().shownName())
                       : "for its cost, give the gateway's Redis with --redis");
     }
 }

@@ -14,7 +14,10 @@ class Store {
 public:
     enum class Access { Reads, Writes };
 
-    Store(const CommonOptions& options, Access access);
+    /// The Local store has no operator but its user, so a command migrates it first.
+    enum class LocalFormat { Current, AsItIs };
+
+    Store(const CommonOptions& options, Access access, LocalFormat format = LocalFormat::Current);
 
     const WorkspaceAddress& address() const { return address_; }
     std::string description() const;

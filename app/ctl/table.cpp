@@ -49,6 +49,7 @@ void printJson(const QJsonDocument& document) {
 }
 
 void Table::Column::add(std::string text) {
+    isHidden = isHidden && text.empty();
     isNumeric = isNumeric && (texts.empty() || isNumberOrEmpty(text));
     width = std::max(width, widthOf(texts.emplace_back(text.empty() ? "-" : printableLine(std::move(text)))));
 }
@@ -61,9 +62,16 @@ Table::Table(const ReportOptions& options, const QStringList& columns) : options
     data_ = options.csv ? columns.join(',').toStdString() + "\r\n" : "";
 }
 
+void Table::hideIfEmpty(const QStringList& columns) {
+    for (Column& column : columns_) {
+        column.isHidden = columns.contains(QString::fromStdString(column.field));
+    }
+}
+
 void Table::add(ReportRow row) {
     if (options_.json) {
-        data_.append(rows_ == 0 ? "\n" : ",\n").append(sortsFields_ ? sortedJson(row) : jsonObject(row));
+        const std::string object = sortsFields_ ? sortedJson(std::move(row)) : jsonObject(row);
+        data_.append(rows_ == 0 ? "\n" : ",\n").append(object);
     } else if (options_.csv) {
         QList<QJsonValue> fields;
         for (const Column& column : columns_) {
@@ -98,6 +106,9 @@ void Table::printText(bool withHeading) const {
     for (std::size_t row = withHeading ? 0 : 1; row <= rows_; ++row) {
         std::string line;
         for (const Column& column : columns_) {
+            if (column.isHidden) {
+                continue;
+            }
             const std::string& text = column.texts[row];
             const std::size_t spare = column.width - widthOf(text);
             line.append(column.isNumeric ? spare : 0, ' ')

@@ -19,6 +19,9 @@ public:
     /// JSON has a row's fields in the order of their names, unless this is called.
     void preserveFieldOrder() { sortsFields_ = false; }
 
+    /// Text leaves out each of these columns unless a row has a value in it.
+    void hideIfEmpty(const QStringList& columns);
+
     void add(ReportRow row);
 
     /// `ifEmpty` goes to standard error when there are no rows.
@@ -31,6 +34,7 @@ private:
         std::vector<std::string> texts; ///< The heading first.
         std::size_t width = 0;
         bool isNumeric = true;
+        bool isHidden = false;
 
         void add(std::string text);
     };

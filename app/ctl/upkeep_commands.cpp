@@ -3,6 +3,7 @@
 #include "app/ctl/table.h"
 #include "core/admin/backup.h"
 #include "core/doctor/doctor.h"
+#include "core/migration/migration.h"
 
 #include <QFile>
 
@@ -55,7 +56,7 @@ void backup(const BackupOptions& options) {
     }
     SavedFile file(path);
     file.makePrivate();
-    Store store(options, Store::Access::Reads);
+    Store store(options, Store::Access::Reads, Store::LocalFormat::AsItIs);
     store.wait(backUp(store.workspace(), file.device()));
     file.commit();
     printDone(fmt::format("Wrote the workspace '{}' to {}.", options.workspace, options.file));
@@ -90,12 +91,26 @@ void restore(const RestoreOptions& options) {
     }
 }
 
+void migrate(const CommonOptions& options) {
+    Store store(options, Store::Access::Writes, Store::LocalFormat::AsItIs);
+    Workspace& workspace = store.workspace();
+    std::optional<Migration::State> last;
+    store.wait(headgate::migrate(workspace, [&](Migration::State state) {
+        if (std::exchange(last, state) != state) {
+            printErr("{}\n", migrationText(workspace, state));
+        }
+    }));
+    store.wait(workspace.loadRules()); // Fails if there is no such workspace, or a newer one.
+    printDone(migrationText(workspace, Migration::State::Done));
+}
+
 } // namespace
 
 void addUpkeepCommands(const CommandGroup& program) {
     program.add("doctor", "Check Redis, the policy, the gateways and the relays", doctor);
     program.add("backup", "Write the whole workspace to a file", backup);
     program.add("restore", "Make a workspace from a backup", restore);
+    program.add("migrate", "Bring a workspace of an older release to this one's format", migrate);
 }
 
 } // namespace headgate::ctl

@@ -13,7 +13,9 @@ struct UsageOptions : ReportOptions {
     std::string month;
 
     void declare(CLI::App& command) {
-        command.add_option("--by", by, "user, model, team, plan or day, or several with commas")
+        command
+            .add_option("--by", by,
+                        "user, key, service, team, plan, model, relay, tag or day, or several with commas")
             ->delimiter(',');
         declareCsv(command, "Print CSV");
         command.add_option("--from", from, "The first day")->type_name("YYYY-MM-DD");
@@ -59,9 +61,10 @@ UsageQuery queryOf(const UsageOptions& options) {
 void usage(const UsageOptions& options) {
     const UsageQuery query = queryOf(options);
     Store store(options, Store::Access::Reads);
-    Table table(options, query.fields(options.csv));
+    const std::vector<UsageRow> rows = store.wait(queryUsage(store.workspace(), query));
+    Table table(options, query.fields(options.csv, rows));
     Totals all;
-    for (const UsageRow& row : store.wait(queryUsage(store.workspace(), query))) {
+    for (const UsageRow& row : rows) {
         table.add(row.toReportRow(query));
         all.add(row.totals);
     }

@@ -1,14 +1,15 @@
 #include "core/admin/audit.h"
 
+#include "core/store/records.h"
+
 #include <algorithm>
 
 namespace headgate {
 namespace {
 
 AuditEntry unpackEntry(const std::string& id, const std::string& record) {
-    AuditEntry entry{.id = id};
-    Unpacker(record) >> entry.at >> entry.author >> entry.summary >> entry.reason;
-    return entry;
+    auto [at, author, summary, reason] = unpack<AuditRecord>(record);
+    return {id, at, std::move(author), std::move(summary), std::move(reason)};
 }
 
 } // namespace
@@ -57,6 +58,7 @@ Task<PolicyVersion> rollBack(Workspace& workspace, PolicyVersion version, Policy
     PolicyEdit edit{*earlier, base, signature.author,
                     fmt::format("Rolled back to version {}{}{}", version,
                                 signature.reason.empty() ? "" : ": ", signature.reason)};
+    edit.restores = version;
     co_return co_await applyPolicy(workspace, std::move(edit));
 }
 

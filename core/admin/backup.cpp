@@ -1,91 +1,18 @@
 #include "core/admin/backup.h"
 
+#include "core/admin/workspace_copy.h"
+#include "core/migration/migration.h"
+#include "core/store/records.h"
+#include "core/store/subject_record.h"
+
 #include <set>
 
 namespace headgate {
 namespace {
 
 using Type = BackupPage::Type;
-using Keys = std::vector<std::pair<std::string, Type>>;
 
-constexpr std::size_t bytesPerPage = std::size_t{1} << 20U;
-constexpr const char* itemsPerRead = "500";
 constexpr const char* stagedPrefix = "restoring:";
-
-/// The workspace's own facts come last. Their count of calls must not be behind the journal's, and gateways
-/// that outlive a restore book again what they ran after those facts.
-Task<Keys> lastingKeys(Workspace& workspace) {
-    Keys keys{{"journal", Type::Stream}, {"actions", Type::Stream}, {"retire", Type::SortedSet}};
-    for (const char* hash : {"policies", "changes", "keys", "blocks", "history", "unconfirmed", "subjects"}) {
-        keys.emplace_back(hash, Type::Hash);
-    }
-    const Reply periods = co_await workspace.redis().call(Command("HKEYS", workspace.key("totals")));
-    for (const Reply& period : periods.items) {
-        keys.emplace_back("ranking:" + period.text, Type::SortedSet);
-        keys.emplace_back("ledger:" + period.text, Type::Hash);
-    }
-    keys.emplace_back("totals", Type::Hash);
-    keys.emplace_back("meta", Type::Hash);
-    co_return keys;
-}
-
-/// Without what calls in flight hold, and the tickets of those that wait.
-std::string atRest(const std::string& subject) {
-    constexpr std::size_t held = 2;
-    constexpr std::size_t tickets = 4;
-    Packer fields;
-    std::size_t count = 0;
-    for (Unpacker record(subject); !record.atEnd(); ++count) {
-        const std::string_view field = record.raw();
-        if (count == held) {
-            fields.array(0);
-        } else if (count == tickets) {
-            fields << false;
-        } else {
-            fields.raw(field);
-        }
-    }
-    return Packer().array(count).raw(fields.bytes()).bytes();
-}
-
-Task<> copyPairs(Workspace& workspace, BackupPage page, BackupWriter& out) {
-    std::string cursor = "0";
-    do {
-        Command scan(page.type == Type::Hash ? "HSCAN" : "ZSCAN", workspace.key(page.key), cursor, "COUNT",
-                     page.key == "policies" ? "1" : itemsPerRead);
-        const Reply found = co_await workspace.redis().call(std::move(scan));
-        cursor = found.items.at(0).text;
-        const std::vector<Reply>& pairs = found.items.at(1).items;
-        for (std::size_t index = 0, bytes = 0; index + 1 < pairs.size(); index += 2) {
-            page.words.push_back(pairs[index].text);
-            page.words.push_back(page.key == "subjects" ? atRest(pairs[index + 1].text)
-                                                        : pairs[index + 1].text);
-            if (bytes += page.words.back().size(); bytes > bytesPerPage || index + 2 == pairs.size()) {
-                out.add(page);
-                page.words.clear();
-                bytes = 0;
-            }
-        }
-    } while (cursor != "0");
-}
-
-Task<> copyStream(Workspace& workspace, BackupPage page, BackupWriter& out) {
-    const Reply newest = co_await workspace.redis().call(
-        Command("XREVRANGE", workspace.key(page.key), "+", "-", "COUNT", "1"));
-    for (std::string after = "-"; !newest.items.empty(); page.words.clear()) {
-        const Reply entries = co_await workspace.redis().call(Command(
-            "XRANGE", workspace.key(page.key), after, newest.items.front().items.at(0).text, "COUNT", "100"));
-        if (entries.items.empty()) {
-            break;
-        }
-        for (const Reply& entry : entries.items) {
-            page.words.insert(page.words.end(), {entry.items.at(0).text, entry.items.at(1).items.at(0).text,
-                                                 entry.items.at(1).items.at(1).text});
-        }
-        after = '(' + entries.items.back().items.at(0).text;
-        out.add(page);
-    }
-}
 
 std::vector<Command> commandsFor(const BackupPage& page, const std::string& key) {
     const std::size_t step = page.type == Type::Stream ? 3 : 2;
@@ -122,14 +49,15 @@ std::vector<std::string> check(QIODevice& file) {
 }
 
 Task<std::vector<std::string>> keysToDrop(Workspace& workspace, std::vector<std::string> names) {
-    const Keys present = co_await lastingKeys(workspace);
-    for (const auto& entry : present) {
-        names.push_back(entry.first);
+    const std::vector<BackupPage> present = co_await lastingKeys(workspace);
+    for (const BackupPage& page : present) {
+        names.push_back(page.key);
     }
     co_await workspace.scan("writers", [&](const std::string& writer, const std::string&) {
         names.insert(names.end(), {"holds:" + writer, "wake:" + writer});
     });
-    names.insert(names.end(), {"writers", "holds:external", "receipts", "deadlines"});
+    names.insert(names.end(),
+                 {"calls", "retire", "writers", "reports", "holds:external", "receipts", "deadlines"});
     co_return names;
 }
 
@@ -150,7 +78,7 @@ Task<> stage(Workspace& workspace, BackupReader& reader) {
     }
     BackupPage revoked;
     co_await workspace.scan("keys", [&](const std::string& id, const std::string& record) {
-        if (unpackKey(id, record).revokedAt) {
+        if (unpack<ClientKey>(record).revokedAt) {
             revoked.words.insert(revoked.words.end(), {id, record});
         }
     });
@@ -163,18 +91,18 @@ Task<> stage(Workspace& workspace, BackupReader& reader) {
 } // namespace
 
 Task<> backUp(Workspace& workspace, QIODevice& file) {
-    const RulesPtr before = co_await workspace.loadRules();
-    const Instant start = co_await workspace.askTime();
-    BackupWriter out(file, {workspaceFormat, workspace.name(), start});
-    const Keys keys = co_await lastingKeys(workspace);
-    for (const auto& [name, type] : keys) {
-        const BackupPage page{type, name};
-        Task<> copying =
-            type == Type::Stream ? copyStream(workspace, page, out) : copyPairs(workspace, page, out);
-        co_await std::move(copying);
+    const Command reading("HMGET", workspace.key("meta"), "format", "applied");
+    const Reply before = co_await workspace.redis().call(reading);
+    const std::int64_t format = before.items.at(0).number();
+    if (format != 1) {
+        co_await workspace.loadRules();
     }
-    if (const RulesPtr after = co_await workspace.loadRules(); after->policyStamp != before->policyStamp) {
-        throw Error("The policy was changed while the backup was being taken; take it again.");
+    const Instant start = co_await workspace.askTime();
+    BackupWriter out(file, {format, workspace.name(), start});
+    co_await copyWorkspace(workspace, format, out);
+    const Reply after = co_await workspace.redis().call(reading);
+    if (after.items.at(0).number() != format || after.items.at(1).text != before.items.at(1).text) {
+        throw Error("The policy or the format was changed while the backup was being taken; take it again.");
     }
     out.finish();
 }
@@ -191,9 +119,12 @@ Task<Instant> restore(Workspace& workspace, QIODevice& file, Existing existing, 
             "The workspace '{}' exists; name another with --workspace, or replace it with --force.",
             workspace.name());
     }
+    if (co_await needsMigration(workspace)) {
+        co_await workspace.loadRules(); // Says what to do.
+    }
     BackupReader reader(file);
     const BackupHeading& heading = reader.heading();
-    const std::string note = signature.packedWith(
+    const AuditRecord note = signature.noting(
         fmt::format("Restored the backup of '{}' from {}", heading.workspace, instantText(heading.takenAt)));
     co_await dropStaged(workspace, names); // A restore that was killed leaves some.
     std::exception_ptr failure;
@@ -201,12 +132,15 @@ Task<Instant> restore(Workspace& workspace, QIODevice& file, Existing existing, 
         co_await stage(workspace, reader);
         std::vector<std::string> dropped = co_await keysToDrop(workspace, names);
         co_await swapIn(workspace, stagedPrefix, names, std::move(dropped), note);
-        co_return heading.takenAt;
     } catch (const Error&) {
         failure = std::current_exception();
     }
-    co_await dropStaged(workspace, names);
-    std::rethrow_exception(failure);
+    if (failure) {
+        co_await dropStaged(workspace, names);
+        std::rethrow_exception(failure);
+    }
+    co_await migrateUnlessInUse(workspace);
+    co_return heading.takenAt;
 }
 
 } // namespace headgate

@@ -1,7 +1,10 @@
 #include "core/admin/edits.h"
 
+#include "core/admin/edit_script.h"
+#include "core/admin/succession.h"
 #include "core/policy/diff.h"
 #include "core/policy/policy_file.h"
+#include "core/store/linker.h"
 
 #include <QFileInfo>
 #include <QSysInfo>
@@ -14,16 +17,6 @@ namespace {
 constexpr const char* workspacesKey = "headgate:workspaces";
 constexpr std::size_t longestMessage = 2000;
 
-const Script& editScript() {
-    static const Script script("edit");
-    return script;
-}
-
-template <typename... Arguments>
-std::string action(std::string_view name, const std::string& note, const Arguments&... arguments) {
-    return (Packer() << name).raw(note).arrayOf(arguments...).bytes();
-}
-
 Task<> enrol(Workspace& workspace) {
     try {
         co_await workspace.redis().call(Command("SADD", workspacesKey, workspace.name()));
@@ -32,49 +25,113 @@ Task<> enrol(Workspace& workspace) {
     }
 }
 
-Task<std::string> summaryOf(Workspace& workspace, const Policy& policy) {
-    try {
-        const RulesPtr current = co_await workspace.loadRules();
-        co_return summary(diffPolicies(*current->policy, policy));
-    } catch (const NoWorkspace&) {
-        co_return "Created the workspace";
-    } catch (const Error&) {
-        co_return "Replaced the policy"; // One that cannot be read must still be replaceable.
+/// The IDs of the models that some list of limits names in `after`, and did not name before.
+std::vector<std::string> newlyLimitedModels(const Rules& current, const Policy& after,
+                                            const Lineage& lineage) {
+    std::set<std::string> ids;
+    for (const Owner& owner : current.stamp == 0 ? std::vector<Owner>() : limitOwners(after)) {
+        for (const Limit& limit : limitsOf(after, owner)) {
+            if (!limit.model.empty() &&
+                !std::ranges::contains(limitsOf(*current.policy, owner), limit.model, &Limit::model)) {
+                ids.insert(lineage.idOf(Subject::Kind::Model, limit.model));
+            }
+        }
     }
+    return {std::from_range, ids};
+}
+
+/// The rules that an edit replaces, and what the history is to say if there are none to compare with.
+struct Replaced {
+    RulesPtr rules;
+    std::string summary;
+};
+
+// A policy that cannot be read must still be replaceable, and its subjects keep their IDs.
+Task<Replaced> rulesToReplace(Workspace& workspace) {
+    std::string summary;
+    try {
+        co_return Replaced{co_await workspace.loadRules()};
+    } catch (const NoWorkspace&) {
+        summary = "Created the workspace";
+    } catch (const UnreadablePolicy&) {
+        summary = "Replaced the policy";
+    }
+    const Reply meta =
+        co_await workspace.redis().call(Command("HMGET", workspace.key("meta"), "version", "lineage"));
+    Rules rules{std::make_shared<const Policy>(), meta.items.at(0).number(), Calendar("UTC")};
+    if (!meta.items.at(1).isNil()) {
+        rules.lineage = {unpack<LineageRecord>(meta.items[1].text).aliases, {}};
+    }
+    co_return Replaced{std::make_shared<const Rules>(std::move(rules)), std::move(summary)};
 }
 
 } // namespace
 
-std::string Signature::packedWith(const std::string& summary) const {
+AuditRecord Signature::noting(std::string summary) const {
     if (reason.size() > longestMessage) {
         throw BadInput("The message is longer than {} bytes; shorten it.", longestMessage);
     }
-    return Packer().arrayOf(author, summary, reason).bytes();
+    return {{}, author, std::move(summary), reason};
 }
 
+Task<ScriptReply> runEdit(Workspace& workspace, Edit kind, std::string fields, Signature signature,
+                          std::string summary, std::vector<std::string> moreKeys) {
+    static const Script script = linkScript("edit");
+    moreKeys.insert(moreKeys.end(), {"keys", "blocks", "policies", "changes"});
+    const EditOrder order{kind, std::move(fields), signature.noting(std::move(summary))};
+    ScriptOrder packed{pack(order), std::move(moreKeys)};
+    if (!workspace.rules()) {
+        co_return co_await workspace.run(script, packed);
+    }
+    co_return co_await workspace.runWithLimits(script, [&packed](LimitLists&) { return packed; });
+}
+
+// The lineage follows from the policy that is replaced, so even an edit without a base is made on one
+// version.
 Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
-    std::string document = writePolicy(edit.policy);
+    const std::string document = writePolicy(edit.policy);
     if (const std::string fault = findFaultIn(document); !fault.empty()) {
         throw BadInput("{}", fault);
     }
-    const std::string changes = co_await summaryOf(workspace, edit.policy);
-    const std::string note = Signature{edit.author, edit.message}.packedWith(changes);
-    const ScriptReply reply =
-        co_await workspace.run(editScript(), action("apply", note, edit.base), std::move(document));
-    const auto version = Unpacker(reply.results).next<PolicyVersion>();
-    if (reply.status == ScriptReply::Status::Conflict) {
-        throw PolicyConflict(
-            "This edit started from version {}, but the policy is now at version {}, so nothing "
-            "was applied.",
-            edit.base.value_or(0), version);
+    while (true) {
+        const auto [current, given] = co_await rulesToReplace(workspace);
+        if (edit.base.value_or(current->version) != current->version) {
+            throw PolicyConflict(
+                "This edit started from version {}, but the policy is now at version {}, so nothing "
+                "was applied.",
+                *edit.base, current->version);
+        }
+        const Lineage lineage = co_await lineageForEdit(workspace, *current, edit);
+        const ApplyOrder order{current->version, document,
+                               pack(LineageRecord{lineage.aliases(), lineage.zoneChange()}),
+                               newlyLimitedModels(*current, edit.policy, lineage)};
+        const std::string changes =
+            given.empty() ? summary(diffPolicies(*current->policy, edit.policy)) : given;
+        const ScriptReply reply =
+            co_await runEdit(workspace, Edit::Apply, pack(order), {edit.author, edit.message}, changes);
+        if (reply.status == ScriptReply::Status::Done) {
+            co_await enrol(workspace);
+            co_return Unpacker(reply.results).next<PolicyVersion>();
+        }
     }
-    co_await enrol(workspace);
-    co_return version;
+}
+
+Task<PolicyVersion> applyRename(Workspace& workspace, Rename rename, Signature signature) {
+    const RulesPtr rules = co_await workspace.loadRules();
+    PolicyEdit edit{*rules->policy, rules->version, signature.author, signature.reason};
+    renameSubject(edit.policy, rename);
+    co_return co_await applyPolicy(workspace, std::move(edit));
 }
 
 Task<> swapIn(Workspace& workspace, std::string prefix, std::vector<std::string> restored,
-              std::vector<std::string> dropped, std::string note) {
-    co_await workspace.run(editScript(), action("restore", note, prefix, restored, dropped));
+              std::vector<std::string> dropped, const AuditRecord& note) {
+    std::vector<std::string> keys = dropped;
+    for (const std::string& name : restored) {
+        keys.insert(keys.end(), {name, prefix + name});
+    }
+    co_await runEdit(workspace, Edit::Restore,
+                     pack(RestoreOrder{std::move(prefix), std::move(restored), std::move(dropped)}),
+                     {note.author, note.reason}, note.summary, std::move(keys));
     co_await enrol(workspace);
 }
 
@@ -92,62 +149,26 @@ std::string currentOperator() {
     return ((name.isEmpty() ? "someone" : name) + "@" + QSysInfo::machineHostName()).toStdString();
 }
 
-Task<std::string> createKey(Workspace& workspace, std::string user, bool isService,
-                            std::optional<Duration> lifetime) {
-    checkName(user);
-    while (true) {
-        std::string secret = newSecret();
-        const std::string hash = hashOfSecret(secret);
-        const std::string note = Signature{currentOperator()}.packedWith(
-            fmt::format("Created the {}key {} for {}", isService ? "service " : "", keyIdOf(hash), user));
-        const ScriptReply reply = co_await workspace.run(
-            editScript(), action("add_key", note, keyIdOf(hash), hash, user, isService, lifetime));
-        if (reply.status == ScriptReply::Status::Done) {
-            co_return secret;
-        }
-    }
-}
-
-Task<> revokeKey(Workspace& workspace, std::string id) {
-    const std::string note = Signature{currentOperator()}.packedWith("Revoked the key " + id);
-    const ScriptReply reply = co_await workspace.run(editScript(), action("revoke_key", note, id));
-    if (reply.status == ScriptReply::Status::Conflict) {
-        throw BadInput("No key has that ID; 'headgatectl keys list' shows the IDs.");
-    }
-}
-
-void checkSubject(const Policy& policy, const Subject& subject) {
-    const auto require = [&](Subject::Kind kind, const auto& named) {
-        if (subject.kind == kind && named.find(subject.name) == nullptr) {
-            throw BadInput("The policy has no {} '{}'; {}", subjectWords[kind], subject.name,
-                           suggestion(subject.name, named.names()));
-        }
-    };
-    require(Subject::Kind::Model, policy.models);
-    require(Subject::Kind::Plan, policy.plans);
-    require(Subject::Kind::Team, policy.teams);
-    if (subject.kind == Subject::Kind::User) {
-        checkName(subject.name);
-    }
-}
-
 Task<std::optional<Instant>> block(Workspace& workspace, BlockOrder order, Signature signature) {
     const RulesPtr rules = co_await workspace.loadRules();
     checkSubject(*rules->policy, order.subject);
     if (order.length && *order.length <= 0s) {
         throw BadInput("A block must last longer than zero.");
     }
-    const std::string note = signature.packedWith(fmt::format(
-        "Blocked {}{}{}", order.subject.text(), order.length ? " for " + durationText(*order.length) : "",
-        order.cutsStreams ? ", and cut its streams" : ""));
-    const ScriptReply reply = co_await workspace.run(
-        editScript(), action("block", note, order.subject.key(), order.length, order.cutsStreams));
+    const std::string summary = fmt::format("Blocked {}{}{}", order.subject.text(),
+                                            order.length ? " for " + durationText(*order.length) : "",
+                                            order.cutsStreams ? ", and cut its streams" : "");
+    const BlockStep step{rules->lineage.keyOf(order.subject), order.length, order.cutsStreams};
+    const ScriptReply reply =
+        co_await runEdit(workspace, Edit::Block, pack(step), std::move(signature), summary);
     co_return Unpacker(reply.results).next<std::optional<Instant>>();
 }
 
 Task<> unblock(Workspace& workspace, Subject subject, Signature signature) {
-    const std::string note = signature.packedWith("Unblocked " + subject.text());
-    const ScriptReply reply = co_await workspace.run(editScript(), action("unblock", note, subject.key()));
+    const RulesPtr rules = co_await workspace.loadRules();
+    const ScriptReply reply =
+        co_await runEdit(workspace, Edit::Unblock, pack(BlockStep{rules->lineage.keyOf(subject)}),
+                         std::move(signature), "Unblocked " + subject.text());
     if (reply.status == ScriptReply::Status::Conflict) {
         throw BadInput("There is no block on {}; 'headgatectl status' lists the blocks.", subject.text());
     }

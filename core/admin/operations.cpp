@@ -1,5 +1,8 @@
 #include "core/admin/operations.h"
 
+#include "core/limiter/openings.h"
+#include "core/store/linker.h"
+
 #include <algorithm>
 
 namespace headgate {
@@ -7,13 +10,17 @@ namespace {
 
 constexpr std::size_t holdsPerRun = 200;
 
-Task<ScriptReply> operate(Workspace& workspace, std::string action, std::string note,
-                          Workspace::PackArguments packArguments) {
-    static const Script script("operate");
-    const Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) {
-        packArguments((out << action).raw(note), lists);
+/// `scope` has the limits whose buckets the order is for, if any.
+Task<ScriptReply> operate(Workspace& workspace, OperateOrder order, std::optional<Scope> scope = {}) {
+    static const Script script = linkScript("operate");
+    const Workspace::MakeOrder makeOrder = [&](LimitLists& lists) {
+        if (scope) {
+            order.subject = workspace.rules()->lineage.keyOf(scope->subject);
+            order.list = lists.add(*scope);
+        }
+        return ScriptOrder{pack(order)};
     };
-    co_return co_await workspace.runWithLimits(script, pack);
+    co_return co_await runOpening(workspace, script, makeOrder);
 }
 
 Task<std::vector<BucketReading>> bucketsOf(Workspace& workspace, Subject subject) {
@@ -22,15 +29,6 @@ Task<std::vector<BucketReading>> bucketsOf(Workspace& workspace, Subject subject
     std::vector<Subject> subjects(1, subject);
     Inspection inspection = co_await inspect(workspace, std::move(subjects));
     co_return std::move(inspection.subjects.front().buckets);
-}
-
-/// It points into `limits`.
-Scope scopeWith(const Subject& subject, const Limits& limits) {
-    Scope scope{subject};
-    for (const Limit& limit : limits) {
-        scope.limits.push_back({&limit});
-    }
-    return scope;
 }
 
 /// Of two that are equally empty, the one that would stay so for longer comes first.
@@ -52,7 +50,8 @@ Task<Limits> resetBuckets(Workspace& workspace, Subject subject, Signature signa
     }
     const bool forgetsPushBack =
         subject.kind == Subject::Kind::Model && (bucketId.empty() || bucketId == adaptiveBucketId);
-    if (limits.empty() && !forgetsPushBack) {
+    const bool isPointless = limits.empty() && !forgetsPushBack;
+    if (isPointless && !std::ranges::contains(co_await findDamagedSubjects(workspace), subject)) {
         throw BadInput("There is no limit on {} that can be refilled; 'headgatectl status' lists the limits.",
                        subject.text());
     }
@@ -60,10 +59,11 @@ Task<Limits> resetBuckets(Workspace& workspace, Subject subject, Signature signa
         bucketId.empty() || limits.empty()
             ? "Refilled the buckets of " + subject.text()
             : fmt::format("Refilled {}: {}", subject.text(), limits.front().text());
-    Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) {
-        out.arrayOf(subject.key(), lists.add(scopeWith(subject, limits)), forgetsPushBack);
-    };
-    co_await operate(workspace, "reset", signature.packedWith(description), std::move(pack));
+    co_await operate(workspace,
+                     {.operation = Operation::Reset,
+                      .note = signature.noting(description),
+                      .forgetsPushBack = forgetsPushBack},
+                     scopeWith(subject, limits));
     co_return limits;
 }
 
@@ -89,11 +89,10 @@ Task<Granted> grant(Workspace& workspace, Grant order, Signature signature) {
     const Limits limits{chosen->limit};
     const std::string description =
         fmt::format("Granted {} to {}: {}", order.amount.text(), order.subject.text(), chosen->limit.text());
-    Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) {
-        out.arrayOf(order.subject.key(), lists.add(scopeWith(order.subject, limits)), order.amount.count);
-    };
-    const ScriptReply reply =
-        co_await operate(workspace, "grant", signature.packedWith(description), std::move(pack));
+    const ScriptReply reply = co_await operate(
+        workspace,
+        {.operation = Operation::Grant, .note = signature.noting(description), .amount = order.amount.count},
+        scopeWith(order.subject, limits));
 
     Granted granted{chosen->limit, Unpacker(reply.results).next<Instant>()};
     buckets.erase(chosen);
@@ -107,16 +106,14 @@ Task<std::vector<UnconfirmedCall>> listUnconfirmed(Workspace& workspace) {
     const Inspection inspection = co_await inspect(workspace, {});
     std::map<std::string, UnconfirmedCall> byId;
     for (const CallRecord& call : inspection.lapsed) {
-        byId[call.id] = {call.id, call.admittedAt, call.user, call.model, call.cost};
+        byId[call.id] = {call.id, call.admittedAt, call.subject(), call.model, call.cost};
     }
     co_await workspace.scan("unconfirmed", [&](const std::string& id, const std::string& record) {
-        UnconfirmedCall call{id};
-        Unpacker fields(record);
-        (fields >> call.admittedAt).skip(1);
-        call.user = Subject::fromKey(fields.array().next<std::string>()).name;
-        (fields.skip(2) >> call.model).skip(2) >> call.held;
-        if (const bool isReleased = fields.skip(3).next<bool>(); !isReleased) {
-            byId[id] = std::move(call);
+        const Lineage& lineage = inspection.rules->lineage;
+        if (const auto [hold, bill, bookedAt] = unpack<UnconfirmedRecord>(record);
+            bill.outcome != Outcome::Released) {
+            byId[id] = {id, hold.admittedAt, lineage.subjectOf(hold.records.at(0)),
+                        lineage.nameOf(Subject::Kind::Model, hold.model), bill.usd};
         }
     });
     std::vector<UnconfirmedCall> calls;
@@ -135,11 +132,9 @@ Task<Released> releaseHolds(Workspace& workspace, std::vector<std::string> ids, 
         const std::string description = page.size() == 1
                                             ? "Released the unconfirmed call " + page.front()
                                             : fmt::format("Released {} unconfirmed calls", page.size());
-        Workspace::PackArguments pack = [&](Packer& out, LimitLists&) {
-            out.arrayOf(std::vector(page.begin(), page.end()));
-        };
-        const ScriptReply reply =
-            co_await operate(workspace, "release", signature.packedWith(description), std::move(pack));
+        const ScriptReply reply = co_await operate(workspace, {.operation = Operation::Release,
+                                                               .note = signature.noting(description),
+                                                               .callIds = {page.begin(), page.end()}});
         for (Unpacker sums(reply.results); !sums.atEnd(); ++released.calls) {
             released.money += sums.next<Money>();
         }

@@ -1,17 +1,19 @@
 #pragma once
 
-#include "core/policy/scope.h"
+#include "core/policy/renames.h"
 
 // What operators ask of a workspace, and what they are told in return.
 namespace headgate {
+
+struct AuditRecord;
 
 /// Who makes a change, and why, for the history.
 struct Signature {
     std::string author;
     std::string reason;
 
-    /// With what was done, as the scripts take it. Throws BadInput if the reason is too long.
-    std::string packedWith(const std::string& summary) const;
+    /// With what was done. Throws BadInput if the reason is too long.
+    AuditRecord noting(std::string summary) const;
 };
 
 struct PolicyEdit {
@@ -20,6 +22,18 @@ struct PolicyEdit {
     std::optional<PolicyVersion> base;
     std::string author;
     std::string message;
+    bool allowsRefill = false;
+    /// For a roll-back, the version whose policy this is.
+    std::optional<PolicyVersion> restores;
+};
+
+/// An edit would let a used budget start again, by removing one subject and adding another.
+class BudgetRefill : public Error {
+public:
+    BudgetRefill(const std::string& message, std::vector<Rename> offered)
+        : Error("{}", message), renames(std::move(offered)) {}
+
+    std::vector<Rename> renames; ///< Those that would keep the usage.
 };
 
 /// Someone else applied a policy first.
@@ -59,7 +73,7 @@ struct Granted {
 struct UnconfirmedCall {
     std::string id;
     Instant admittedAt;
-    std::string user;
+    Subject user;
     std::string model;
     Money held;
 };

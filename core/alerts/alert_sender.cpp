@@ -6,6 +6,7 @@
 
 #include <QUrl>
 
+#include "core/store/linker.h"
 #include <algorithm>
 
 namespace headgate {
@@ -81,8 +82,8 @@ Task<> AlertSender::postRedisChange(bool isReachable) {
 }
 
 Task<> AlertSender::checkAlerts() {
-    static const Script script("speak");
-    const ScriptReply reply = co_await workspace_.run(script, (Packer() << hash_ << name_).bytes());
+    static const Script script = linkScript("lead_alerts");
+    const ScriptReply reply = co_await workspace_.run(script, {pack(hash_, name_), {"speakers", hash_}});
     isLeader_ = reply.status == ScriptReply::Status::Done;
     if (!isLeader_) {
         co_return;

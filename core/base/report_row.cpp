@@ -1,5 +1,6 @@
 #include "core/base/report_row.h"
 
+#include "core/base/words.h"
 #include <QJsonArray>
 #include <QVariant>
 #include <algorithm>
@@ -15,6 +16,9 @@ const ReportField::Value& valueIn(const ReportRow& row, std::string_view name) {
 std::string plainText(const ReportField::Value& value) {
     if (const auto* text = std::get_if<std::string>(&value)) {
         return *text;
+    }
+    if (const auto* list = std::get_if<std::vector<std::string>>(&value)) {
+        return joined(*list);
     }
     const auto* count = std::get_if<std::int64_t>(&value);
     return count != nullptr ? std::to_string(*count)

@@ -9,7 +9,6 @@
 namespace headgate {
 namespace {
 
-constexpr std::size_t longestName = 200;
 constexpr std::size_t mostChoicesListed = 12;
 
 } // namespace
@@ -51,12 +50,11 @@ std::string suggestion(std::string_view wrong, std::span<const std::string_view>
     return fmt::format("use one of: {}.", joined(known));
 }
 
-void checkName(std::string_view name) {
+void checkName(std::string_view name, std::string_view what, std::size_t longest) {
     static const RE2 printable(R"([^\pC\pZ](?:[^\p{Cc}]*[^\pC\pZ])?)");
-    if (name.size() > longestName || !RE2::FullMatch(name, printable)) {
-        throw BadInput(
-            "A name needs 1 to {} bytes of UTF-8, without control characters or spaces at its ends.",
-            longestName);
+    if (name.size() > longest || !RE2::FullMatch(name, printable)) {
+        throw BadInput("{} needs 1 to {} bytes of UTF-8, without control characters or spaces at its ends.",
+                       what, longest);
     }
 }
 

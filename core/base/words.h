@@ -19,8 +19,10 @@ std::size_t editDistance(std::string_view typed, std::string_view known);
 /// The end of a sentence about a wrong word: "did you mean 'limits'?", or what the choices are.
 std::string suggestion(std::string_view wrong, std::span<const std::string_view> known);
 
-/// Throws BadInput unless `name` can name a user, team, plan, model or tier.
-void checkName(std::string_view name);
+constexpr std::size_t longestName = 200;
+
+/// Throws BadInput unless `name` can name a user, team, plan, model or tier. The error calls it `what`.
+void checkName(std::string_view name, std::string_view what = "A name", std::size_t longest = longestName);
 
 /// The words by which users know an enumeration's values, in the enumeration's order.
 template <typename Enum, std::size_t Size>

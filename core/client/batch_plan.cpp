@@ -14,7 +14,9 @@ BatchEstimate estimateOf(const PromptRow& row, const ChatPrompt& defaults, const
     try {
         const ApiRequest request(row.body.toStdString(), *row.dialect);
         const CallOptions options{.priority = defaults.priority, .ceiling = defaults.maxCost};
-        const CallPlan plan = planCall(policy, callerFor(policy, row.user), options, request, Estimator(), 0);
+        const CallPlan plan =
+            planCall(policy, callerAs(policy, {Subject::Kind::User, row.user, defaults.service}), options,
+                     request, Estimator(), 0);
         const Offer& first = plan.offers.front();
         BatchEstimate estimate{
             policy.models.find(first.model)->price.cost({first.input, first.expectedOutput})};

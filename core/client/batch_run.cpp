@@ -150,6 +150,7 @@ private:
         const auto forget = qScopeGuard([&] { open_.erase(&connection.stream); });
         const ChatPrompt& defaults = plan_->order.defaults;
         const ChatPrompt options{.user = row.user,
+                                 .service = defaults.service,
                                  .priority = defaults.priority,
                                  .maxCost = defaults.maxCost,
                                  .maxWait = longestQueueing};

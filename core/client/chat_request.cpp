@@ -63,6 +63,9 @@ Headers ChatPrompt::headers() const {
         own.add("x-headgate-test", tag);
     }
     own.add("x-headgate-user", QByteArray::fromStdString(user).toPercentEncoding().toStdString());
+    if (!service.empty()) {
+        own.add("x-headgate-service", QByteArray::fromStdString(service).toPercentEncoding().toStdString());
+    }
     own.add("x-priority", priorityWords[priority]);
     if (maxCost) {
         own.add("x-headgate-max-cost", maxCost->decimal());

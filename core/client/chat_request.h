@@ -23,6 +23,7 @@ struct ChatMessage {
 /// A chat completion. Without messages, it is what a batch's rows have in common.
 struct ChatPrompt {
     std::string user{consoleUser};
+    std::string service; ///< Set if the user is that service's own.
     std::string model{autoModel};
     Priority priority = Priority::Normal;
     std::optional<TokenCount> maxTokens;

@@ -7,7 +7,7 @@
 namespace headgate {
 namespace {
 
-using Record = std::vector<std::string>;
+using CsvRecord = std::vector<std::string>;
 
 constexpr int mostTitleLines = 20;
 constexpr std::array delimiters{',', ';', '\t', '|'};
@@ -27,8 +27,8 @@ public:
     bool atEnd() const { return rest_.empty(); }
     std::int64_t line() const { return line_; }
 
-    Record next() {
-        Record record;
+    CsvRecord next() {
+        CsvRecord record;
         for (bool more = true; more;) {
             skipSpaces();
             record.push_back(rest_.starts_with('"') ? quotedField() : trimmed(takeUpToEnd()));
@@ -84,10 +84,10 @@ std::string columnKey(const std::string& title) {
 }
 
 /// Empty unless the line names a column "prompt".
-Record headerIn(std::string_view line, char delimiter) {
+CsvRecord headerIn(std::string_view line, char delimiter) {
     try {
-        Record titles = RecordReader(line, delimiter).next();
-        return std::ranges::contains(titles, "prompt", columnKey) ? titles : Record();
+        CsvRecord titles = RecordReader(line, delimiter).next();
+        return std::ranges::contains(titles, "prompt", columnKey) ? titles : CsvRecord();
     } catch (const BadInput&) { // A title, or the wrong delimiter.
         return {};
     }
@@ -125,7 +125,7 @@ Setter setterFor(const std::string& key) {
 
 class Table {
 public:
-    Table(Record titles, PromptCollector& collector) : titles_(std::move(titles)), collector_(collector) {
+    Table(CsvRecord titles, PromptCollector& collector) : titles_(std::move(titles)), collector_(collector) {
         for (const std::string& title : titles_) {
             const Setter setter = setterFor(columnKey(title));
             if (setter != nullptr && std::ranges::contains(setters_, setter)) {
@@ -138,7 +138,7 @@ public:
         }
     }
 
-    void add(std::int64_t line, const Record& record) {
+    void add(std::int64_t line, const CsvRecord& record) {
         if (record == titles_) { // Files were joined.
             return;
         }
@@ -172,7 +172,7 @@ private:
         }
     }
 
-    Record titles_;
+    CsvRecord titles_;
     std::vector<Setter> setters_;
     PromptCollector& collector_;
 };
@@ -192,7 +192,7 @@ void readCsvPrompts(std::string_view text, PromptCollector& collector) {
     for (int line = 1; line <= mostTitleLines && !text.empty(); ++line) {
         const std::string_view first = text.substr(0, text.find('\n'));
         for (const char delimiter : delimiters) {
-            if (const Record titles = headerIn(first, delimiter); !titles.empty()) {
+            if (const CsvRecord titles = headerIn(first, delimiter); !titles.empty()) {
                 readTable({text, titles.size() > 1 ? delimiter : noDelimiter, line}, collector);
                 return;
             }

@@ -2,6 +2,7 @@
 
 #include "core/demo/story.h"
 #include "core/gateway/call_plan.h"
+#include "core/limiter/survey.h"
 #include "core/relay/api_request.h"
 
 namespace headgate {
@@ -17,6 +18,8 @@ struct Era {
 
 constexpr std::array<Era, 4> eras{
     {{62min, 4min, 1.0 / 240, 160}, {17min, 30s, 1.0 / 8, 6}, {1s, 4s, 1, 1}, {0s, 500ms, 1, 1}}};
+
+constexpr int stepsPerHeartbeat = 20;
 
 class Backfill {
 public:
@@ -65,9 +68,18 @@ private:
                     }
                 }
                 co_await calls_.join();
-                co_await limiter_.heartbeat();
+                co_await sample(time - era.step);
             }
         }
+    }
+
+    // The rest of a heartbeat's work can wait for many steps.
+    Task<> sample(Instant previous) {
+        if (++steps_ % stepsPerHeartbeat == 0) {
+            co_await limiter_.heartbeat();
+        }
+        const Survey survey = co_await takeSurvey(limiter_.workspace(), {}, SurveyExtent::Sample);
+        co_await storeSample(limiter_.workspace(), survey.sample, previous);
     }
 
     Task<> playCall(const Actor& actor, const ApiRequest& request, Duration storyTime) {
@@ -104,6 +116,7 @@ private:
     }
 
     std::optional<Instant> time_;
+    int steps_ = 0;
     Limiter limiter_;
     TaskGroup calls_;
     Story story_;

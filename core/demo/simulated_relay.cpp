@@ -99,7 +99,8 @@ Task<> SimulatedRelay::answer(Exchange& exchange, const ApiRequest& request) {
         head.headers.add("content-type", "text/event-stream");
         exchange.beginStream(head);
     }
-    co_await wakeup.wait(plan.firstToken + (streams ? 0s : plan.betweenTokens * plan.usage.output));
+    const Duration untilAnswer = plan.firstToken + (streams ? 0s : plan.betweenTokens * plan.usage.output);
+    co_await wakeup.wait(untilAnswer);
     for (TokenCount sent = 0; !exchange.callerLeft() && !exchange.isCut() && sent != plan.breaksAfter;) {
         if (sent == plan.pausesAfter && !released_) {
             paused_.insert(&wakeup);

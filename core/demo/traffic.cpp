@@ -1,6 +1,6 @@
 #include "core/demo/traffic.h"
 
-#include "core/admin/edits.h"
+#include "core/admin/keys.h"
 #include "core/demo/simulated_reply.h"
 #include "core/http/json.h"
 #include "core/net/log.h"
@@ -28,7 +28,7 @@ DemoTraffic::~DemoTraffic() {
 
 Task<> DemoTraffic::createKeys(BaseUrl gateway) {
     for (const Actor& actor : demoCast()) {
-        const std::string key = co_await createKey(workspace_, actor.user, false, keyLifetime);
+        const std::string key = co_await createKey(workspace_, {.user = actor.user, .lifetime = keyLifetime});
         players_.push_back({actor, keyIdOf(hashOfSecret(key)), Upstream({gateway, key})});
     }
 }

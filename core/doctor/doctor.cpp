@@ -4,6 +4,7 @@
 #include "core/doctor/price_checks.h"
 #include "core/doctor/redis_checks.h"
 
+#include <ranges>
 #include <set>
 
 namespace headgate {
@@ -40,6 +41,19 @@ Finding lossFinding(const Inspection& live) {
             "Running gateways sent their last minute's bookings again. Compare 'headgatectl usage' with the "
             "relay's "
             "own figures, and restore a backup if spend is missing."};
+}
+
+Finding recordsFinding(const std::vector<Subject>& damaged) {
+    constexpr std::size_t mostNamed = 10;
+    if (damaged.empty()) {
+        return {Level::Ok, "subjects", "Every subject's record can be read."};
+    }
+    const auto names = damaged | std::views::take(mostNamed) | std::views::transform(&Subject::text);
+    return {Level::Problem, "subjects",
+            fmt::format("{} damaged, and those calls fail: {}.",
+                        damaged.size() == 1 ? "A record is" : fmt::format("{} records are", damaged.size()),
+                        joined(std::vector(std::from_range, names))),
+            "Run 'headgatectl reset' for each, which starts it afresh."};
 }
 
 void examineGateways(const Inspection& live, Findings& findings) {
@@ -99,6 +113,7 @@ Task<> examineWorkspace(Workspace& workspace, Findings& findings) {
     const std::vector<CallRecord> calls = co_await recentCalls(workspace, callsCompared);
     std::ranges::move(compareStatedCosts(*rules->policy, calls), std::back_inserter(findings));
     findings.push_back(lossFinding(live));
+    findings.push_back(recordsFinding(co_await findDamagedSubjects(workspace)));
     const std::vector<UnconfirmedCall> unconfirmed = co_await listUnconfirmed(workspace);
     if (!unconfirmed.empty()) {
         findings.push_back(

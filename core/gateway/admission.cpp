@@ -18,8 +18,9 @@ Task<std::optional<Hold>> Admission::routeAndAdmit() {
     try {
         co_await route(call_);
         const CallPlan& plan = call_.plan;
-        place_.emplace(limiter_.waitingRoom(), Executor::current(), call_.request.caller.user, plan.priority,
-                       std::string(exchange_.request().headers["x-headgate-test"].substr(0, longestTag)));
+        ticket_.emplace(limiter_.waitingRoom(), Executor::current(),
+                        call_.request.rules->lineage.keyOf(call_.request.caller.subject()), plan.priority,
+                        std::string(exchange_.request().headers["x-headgate-test"].substr(0, longestTag)));
         // An application's own client waits for the answer to an admission for only so long.
         const Patience patience{plan.patience, call_.request.receipt ? plan.patience : plan.patienceForHolds};
         Hold hold = co_await waitForHold(patience, {});
@@ -38,16 +39,16 @@ Task<std::optional<Hold>> Admission::routeAndAdmit() {
 Task<Hold> Admission::waitForHold(Patience patience, Arrange arrange) {
     const Stopwatch waiting;
     const Duration waitedBefore = call_.story.waited;
-    exchange_.onInterrupt = [this] { place_->interrupt(); };
+    exchange_.onInterrupt = [this] { ticket_->interrupt(); };
     const auto leave = qScopeGuard([this] {
         exchange_.onInterrupt = nullptr;
-        place_->leave();
+        ticket_->leave();
     });
     Duration waitedForHolds{}; // That time does not count against the usual wait.
     for (Duration longest = patience.usual;;) {
-        if (!place_->isBehindOthers() || waiting.elapsed() >= longest) {
+        if (!ticket_->isBehindOthers() || waiting.elapsed() >= longest) {
             if (std::optional<Hold> hold = co_await tryAdmit(arrange)) {
-                place_->useTurn();
+                ticket_->leaveAdmitted();
                 co_return std::move(*hold);
             }
             const Verdict& verdict = call_.verdict;
@@ -56,13 +57,13 @@ Task<Hold> Admission::waitForHold(Patience patience, Arrange arrange) {
                                                   : std::min(patience.usual + waitedForHolds,
                                                              std::max(patience.usual, patience.forHolds));
             if (verdict.kind == Verdict::Kind::TooLarge ||
-                verdict.obstacle.wait >= longest - waiting.elapsed() || !place_->hasRoom()) {
+                verdict.obstacle.wait >= longest - waiting.elapsed() || !ticket_->hasRoom()) {
                 throw refusalFor(verdict, call_.plan, call_.offer, call_.demand, limiter_.workspace().now());
             }
-            place_->join(verdict, call_.request.offers);
+            ticket_->join(verdict, call_.request.offers);
         }
         if (!exchange_.callerLeft() && !exchange_.serverIsStopping()) {
-            co_await place_->wait(longest - waiting.elapsed());
+            co_await ticket_->wait(longest - waiting.elapsed());
         }
         const Duration earlier = std::exchange(call_.story.waited, waitedBefore + waiting.elapsed());
         waitedForHolds += call_.verdict.waitsOnlyForHolds() ? call_.story.waited - earlier : 0s;
@@ -120,7 +121,7 @@ Task<std::optional<Hold>> Admission::tryAdmit(const Arrange& arrange) {
             verdict = {.kind = Verdict::Kind::Admitted};
             if (!request.isUnchecked) {
                 const Stopwatch admitting;
-                verdict = co_await limiter_.admit(request, &*place_);
+                verdict = co_await limiter_.admit(request, &*ticket_);
                 call_.redisRoundTrip = admitting.elapsed();
             }
         } catch (const RedisError&) {
@@ -130,6 +131,12 @@ Task<std::optional<Hold>> Admission::tryAdmit(const Arrange& arrange) {
         }
         call_.context.budgets.note(verdict.budgets, request.rules->stamp, limiter_.workspace().now());
 
+        if (verdict.kind == Verdict::Kind::Reroute) {
+            reservation = {};
+            co_await route(call_);
+            continue;
+        }
+        request.budgetGuess.reset(); // A call keeps its route while it waits.
         if (verdict.kind == Verdict::Kind::Admitted || verdict.kind == Verdict::Kind::Repeated) {
             co_return open(std::move(reservation));
         }
@@ -204,8 +211,8 @@ Task<std::optional<Hold>> Admission::readmit(const Retries& retries) {
                 break;
             }
             const Stopwatch resting;
-            exchange_.onInterrupt = [this] { place_->interrupt(); };
-            co_await place_->rest(backoff);
+            exchange_.onInterrupt = [this] { ticket_->interrupt(); };
+            co_await ticket_->rest(backoff);
             exchange_.onInterrupt = nullptr;
             call_.story.waited += resting.elapsed();
             if (isOver()) {

@@ -37,7 +37,7 @@ private:
     Call& call_;
     Limiter& limiter_;
     Exchange& exchange_;
-    std::optional<WaitingRoom::Place> place_; ///< From when the call has been routed.
+    std::optional<WaitingRoom::Ticket> ticket_; ///< From when the call has been routed.
 };
 
 } // namespace headgate

@@ -13,7 +13,7 @@ constexpr Duration clockSlack = 1min;
 
 // Whoever settles says what a call cost, so it must be trusted as an application's own server is.
 void requireServiceKey(const Credential& credential) {
-    if (!credential.key.isService) {
+    if (!credential.key->isService) {
         throw ApiError(403, "service_key_required",
                        "Only a service key may admit and settle; make one with 'headgatectl keys create USER "
                        "--service'.");
@@ -35,12 +35,13 @@ Task<Response> admittedBefore(Workspace& workspace, std::string name) {
         first->hasLapsed) { // It holds nothing now, so it must not let a call go.
         throw ApiError(409, "hold_ended", "The hold with this id has ended; give another call another id.");
     }
-    co_return admitted(first->terms.token.empty() ? name : first->terms.token, first->model, first->cap);
+    co_return admitted(first->quote.token.empty() ? name : first->quote.token, first->model, first->cap);
 }
 
 /// Makes a hold's receipt anew from its token, under the policy as it is now, for when Redis cannot show it.
 /// Returns the admission for the settlement to carry.
-std::string restoreReceipt(Workspace& workspace, const HoldToken& token, Receipt& receipt) {
+step::RestoredAdmission restoreReceipt(Workspace& workspace, const LiveKey& key, const HoldToken& token,
+                                       Receipt& receipt) {
     const Policy& policy = *workspace.rules()->policy;
     const Instant now = workspace.now();
     const auto isCount = [](TokenCount count) { return count >= 0 && count <= mostTokensPerCall; };
@@ -51,9 +52,16 @@ std::string restoreReceipt(Workspace& workspace, const HoldToken& token, Receipt
         throw unknownHold();
     }
     checkName(token.user);
-    const Caller caller = token.user == token.owner
-                              ? serviceCaller(policy, token.user)
-                              : callerThrough(policy, token.owner, token.user, token.givenPlan);
+    if (token.tag) {
+        checkName(*token.tag, "A tag");
+    }
+    Caller caller =
+        token.user == token.owner
+            ? serviceCaller(policy, token.user)
+            : callerThrough(policy, token.owner, key.sharesUsers ? EndUsers::Shared : EndUsers::Own,
+                            token.user, token.givenPlan);
+    caller.key = key.identity;
+    caller.keyLimits = key.parsedLimits;
     const CallStory story{.asked = token.model,
                           .policyVersion = workspace.rules()->version,
                           .endpoint = "/admit",
@@ -69,15 +77,16 @@ std::string restoreReceipt(Workspace& workspace, const HoldToken& token, Receipt
                                            .expectedOutput = token.expectedOutput,
                                            .atWorst = {token.held}}},
                                .receipt = {{token.name, token.lifetime, token.owner, &story, token.askedAt}},
-                               .isUnchecked = true};
-    receipt = {token.callId, token.model, 0, Receipt::Terms::of(request, request.offers.front())};
-    return step::lostAdmission(request, {token.askedAt, workspace.dayAt(token.askedAt), story});
+                               .isUnchecked = true,
+                               .tag = token.tag.value_or("")};
+    receipt = {token.callId, token.owner, token.model, 0, Quote::of(request, request.offers.front())};
+    return step::restoreAdmission(request);
 }
 
 /// Usage of zeros is how an application says that its call failed.
 Bill billOfSettlement(const ReplyReport& report, const Receipt& receipt, const HoldToken& token) {
-    const TokenCount input = receipt.terms.story.inputLikely;
-    const BillBasis basis{.price = &receipt.terms.price,
+    const TokenCount input = receipt.quote.story.inputLikely;
+    const BillBasis basis{.price = &receipt.quote.price,
                           .input = {.atMost = input, .likely = std::max(input, token.input)},
                           .usualOutput = token.expectedOutput,
                           .held = token.tellsAdmission() ? token.held : largestBudget};
@@ -97,7 +106,7 @@ Task<> serveAdmit(CallContext& context, Exchange& exchange) {
     requireServiceKey(credential);
     const AdmitBody body(co_await exchange.readBody());
     Call call(context, exchange, credential, body, "/admit");
-    const std::string& owner = credential.key.user;
+    const std::string& owner = credential.key->user;
     const std::string name =
         body.id.empty() ? call.request.id : hashOfSecret(owner + '\n' + body.id).substr(0, holdNameLength);
     call.request.receipt = {name, body.lifetime, owner, &call.story};
@@ -145,18 +154,18 @@ Task<> serveSettle(CallContext& context, Exchange& exchange) {
         }
     }
     if (receipt) {
-        token = HoldToken::parse(receipt->terms.token.empty() ? token.name : receipt->terms.token);
+        token = HoldToken::parse(receipt->quote.token.empty() ? token.name : receipt->quote.token);
     }
-    if ((receipt ? receipt->terms.owner : token.owner) != credential.key.user) {
+    if ((receipt ? receipt->owner : token.owner) != credential.key->user) {
         throw unknownHold();
     }
     step::Settlement settlement{token.name};
     if (Receipt restored; !receipt) {
-        settlement.admission = restoreReceipt(workspace, token, restored);
+        settlement.restored = restoreReceipt(workspace, *credential.key, token, restored);
         receipt = std::move(restored);
     }
     const Bill& bill = settlement.bill = billOfSettlement(body.report, *receipt, token);
-    settlement.story = receipt->terms.story;
+    settlement.story = receipt->quote.story;
     settlement.story.status = bill.outcome == Outcome::Unconfirmed ? 0 : 200;
     noteBill(settlement.story, body.report, bill);
 

@@ -34,7 +34,7 @@ void Call::lowerCap(TokenCount cap, CapReason reason) {
 }
 
 void Call::noteWaitSoFar() {
-    const Duration total = credential.lookUpTook + sinceRead.elapsed();
+    const Duration total = age();
     story.waited = total - story.waited >= leastNoticedDelay ? total : story.waited;
 }
 
@@ -93,15 +93,18 @@ std::optional<ApiError> Call::cutUnder(const Rules& rules) const {
     std::vector<Scope> scopes = scopesOf(policy(), request.caller);
     scopes.push_back({{Subject::Kind::Model, offer.model}});
     for (const Scope& scope : scopes) {
-        if (const Block* block = rules.blockOn(scope.subject, context.limiter.workspace().now());
+        // The subject may have been renamed since the call was admitted.
+        const Subject subject = rules.lineage.subjectOf(request.rules->lineage.keyOf(scope.subject));
+        if (const Block* block = rules.blockOn(subject, context.limiter.workspace().now());
             block != nullptr && block->cutsStreams) {
-            return ApiError::blocked(scope.subject, *block);
+            return ApiError::blocked(subject, *block);
         }
     }
     return std::nullopt;
 }
 
 Task<> Call::bookFailure(const std::string& model) {
+    story.total = age();
     context.metrics.count(model, {Outcome::Failed}, Money(), story);
     return context.limiter.book(request, Outcome::Failed, model, story);
 }
@@ -109,6 +112,7 @@ Task<> Call::bookFailure(const std::string& model) {
 Task<> Call::refuse(const ApiError& error) {
     story.status = error.status;
     story.errorCode = error.code;
+    story.total = age();
     if (!request.caller.user.empty() && !demand.isFree) {
         context.metrics.count(offer.model, {Outcome::Refused}, Money(), story);
         co_await context.limiter.book(request, Outcome::Refused, offer.model, story);

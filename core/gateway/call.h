@@ -39,6 +39,9 @@ struct Call {
     const Policy& policy() const { return *request.rules->policy; }
     const Candidate& candidate() const { return plan.candidate(offer.model); }
 
+    /// The time at the gateway so far, without that which the caller took to send the request.
+    Duration age() const { return credential.lookUpTook + sinceRead.elapsed(); }
+
     /// Makes an offer the call's own, and notes in the story how it was sized.
     void choose(const Offer& chosen);
     /// Lowers the cap below the one that was held for.

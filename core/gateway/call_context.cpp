@@ -10,11 +10,12 @@ Task<Credential> CallContext::authenticate(const Exchange& exchange) {
     }
     const std::string hash = hashOfSecret(secret);
     if (hash == consoleKeyHash) {
-        co_return Credential{.key = {.user = "console"}, .isConsole = true};
+        static const auto consoleKey = std::make_shared<const LiveKey>(ClientKey{.user = "console"});
+        co_return Credential{.key = consoleKey, .isConsole = true};
     }
     const Stopwatch lookingUp;
     RulesPtr rules = limiter.workspace().rules();
-    std::optional<ClientKey> key = co_await limiter.authenticate(hash);
+    LiveKeyPtr key = co_await limiter.keys().find(hash);
     if (!key) {
         throw ApiError(
             401, "invalid_api_key",
@@ -24,7 +25,7 @@ Task<Credential> CallContext::authenticate(const Exchange& exchange) {
         throw ApiError::expiredKey();
     }
     co_return Credential{
-        .key = std::move(*key), .checkedUnder = std::move(rules), .lookUpTook = lookingUp.elapsed()};
+        .key = std::move(key), .checkedUnder = std::move(rules), .lookUpTook = lookingUp.elapsed()};
 }
 
 Task<Credential> CallContext::authenticateAfresh(const Exchange& exchange) {

@@ -11,6 +11,7 @@ namespace headgate {
 namespace {
 
 constexpr std::size_t largestReply = std::size_t{128} << 20U;
+constexpr std::size_t longestRelayCallId = 100;
 constexpr Duration longestWaitAfterEnd = 100ms;
 constexpr Duration longestWaitForUsage = 2s;
 /// A stream's head waits for its first event, which may be an error, but not for as long as proxies stay
@@ -29,6 +30,18 @@ constexpr std::array gaveUpStatuses{504, 524};
 std::string_view queryToPassOn(const HttpHead& head) {
     constexpr std::string_view beta = "?beta=true";
     return head.target.ends_with(beta) ? beta : "";
+}
+
+/// The ID that a provider's support asks for or, without one, the reply's own.
+std::string_view relayCallIdIn(const Headers& headers, const ReplyReport& report) {
+    for (const std::string_view id :
+         {headers["x-request-id"], headers["request-id"], std::string_view(report.id)}) {
+        if (!id.empty() && id.size() <= longestRelayCallId &&
+            std::ranges::all_of(id, [](char each) { return each > ' ' && each <= '~'; })) {
+            return id;
+        }
+    }
+    return {};
 }
 
 } // namespace
@@ -82,6 +95,7 @@ Task<AttemptResult> Forwarding::run() {
     story.took = sinceStart_.elapsed();
     const bool wasAbandoned = request_.streams && (exchange_.callerLeft() || wasCut_);
     AttemptResult result{stage_, wasAbandoned, story.took, meter_.report()};
+    story.relayCallId = relayCallIdIn(relayHeaders_, result.report);
     co_return result;
 }
 

@@ -86,8 +86,9 @@ Response responseToBadHttp(const Exchange& exchange, const BadHttp& error) {
         .response(vendorOf(exchange));
 }
 
-LimiterOptions limiterOptionsOf(const GatewayOptions& options) {
-    LimiterOptions limiter{options.redisTimeout, options.onOutage};
+LimiterOptions limiterOptionsOf(const GatewayOptions& options, bool isFirstThread) {
+    LimiterOptions limiter{
+        .redisTimeout = options.redisTimeout, .onOutage = options.onOutage, .keepsHouse = isFirstThread};
     for (const auto& entry : options.relays) {
         limiter.relays.push_back(entry.first);
     }
@@ -98,7 +99,8 @@ LimiterOptions limiterOptionsOf(const GatewayOptions& options) {
 
 struct Gateway::Worker {
     Worker(const GatewayOptions& options, const std::string& writer, Gateway& gateway)
-        : limiter(loop.executor(), options.workspace, writer, limiterOptionsOf(options)),
+        : limiter(loop.executor(), options.workspace, writer,
+                  limiterOptionsOf(options, gateway.workers_.empty())),
           context{limiter,
                   *gateway.estimator_,
                   *gateway.pageCounter_,

@@ -32,6 +32,7 @@ Hold::~Hold() {
     }
     Bill bill = billFor({AttemptResult::Stage::Sent}, call_->billBasis());
     bill.model = call_->offer.model;
+    call_->story.total = call_->age();
     call_->context.limiter.drop(call_->request, &bill, call_->story);
 }
 
@@ -50,6 +51,7 @@ Task<> Hold::settle(const AttemptResult& result, Bill bill, const RelaySigns& si
     bill.model = call.offer.model;
     noteBill(call.story, report, bill);
     call.noteWaitForBooking();
+    call.story.total = call.age();
 
     std::vector<std::string> stored;
     if (bill.outcome != Outcome::Failed && report.usage == bill.usage && bill.usage.input > 0) {

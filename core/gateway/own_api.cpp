@@ -50,7 +50,7 @@ QJsonObject modelList(const Policy& policy, const Plan* plan) {
 Task<> serveModels(CallContext& context, Exchange& exchange) {
     const Credential credential = co_await context.authenticateAfresh(exchange);
     const Policy& policy = *context.limiter.workspace().rules()->policy;
-    const Caller caller = identifyCaller(policy, credential, exchange.request().headers, "");
+    const Caller caller = identifyCaller(policy, credential, exchange.request().headers);
     const Response response = responseWith(modelList(policy, policy.plans.find(caller.plan)));
     co_await exchange.respond(response);
 }
@@ -59,12 +59,17 @@ Task<> serveLimits(CallContext& context, Exchange& exchange) {
     const Credential credential = co_await context.authenticateAfresh(exchange);
     Workspace& workspace = context.limiter.workspace();
     const PolicyPtr policy = workspace.rules()->policy;
-    const Caller caller = identifyCaller(*policy, credential, exchange.request().headers, "");
-    const std::vector<Scope> own{scopeOf(*policy, {Subject::Kind::User, caller.user}, caller.plan)};
+    const Caller caller = identifyCaller(*policy, credential, exchange.request().headers);
+    std::vector<Scope> own = scopesOf(*policy, caller);
+    std::erase_if(own, [&](const Scope& scope) {
+        return scope.subject != caller.subject() && scope.subject.kind != Subject::Kind::Key;
+    });
     const Inspection inspection = co_await inspectScopes(workspace, policy, own);
     std::vector<std::string> buckets;
-    for (const BucketReading& bucket : inspection.subjects.front().buckets) {
-        buckets.push_back(jsonObject(bucket.toReportRow()));
+    for (const SubjectReading& subject : inspection.subjects) {
+        for (const BucketReading& bucket : subject.buckets) {
+            buckets.push_back(jsonObject(bucket.toReportRow()));
+        }
     }
     const Response response = jsonResponse(200, "[" + joined(buckets, ",") + "]");
     co_await exchange.respond(response);

@@ -8,7 +8,7 @@ namespace {
 
 void noteCaller(Call& call, const Credential& credential, const CallOptions& options) {
     const Caller& caller = call.request.caller;
-    call.request.keyExpiresAt = credential.key.expiresAt;
+    call.request.keyExpiresAt = credential.key->expiresAt;
     call.known.caller = caller.service + '\n' + caller.user + '\n';
     CallStory& story = call.story;
     story.service = caller.service;
@@ -55,20 +55,23 @@ Task<> planUnderLoadedRules(Call& call) {
         call.credential = co_await context.authenticate(call.exchange);
     }
     const Credential& credential = call.credential;
-    call.story.fromTestClient = credential.isConsole || !headers["x-headgate-test"].empty();
+    call.request.isTest = call.story.fromTestClient =
+        credential.isConsole || !headers["x-headgate-test"].empty();
     call.story.policyVersion = call.request.rules->version;
-    Caller caller = identifyCaller(policy, credential, headers, call.demand.user);
+    Caller caller = identifyCaller(policy, credential, headers, call.demand.named);
     if (credential.isConsole) {
-        caller = co_await standInFor(workspace, policy, caller.user);
+        caller = co_await standInFor(workspace, policy, caller.subject());
     }
     call.request.caller = std::move(caller);
+    call.request.tag = tagIn(headers);
     const CallOptions options = CallOptions::of(headers);
     noteCaller(call, credential, options);
     refuseIfBlocked(*call.request.rules, workspace.now(), call.request.caller);
 
     double budgetUsed = 0;
+    call.request.budgetGuess.reset();
     if (dependsOnBudget(policy, call.demand) && !context.limiter.letsCallsThrough()) {
-        budgetUsed = co_await budgetUsedBy(workspace, call.request.rules->policy, call.request.caller);
+        budgetUsed = context.limiter.guessBudgetUsed(call.request);
     }
     call.plan = routeCall(policy, call.request.caller, options, call.demand, budgetUsed);
     notePlan(call);
@@ -91,10 +94,11 @@ Task<> planUnderLoadedRules(Call& call) {
 } // namespace
 
 // Redis rejects an admission made under old rules. A refusal made here never reaches Redis, so the rules are
-// reloaded first, and the call is routed again if they have changed.
+// reloaded first, and the call is routed again if they have changed. The same goes for a guess at its
+// budgets.
 Task<> route(Call& call) {
     Limiter& limiter = call.context.limiter;
-    while (true) {
+    for (bool knowsBudgets = false;;) {
         call.plan = {}; // The old plan points into the old rules.
         call.request.rules = limiter.workspace().rules();
         std::exception_ptr refusal;
@@ -109,7 +113,11 @@ Task<> route(Call& call) {
         if (!limiter.letsCallsThrough()) {
             co_await limiter.workspace().loadRules();
         }
-        if (limiter.workspace().rules() == call.request.rules) {
+        if (limiter.workspace().rules() != call.request.rules) {
+            knowsBudgets = false;
+        } else if (call.request.budgetGuess && !std::exchange(knowsBudgets, true)) {
+            co_await limiter.refreshBudgetUsed(call.request);
+        } else {
             std::rethrow_exception(refusal);
         }
     }

@@ -1,6 +1,7 @@
 #include "core/gateway/stored_input.h"
 
-#include "core/store/client_key.h"
+#include "core/net/digest.h"
+#include "core/store/records.h"
 
 namespace headgate {
 namespace {
@@ -15,10 +16,14 @@ struct StoredKey {
     std::string digest;
 };
 
-StoredKey storedKeyOf(const KnownInput& known, const std::string& id) {
-    const std::string hash = hashOfSecret(known.caller + id);
+StoredKey storedKeyOf(const std::string& id) {
+    const std::string hash = sha256Hex(id);
     return {std::to_string(std::stoul(hash.substr(digestLength, 8), nullptr, 16) % storedPlaces),
             hash.substr(0, digestLength)};
+}
+
+std::string ownerOf(const KnownInput& known) {
+    return sha256Hex(known.caller).substr(0, digestLength);
 }
 
 TokenCount mostTokensIn(const ReplyItem& item, const Usage& usage) {
@@ -40,12 +45,10 @@ std::vector<std::string> storedInputOf(const Target& target, const Demand& deman
     const Usage& usage = *report.usage;
     std::vector<std::string> fields;
     const auto add = [&](const std::string& id, TokenCount tokens, TokenCount cached) {
-        StoredKey key = storedKeyOf(known, id);
+        StoredKey key = storedKeyOf(id);
         fields.push_back(std::move(key.place));
-        fields.push_back(
-            Packer()
-                .arrayOf(key.digest, target.name, target.model->relay, tokens + itemFraming, cached)
-                .bytes());
+        fields.push_back(pack(StoredItem{key.digest, ownerOf(known), target.name, target.model->relay,
+                                         tokens + itemFraming, cached}));
     };
     if (!report.id.empty() && countLasts(demand, report)) {
         add(report.id, usage.input + usage.output, usage.cached);
@@ -61,7 +64,7 @@ Task<> findStoredInput(Workspace& workspace, const Demand& demand, KnownInput& k
     Command lookUp("HMGET", workspace.key("stored"));
     std::vector<std::string> digests;
     for (const std::string& id : ids) {
-        StoredKey key = storedKeyOf(known, id);
+        StoredKey key = storedKeyOf(id);
         lookUp.words.push_back(std::move(key.place));
         digests.push_back(std::move(key.digest));
     }
@@ -75,11 +78,13 @@ Task<> findStoredInput(Workspace& workspace, const Demand& demand, KnownInput& k
         if (records.items.at(index).isNil()) {
             continue;
         }
-        Unpacker fields(records.items[index].text);
-        if (fields.next<std::string>() == digests[index]) {
+        if (auto item = unpack<StoredItem>(records.items[index].text);
+            item.digest == digests[index] && item.owner == ownerOf(known)) {
             StoredInput& stored = known.stored[ids[index]];
-            fields >> stored.model >> stored.relay >> stored.seen.tokens;
-            stored.seen.cachedShare = static_cast<double>(fields.next<TokenCount>()) /
+            stored.model = std::move(item.model);
+            stored.relay = std::move(item.relay);
+            stored.seen.tokens = item.tokens;
+            stored.seen.cachedShare = static_cast<double>(item.cached) /
                                       static_cast<double>(std::max<TokenCount>(stored.seen.tokens, 1));
         }
     }

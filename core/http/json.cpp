@@ -24,6 +24,7 @@ std::vector<Member> membersOf(const std::string& object) {
     simdjson::ondemand::document document;
     const simdjson::error_code error = parser.iterate(padded).get(document);
     if (error == simdjson::MEMALLOC) {
+        parser = simdjson::ondemand::parser();
         throw std::bad_alloc();
     }
     if (error != simdjson::SUCCESS) {
@@ -42,6 +43,17 @@ std::string compactJson(const QJsonValue& value) {
     return list.sliced(1, list.size() - 2).toStdString();
 }
 
+// A parser that has failed to grow has lost its buffers and does not know it, so the next text would crash
+// it.
+template <typename... Text>
+JsonFound parseWith(simdjson::dom::parser& parser, const Text&... text) {
+    JsonFound found = parser.parse(text...);
+    if (found.error() == simdjson::MEMALLOC) {
+        parser = simdjson::dom::parser();
+    }
+    return found;
+}
+
 simdjson::dom::parser& threadsParser() {
     thread_local simdjson::dom::parser parser;
     return parser;
@@ -50,11 +62,11 @@ simdjson::dom::parser& threadsParser() {
 } // namespace
 
 JsonFound parseJson(std::string_view text) {
-    return threadsParser().parse(text.data(), text.size());
+    return parseWith(threadsParser(), text.data(), text.size());
 }
 
 JsonFound parseJsonInPlace(const std::string& text) {
-    return threadsParser().parse(text);
+    return parseWith(threadsParser(), text);
 }
 
 std::string jsonString(std::string_view text) {

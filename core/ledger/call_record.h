@@ -3,14 +3,10 @@
 #include "core/policy/input_basis.h"
 #include "core/store/verdict.h"
 
+#include "core/store/outcome.h"
 #include <functional>
 
 namespace headgate {
-
-/// How a call ended, and so how sure its bill is. Stored by position; see resources/lua/codes.lua.
-enum class Outcome { Reported, Estimated, Unconfirmed, Failed, Refused, Released };
-constexpr Words<Outcome, 6> outcomeWords{
-    "an outcome", {"reported", "estimated", "unconfirmed", "failed", "refused", "released"}};
 
 /// The gateway's account of a call. It holds no prompt and no reply.
 struct CallStory {
@@ -50,8 +46,8 @@ struct CallStory {
     Money fees;
     std::optional<Money> statedCost; ///< What the relay said that the call cost.
 
-    std::string packed() const;
-    static CallStory unpack(const std::string& packed);
+    std::string relayCallId; ///< What the relay calls it.
+    Duration total{};        ///< From its arrival at the gateway to its end.
 };
 
 struct CallRecord {
@@ -68,6 +64,12 @@ struct CallRecord {
     Money cost;
     Money held;
     CallStory story;
+    bool belongsToService = false; ///< The user is its service's own.
+    std::string key;               ///< The client key's identity.
+    std::string tag;
+    std::string relay;
+
+    Subject subject() const { return {Subject::Kind::User, user, belongsToService ? story.service : ""}; }
 
     /// The relay billed more than was set aside, so a budget may have been overshot.
     bool isOverHold() const { return cost > held; }

@@ -6,6 +6,39 @@
 namespace headgate {
 namespace {
 
+/// A Sample::Line, with its fill in steps.
+struct SampleLineRecord {
+    std::string name;
+    std::int64_t requests = 0;
+    TokenCount input = 0;
+    TokenCount output = 0;
+    Money spent;
+    std::optional<std::int64_t> fill;
+    std::optional<std::int64_t> allowed;
+};
+BOOST_DESCRIBE_STRUCT(SampleLineRecord, (), (name, requests, input, output, spent, fill, allowed))
+
+struct SampleRecord {
+    Instant at;
+    std::string day;
+    std::int64_t requests = 0;
+    std::int64_t refused = 0;
+    std::int64_t failed = 0;
+    TokenCount input = 0;
+    TokenCount output = 0;
+    Money spent;
+    std::optional<std::int64_t> fill;
+    bool listsAllUsers = false;
+    std::vector<SampleLineRecord> models;
+    std::vector<SampleLineRecord> users;
+    std::vector<SampleLineRecord> groups;
+    std::int64_t waiting = 0;
+    Duration longestWait{};
+};
+BOOST_DESCRIBE_STRUCT(SampleRecord, (),
+                      (at, day, requests, refused, failed, input, output, spent, fill, listsAllUsers, models,
+                       users, groups, waiting, longestWait))
+
 constexpr std::int64_t slotsPerRead = 400;
 constexpr double fillSteps = 10'000;
 
@@ -21,61 +54,71 @@ std::optional<std::int64_t> packedFill(std::optional<double> fill) {
     return fill ? std::optional<std::int64_t>(std::llround(*fill * fillSteps)) : std::nullopt;
 }
 
-std::optional<double> unpackFill(Unpacker& fields) {
-    const auto steps = fields.next<std::optional<std::int64_t>>();
+std::optional<double> unpackedFill(std::optional<std::int64_t> steps) {
     return steps ? std::optional(static_cast<double>(*steps) / fillSteps) : std::nullopt;
 }
 
-void packLines(Packer& out, const std::vector<Sample::Line>& lines) {
-    out.array(lines.size());
+std::vector<SampleLineRecord> recordsOf(const std::vector<Sample::Line>& lines) {
+    std::vector<SampleLineRecord> records;
     for (const auto& [name, today, fill, allowed] : lines) {
-        out.arrayOf(name, today.requests, today.input, today.output, today.spent, packedFill(fill), allowed);
+        records.emplace_back(name, today.requests, today.input, today.output, today.spent, packedFill(fill),
+                             allowed);
     }
+    return records;
 }
 
-std::vector<Sample::Line> unpackLines(Unpacker rows) {
+std::vector<Sample::Line> linesOf(const std::vector<SampleLineRecord>& records) {
     std::vector<Sample::Line> lines;
-    while (!rows.atEnd()) {
-        Unpacker fields = rows.array();
-        Sample::Line& line = lines.emplace_back();
-        fields >> line.name >> line.today.requests >> line.today.input >> line.today.output >>
-            line.today.spent;
-        line.fill = unpackFill(fields);
-        fields >> line.allowed;
+    lines.reserve(records.size());
+    for (const auto& [name, requests, input, output, spent, fill, allowed] : records) {
+        lines.emplace_back(name,
+                           Totals{.requests = requests, .input = input, .output = output, .spent = spent},
+                           unpackedFill(fill), allowed);
     }
     return lines;
 }
 
-std::string pack(const Sample& sample) {
+SampleRecord recordOf(const Sample& sample) {
     const Totals& today = sample.today;
-    Packer out;
-    out.array(15) << sample.at << sample.day << today.requests << today.refused << today.failed << today.input
-                  << today.output << today.spent << packedFill(sample.fill) << sample.listsAllUsers;
-    packLines(out, sample.models);
-    packLines(out, sample.users);
-    packLines(out, sample.groups);
-    return (out << sample.waiting << sample.longestWait).bytes();
+    return {sample.at,
+            sample.day,
+            today.requests,
+            today.refused,
+            today.failed,
+            today.input,
+            today.output,
+            today.spent,
+            packedFill(sample.fill),
+            sample.listsAllUsers,
+            recordsOf(sample.models),
+            recordsOf(sample.users),
+            recordsOf(sample.groups),
+            sample.waiting,
+            sample.longestWait};
 }
 
-Sample unpack(const std::string& record) {
-    Sample sample;
-    Totals& today = sample.today;
-    Unpacker fields(record);
-    fields >> sample.at >> sample.day >> today.requests >> today.refused >> today.failed >> today.input >>
-        today.output >> today.spent;
-    sample.fill = unpackFill(fields);
-    fields >> sample.listsAllUsers;
-    sample.models = unpackLines(fields.array());
-    sample.users = unpackLines(fields.array());
-    sample.groups = unpackLines(fields.array());
-    fields >> sample.waiting >> sample.longestWait;
-    return sample;
+Sample sampleIn(const SampleRecord& record) {
+    return {.at = record.at,
+            .day = record.day,
+            .today = {.requests = record.requests,
+                      .refused = record.refused,
+                      .failed = record.failed,
+                      .input = record.input,
+                      .output = record.output,
+                      .spent = record.spent},
+            .fill = unpackedFill(record.fill),
+            .models = linesOf(record.models),
+            .users = linesOf(record.users),
+            .listsAllUsers = record.listsAllUsers,
+            .groups = linesOf(record.groups),
+            .waiting = record.waiting,
+            .longestWait = record.longestWait};
 }
 
 } // namespace
 
 Task<> storeSample(Workspace& workspace, const Sample& sample, Instant previous) {
-    const std::string record = pack(sample);
+    const std::string record = pack(recordOf(sample));
     Command command("HSET", workspace.key("history"));
     for (const Resolution& resolution : resolutions) {
         const std::int64_t slot = slotAt(resolution, sample.at);
@@ -102,7 +145,7 @@ Task<std::vector<Sample>> readSamples(Workspace& workspace, Resolution resolutio
         std::int64_t slot = first;
         for (const Reply& record : records.items) {
             // A field may still hold a sample from an earlier turn of the ring.
-            if (Sample sample = record.isNil() ? Sample() : unpack(record.text);
+            if (Sample sample = record.isNil() ? Sample() : sampleIn(unpack<SampleRecord>(record.text));
                 slotAt(resolution, sample.at) == slot) {
                 samples.push_back(std::move(sample));
             }
@@ -125,7 +168,7 @@ Task<Sample> closeDay(Workspace& workspace, Sample last, const Sample& later) {
         }
     }
     for (Sample::Line& line : last.users) {
-        const Subject user{Subject::Kind::User, line.name};
+        const Subject user = Subject::ofUser(line.name);
         line.today = totalOf(user, co_await readLedger(workspace, last.day, user));
     }
     last.listsAllUsers = last.usersAddUp();

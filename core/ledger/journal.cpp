@@ -1,30 +1,59 @@
 #include "core/ledger/journal.h"
 
+#include "core/store/records.h"
+
 #include <algorithm>
+#include <ranges>
 
 namespace headgate {
 namespace {
 
-CallRecord unpackRecord(Unpacker fields) {
-    CallRecord call;
-    fields >> call.id >> call.admittedAt >> call.endedAt;
-    call.user = Subject::fromKey(fields.next<std::string>()).name;
-    fields >> call.plan >> call.team >> call.model >> call.outcome >> call.usage.input >> call.usage.output >>
-        call.usage.cached >> call.cost >> call.held;
-    call.story = CallStory::unpack(fields.next<std::string>());
+constexpr const char* entriesPerPage = "100";
+
+CallRecord callOf(const Lineage& lineage, const JournalRecord& record) {
+    using Kind = Subject::Kind;
+    auto attribution = unpack<Attribution>(record.attribution);
+    Subject user = lineage.subjectOf(record.user);
+    const BillRecord& bill = record.bill;
+    CallRecord call{.id = std::string(record.id),
+                    .admittedAt = record.admittedAt,
+                    .user = std::move(user.name),
+                    .plan = lineage.nameOf(Kind::Plan, attribution.plan),
+                    .team = lineage.nameOf(Kind::Team, attribution.team),
+                    .model = lineage.nameOf(Kind::Model, std::string(record.model)),
+                    .outcome = bill.outcome,
+                    .usage = {.input = bill.input,
+                              .output = bill.output,
+                              .cached = bill.cached,
+                              .cacheWrite = bill.cacheWrite,
+                              .reasoning = bill.reasoning},
+                    .cost = bill.usd,
+                    .held = record.held,
+                    .story = record.story.empty() ? CallStory() : unpack<CallStory>(record.story),
+                    .belongsToService = !user.service.empty(),
+                    .key = std::string(record.key),
+                    .tag = std::move(attribution.tag),
+                    .relay = std::string(record.relay)};
+    if (bill.outcome > Outcome::Released || bill.outcome < Outcome::Reported) {
+        throw DamagedRecord();
+    }
+    call.story.service = lineage.nameOf(Kind::User, attribution.service);
     return call;
 }
 
-constexpr const char* entriesPerPage = "100";
-
-/// An entry's ID is the number of its last call.
-std::vector<CallRecord> callsIn(const Reply& entry) {
-    std::vector<CallRecord> calls = unpackCalls(Unpacker(entry.items.at(1).items.at(1).text));
-    std::int64_t number = std::stoll(entry.items.at(0).text) - std::ssize(calls);
-    for (CallRecord& call : calls) {
-        call.number = ++number;
+/// An entry's ID is the number of its last call, and its field the time.
+Task<std::vector<std::vector<CallRecord>>> readEntries(Workspace& workspace, Command range) {
+    if (!workspace.rules()) {
+        co_await workspace.loadRules();
     }
-    return calls;
+    const Reply entries = co_await workspace.redis().call(std::move(range));
+    std::vector<std::vector<CallRecord>> calls;
+    for (const Reply& entry : entries.items) {
+        const std::vector<Reply>& pair = entry.items.at(1).items;
+        calls.push_back(unpackCalls(workspace.rules()->lineage, pair.at(1).text,
+                                    fromCount<Instant>(pair.at(0).number()), entry.items.at(0).number()));
+    }
+    co_return calls;
 }
 
 /// Walks back through the journal until `visit` returns false.
@@ -44,33 +73,15 @@ Task<> walkBack(Workspace& workspace, std::function<bool(CallRecord&)> visit) {
 
 } // namespace
 
-std::string CallStory::packed() const {
-    return Packer()
-        .arrayOf(asked, tier, route, policyVersion, priority, waited, limit, limitsChecked, status, errorCode,
-                 firstToken, took, fromTestClient, endpoint, setbacks, inputLikely, inputAtMost, cap, choices,
-                 ceiling, maxWait, service, givenPlan, inputBasis, allowance, chosenCap, capReason,
-                 reachedChosenCap, variants, fees, statedCost)
-        .bytes();
-}
-
-CallStory CallStory::unpack(const std::string& packed) {
-    CallStory story;
-    if (!packed.empty()) { // A dead gateway tells none.
-        Unpacker(packed) >> story.asked >> story.tier >> story.route >> story.policyVersion >>
-            story.priority >> story.waited >> story.limit >> story.limitsChecked >> story.status >>
-            story.errorCode >> story.firstToken >> story.took >> story.fromTestClient >> story.endpoint >>
-            story.setbacks >> story.inputLikely >> story.inputAtMost >> story.cap >> story.choices >>
-            story.ceiling >> story.maxWait >> story.service >> story.givenPlan >> story.inputBasis >>
-            story.allowance >> story.chosenCap >> story.capReason >> story.reachedChosenCap >>
-            story.variants >> story.fees >> story.statedCost;
-    }
-    return story;
-}
-
-std::vector<CallRecord> unpackCalls(Unpacker records) {
+std::vector<CallRecord> unpackCalls(const Lineage& lineage, std::string_view records, Instant endedAt,
+                                    std::int64_t last) {
     std::vector<CallRecord> calls;
-    while (!records.atEnd()) {
-        calls.push_back(unpackRecord(records.array()));
+    Unpacker each = Unpacker::sequence(records);
+    calls.reserve(each.left());
+    while (!each.atEnd()) {
+        CallRecord& call = calls.emplace_back(callOf(lineage, each.next<JournalRecord>()));
+        call.number = last - static_cast<std::int64_t>(each.left());
+        call.endedAt = endedAt;
     }
     return calls;
 }
@@ -88,22 +99,20 @@ Task<std::vector<CallRecord>> recentCalls(Workspace& workspace, std::size_t coun
 
 Task<std::vector<CallRecord>> callsBefore(Workspace& workspace, std::optional<std::int64_t> number) {
     const std::string newest = number ? std::to_string(*number - 1) : "+";
-    const Reply entries = co_await workspace.redis().call(
-        Command("XREVRANGE", workspace.key("journal"), newest, "-", "COUNT", entriesPerPage));
     std::vector<CallRecord> calls;
-    for (const Reply& entry : entries.items) {
-        std::vector<CallRecord> some = callsIn(entry);
-        std::move(some.rbegin(), some.rend(), std::back_inserter(calls));
+    for (std::vector<CallRecord>& entry : co_await readEntries(
+             workspace, Command("XREVRANGE", workspace.key("calls"), newest, "-", "COUNT", entriesPerPage))) {
+        calls.append_range(entry | std::views::reverse | std::views::as_rvalue);
     }
     co_return calls;
 }
 
 Task<std::vector<CallRecord>> callsAfter(Workspace& workspace, std::int64_t number) {
-    const Reply entries = co_await workspace.redis().call(Command(
-        "XRANGE", workspace.key("journal"), std::to_string(number + 1), "+", "COUNT", entriesPerPage));
     std::vector<CallRecord> calls;
-    for (const Reply& entry : entries.items) {
-        std::ranges::move(callsIn(entry), std::back_inserter(calls));
+    for (std::vector<CallRecord>& entry :
+         co_await readEntries(workspace, Command("XRANGE", workspace.key("calls"), std::to_string(number + 1),
+                                                 "+", "COUNT", entriesPerPage))) {
+        calls.append_range(entry | std::views::as_rvalue);
     }
     std::erase_if(calls, [number](const CallRecord& call) { return call.number <= number; });
     co_return calls;

@@ -1,12 +1,21 @@
 #pragma once
 
 #include "core/ledger/call_record.h"
+#include "core/store/packed.h"
 #include "core/store/workspace.h"
 
 namespace headgate {
 
-/// Reads an array of records, which are not numbered.
-std::vector<CallRecord> unpackCalls(Unpacker records);
+BOOST_DESCRIBE_STRUCT(CallStory, (),
+                      (asked, tier, route, policyVersion, priority, waited, limit, limitsChecked, status,
+                       errorCode, firstToken, took, fromTestClient, endpoint, setbacks, inputLikely,
+                       inputAtMost, cap, choices, ceiling, maxWait, service, givenPlan, inputBasis, allowance,
+                       chosenCap, capReason, reachedChosenCap, variants, fees, statedCost, relayCallId,
+                       total))
+
+/// Reads JournalRecords that follow each other. The last gets the number `last`.
+std::vector<CallRecord> unpackCalls(const Lineage& lineage, std::string_view records, Instant endedAt,
+                                    std::int64_t last);
 
 /// The last `count` calls that pass the filter, the newest first.
 Task<std::vector<CallRecord>> recentCalls(Workspace& workspace, std::size_t count, CallFilter filter = {});

@@ -17,7 +17,7 @@ struct Sample {
     Totals today;
     std::optional<double> fill; ///< Of everyone's tightest limit.
     std::vector<Line> models;
-    std::vector<Line> users; ///< The heaviest.
+    std::vector<Line> users; ///< The heaviest, by their qualified names.
     /// If so, a user who is not listed has made no call today.
     bool listsAllUsers = false;
     std::vector<Line> groups; ///< The plans and teams that have limits, by their subjects' keys.

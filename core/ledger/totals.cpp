@@ -1,15 +1,13 @@
 #include "core/ledger/totals.h"
 
-#include <algorithm>
-
 namespace headgate {
 
 Totals& Totals::add(const Totals& other, std::int64_t sign) {
     for (const auto count : {&Totals::requests, &Totals::refused, &Totals::failed, &Totals::input,
-                             &Totals::output, &Totals::cached}) {
+                             &Totals::output, &Totals::cached, &Totals::cacheWrite, &Totals::reasoning}) {
         this->*count += sign * other.*count;
     }
-    for (const auto sum : {&Totals::spent, &Totals::estimated, &Totals::unconfirmed}) {
+    for (const auto sum : {&Totals::spent, &Totals::estimated, &Totals::unconfirmed, &Totals::fees}) {
         this->*sum += Money::fromNanos(sign * (other.*sum).nanos());
     }
     return *this;
@@ -26,8 +24,13 @@ Totals totalOf(const Subject& subject, const std::vector<LedgerRow>& rows) {
 }
 
 Totals totalOfModel(const std::vector<LedgerRow>& everyone, const std::string& model) {
-    const auto row = std::ranges::find(everyone, model, &LedgerRow::model);
-    return row == everyone.end() ? Totals() : row->totals;
+    Totals sum;
+    for (const LedgerRow& row : everyone) {
+        if (row.model == model) {
+            sum.add(row.totals);
+        }
+    }
+    return sum;
 }
 
 } // namespace headgate

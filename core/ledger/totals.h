@@ -7,6 +7,10 @@ namespace headgate {
 /// After its end, because calls in flight are booked to the period of their admission.
 constexpr Duration periodStillMovesFor = 15min;
 
+/// How long the ledger keeps users' days, and all else.
+constexpr int userDaysKept = 35;
+constexpr int totalDaysKept = 397;
+
 struct Totals {
     std::int64_t requests = 0;
     std::int64_t refused = 0;
@@ -14,9 +18,12 @@ struct Totals {
     TokenCount input = 0;
     TokenCount output = 0;
     TokenCount cached = 0;
-    Money spent; ///< Includes the two below.
+    Money spent; ///< Includes the next two.
     Money estimated;
     Money unconfirmed;
+    TokenCount cacheWrite = 0;
+    TokenCount reasoning = 0;
+    Money fees; ///< Part of what is spent.
 
     TokenCount tokens() const { return input + output; }
 
@@ -25,12 +32,18 @@ struct Totals {
     bool operator==(const Totals&) const = default;
 };
 
+/// The calls that are alike in all that its account tells apart. The other names are empty.
 struct LedgerRow {
     std::string model;
-    /// Set on the rows of a user's own calls. Rows without it add up the calls of many.
+    /// Set on the rows of a user's own calls, and on those of groups.
     std::optional<std::string> plan;
     std::optional<std::string> team;
     Totals totals;
+    std::string service;
+    std::string key;
+    std::string tag;
+    std::string relay;
+    bool isTest = false;
 };
 
 /// The sum of a subject's rows. For a user, calls that its service key made for others are left out.

@@ -1,8 +1,9 @@
 #include "core/ledger/usage_query.h"
+#include <algorithm>
 
 namespace headgate {
 
-QStringList UsageQuery::fields(bool inFull) const {
+QStringList UsageQuery::fields(bool inFull, const std::vector<UsageRow>& rows) const {
     QStringList all;
     for (const Dimension dimension : by) {
         all.append(QString::fromStdString(dimensionWords[dimension]));
@@ -10,6 +11,10 @@ QStringList UsageQuery::fields(bool inFull) const {
     all += {"requests", "refused", "input_tokens", "output_tokens", "usd"};
     if (inFull) {
         all += {"failed", "cached_tokens", "estimated_usd", "unconfirmed_usd"};
+    }
+    if (!all.contains("service") &&
+        std::ranges::any_of(rows, [](const UsageRow& row) { return !row.service.empty(); })) {
+        all += "service";
     }
     return all;
 }
@@ -27,6 +32,10 @@ ReportRow UsageRow::toReportRow(const UsageQuery& query) const {
                   {"unconfirmed_usd", totals.unconfirmed.decimal()}};
     for (std::size_t index = 0; index < names.size(); ++index) {
         row.push_back({dimensionWords.all.at(static_cast<std::size_t>(query.by.at(index))), names[index]});
+    }
+    if (std::ranges::contains(query.by, Dimension::User) &&
+        !std::ranges::contains(query.by, Dimension::Service)) {
+        row.push_back({"service", service});
     }
     return row;
 }

@@ -8,13 +8,11 @@
 
 namespace headgate {
 
-// As resources/lua/sweep.lua retires them.
-constexpr int userDaysKept = 35;
-constexpr int totalDaysKept = 397;
+enum class Dimension { User, Model, Team, Plan, Day, Key, Tag, Relay, Service };
+constexpr Words<Dimension, 9> dimensionWords{
+    "something to group by", {"user", "model", "team", "plan", "day", "key", "tag", "relay", "service"}};
 
-enum class Dimension { User, Model, Team, Plan, Day };
-constexpr Words<Dimension, 5> dimensionWords{"something to group by",
-                                             {"user", "model", "team", "plan", "day"}};
+struct UsageRow;
 
 struct UsageQuery {
     std::vector<Dimension> by;
@@ -22,13 +20,15 @@ struct UsageQuery {
     QDate from;
     QDate to;
 
-    /// The fields of its rows for a table: the dimensions, the main figures and, if wanted, the rest.
-    QStringList fields(bool inFull) const;
+    /// The fields of its rows for a table: the dimensions, the main figures and, if wanted, the rest. If a
+    /// row is that of a service's own user, the service comes last.
+    QStringList fields(bool inFull, const std::vector<UsageRow>& rows) const;
 };
 
 struct UsageRow {
     std::vector<std::string> names; ///< One for each of the query's dimensions.
     Totals totals;
+    std::string service; ///< Set if the row is that of a user who belongs to one.
 
     ReportRow toReportRow(const UsageQuery& query) const;
 };

@@ -13,7 +13,8 @@ constexpr double callsKeptPerTick = 0.8;
 
 } // namespace
 
-void Activity::note(const std::string& user) {
+void Activity::note(const Caller& caller) {
+    const std::string user = caller.subject().qualifiedName();
     ++calls_;
     if (users_.size() < mostTrackedUsers || users_.contains(user)) {
         ++users_[user];

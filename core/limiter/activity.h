@@ -1,6 +1,7 @@
 #pragma once
 
-#include <string>
+#include "core/policy/scope.h"
+
 #include <unordered_map>
 #include <vector>
 
@@ -10,9 +11,9 @@ namespace headgate {
 /// a cheap model or is being refused.
 class Activity {
 public:
-    void note(const std::string& user);
+    void note(const Caller& caller);
 
-    /// Lets a second pass, and returns the busiest users.
+    /// Lets a second pass, and returns the busiest users, by their qualified names.
     std::vector<std::string> tick();
 
     std::int64_t callsPerMinute() const;

@@ -1,8 +1,11 @@
 #include "core/limiter/inspection.h"
 
+#include "core/limiter/openings.h"
+#include "core/store/linker.h"
 #include "core/store/verdict.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace headgate {
 namespace {
@@ -11,39 +14,49 @@ using Kind = Subject::Kind;
 
 constexpr std::size_t subjectsPerRun = 200;
 
-double fromMillionths(std::int64_t millionths) {
-    return static_cast<double>(millionths) / static_cast<double>(toMillionths(1));
+std::optional<std::string> givenPlanIn(const Lineage& lineage, const std::string& stored) {
+    if (stored.empty()) {
+        return std::nullopt;
+    }
+    return stored == emptyGivenPlan ? "" : lineage.nameOf(Kind::Plan, stored);
 }
 
-BucketReading unpackBucket(Unpacker fields, const Scope& scope, const Scope::Entry& entry) {
-    const Quantity none{entry.limit->unit()};
-    BucketReading bucket{scope.subject, scope.ownerOf(entry), *entry.limit, none, none, none};
-    bucket.granted = none;
-    bucket.isAdaptive = entry.limit == &adaptiveLimit();
-    fields >> bucket.limit.amount.count >> bucket.capacity.count >> bucket.used.count >> bucket.held.count >>
-        bucket.untilFull >> bucket.wouldRefuse >> bucket.granted.count >> bucket.waiting >>
-        bucket.waitingSince >> bucket.pausedFor >> bucket.isAheadOfPace;
+BucketReading bucketOf(const BucketRow& row, const Scope& scope, const Scope::Entry& entry, Instant now) {
+    const Unit unit = entry.limit->unit();
+    BucketReading bucket{.subject = scope.subject,
+                         .owner = scope.ownerOf(entry),
+                         .limit = *entry.limit,
+                         .capacity = {unit, row.capacity},
+                         .used = {unit, row.used},
+                         .held = {unit, row.held},
+                         .untilFull = row.untilFull,
+                         .wouldRefuse = row.wouldRefuse,
+                         .granted = {unit, row.granted},
+                         .waiting = row.waiting,
+                         .waitingSince = row.waiting > 0 ? std::optional(row.waitingSince) : std::nullopt,
+                         .pausedFor = row.pausedFor,
+                         .isAheadOfPace = row.isAheadOfPace,
+                         .isAdaptive = entry.limit == &adaptiveLimit(),
+                         .readAt = now};
+    bucket.limit.amount.count = row.amount;
     return bucket;
 }
 
-void unpackReading(Unpacker fields, const Scope& scope, SubjectReading& reading) {
-    fields >> reading.givenPlan >> reading.inFlight >> reading.held;
-    reading.today = unpackLedgerRows(fields.array());
+/// A model's adaptive limit follows those of the policy.
+void takeReading(std::string_view& rows, const Lineage& lineage, const Scope& scope, Instant now,
+                 SubjectReading& reading) {
+    const auto row = takeFlat<SubjectRow>(rows);
+    reading.givenPlan = givenPlanIn(lineage, row.givenPlan);
+    reading.inFlight = row.inFlight;
+    reading.held = row.held;
+    reading.budgetUsed = fromMillionths(row.budgetUsed);
     reading.buckets.clear();
-    Unpacker buckets = fields.array();
-    for (const Scope::Entry& entry : scope.limits) {
-        reading.buckets.push_back(unpackBucket(buckets.array(), scope, entry));
+    reading.buckets.reserve(static_cast<std::size_t>(row.buckets));
+    for (std::size_t index = 0; std::cmp_less(index, row.buckets); ++index) {
+        const Scope::Entry entry =
+            index < scope.limits.size() ? scope.limits[index] : Scope::Entry{&adaptiveLimit()};
+        reading.buckets.push_back(bucketOf(takeFlat<BucketRow>(rows), scope, entry, now));
     }
-    if (!buckets.atEnd()) {
-        reading.buckets.push_back(unpackBucket(buckets.array(), scope, {&adaptiveLimit()}));
-    }
-    if (Unpacker reasons = fields.array(); !reasons.atEnd()) {
-        Adaptation& adaptation = reading.adaptation;
-        adaptation.scale = fromMillionths(reasons.next<std::int64_t>());
-        reasons >> adaptation.pushedBackAt >> adaptation.pushedBackWith >> adaptation.followsHeaders >>
-            adaptation.answersLate >> adaptation.quotaSpentAt;
-    }
-    reading.budgetUsed = fromMillionths(fields.next<std::int64_t>());
 }
 
 void add(WriterReport& sum, const WriterReport& part) {
@@ -52,21 +65,19 @@ void add(WriterReport& sum, const WriterReport& part) {
     sum.callsPerMinute += part.callsPerMinute;
     sum.waitingSince = sum.waitingSince && part.waitingSince ? std::min(sum.waitingSince, part.waitingSince)
                                                              : std::max(sum.waitingSince, part.waitingSince);
-    sum.places.insert(sum.places.end(), part.places.begin(), part.places.end());
+    sum.tickets.insert(sum.tickets.end(), part.tickets.begin(), part.tickets.end());
     sum.version = part.version;
     sum.host = part.host;
     sum.relays = part.relays;
 }
 
-void unpackWriters(Unpacker writers, Inspection& inspection) {
+void noteWriters(const std::vector<WriterRow>& writers, Inspection& inspection) {
     std::map<std::string, GatewayReading> gateways;
     inspection.load = {};
-    while (!writers.atEnd()) {
-        Unpacker writer = writers.array();
-        const auto name = writer.next<std::string>();
-        const WriterReport report = WriterReport::unpack(writer.next<std::string>());
+    for (const auto& [name, packedReport, silentFor] : writers) {
+        const auto report = unpack<WriterReport>(packedReport);
         GatewayReading& gateway = gateways[name.substr(0, name.find('.'))];
-        gateway.silentFor = std::max(gateway.silentFor, writer.next<Duration>());
+        gateway.silentFor = std::max(gateway.silentFor, silentFor);
         ++gateway.threads;
         add(gateway.report, report);
         add(inspection.load, report);
@@ -78,40 +89,51 @@ void unpackWriters(Unpacker writers, Inspection& inspection) {
     }
 }
 
-void packWanted(Packer& out, LimitLists& lists, const Policy& policy, std::span<const Scope> scopes) {
-    out.array(scopes.size());
+InspectOrder inspectOrderFor(LimitLists& lists, const Rules& rules, const Policy& policy,
+                             std::span<const Scope> scopes) {
+    if (&policy != rules.policy.get()) {
+        lists.distrustModelRecords();
+    }
+    InspectOrder order;
     for (const Scope& scope : scopes) {
-        const Model* model =
-            scope.subject.kind == Kind::Model ? policy.models.find(scope.subject.name) : nullptr;
-        out.array(model == nullptr ? 2 : 4) << scope.subject.key() << lists.add(scope);
-        if (model != nullptr) {
-            out << toMillionths(model->adaptive.min) << toMillionths(model->adaptive.max);
+        order.subjects.push_back(rules.lineage.keyOf(scope.subject));
+        order.lists.push_back(lists.add(scope));
+        if (const Model* model =
+                scope.subject.kind == Kind::Model ? policy.models.find(scope.subject.name) : nullptr) {
+            order.models.emplace_back(std::ssize(order.subjects), toMillionths(model->adaptive.min),
+                                      toMillionths(model->adaptive.max));
         }
     }
+    return order;
 }
 
 /// Returns the stamp of the rules that were current.
 Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, const Policy& policy,
                               std::span<const Scope> scopes, std::span<SubjectReading> page) {
-    static const Script script("inspect");
-    const Workspace::PackArguments pack = [&](Packer& out, LimitLists& lists) {
-        packWanted(out, lists, policy, scopes);
+    static const Script script = linkScript("inspect");
+    InspectOrder order;
+    const Workspace::MakeOrder makeOrder = [&](LimitLists& lists) {
+        order = inspectOrderFor(lists, *workspace.rules(), policy, scopes);
+        return ScriptOrder{pack(order)};
     };
-    const ScriptReply reply = co_await workspace.runWithLimits(script, pack);
+    const ScriptReply reply = co_await runOpening(workspace, script, makeOrder);
+    auto result = unpack<InspectResult>(reply.results);
+    const Lineage& lineage = workspace.rules()->lineage;
     inspection.now = reply.now;
-    Unpacker results(reply.results);
-    unpackWriters(results.array(), inspection);
-    inspection.lapsed = unpackCalls(results.array());
-    Unpacker readings = results.array();
-    for (std::size_t index = 0; index < page.size(); ++index) {
-        unpackReading(readings.array(), scopes[index], page[index]);
-        for (BucketReading& bucket : page[index].buckets) {
-            bucket.readAt = reply.now;
-        }
+    noteWriters(result.writers, inspection);
+    inspection.lapsed = unpackCalls(lineage, result.lapsed, reply.now, 0);
+    inspection.lapsedRecords = std::move(result.lapsed);
+    for (std::string_view rows = result.readings;
+         const auto& [scope, reading] : std::views::zip(scopes, page)) {
+        takeReading(rows, lineage, scope, reply.now, reading);
     }
-    Unpacker loss = results.array();
-    if (const auto at = loss.next<std::optional<Instant>>()) {
-        inspection.loss = Loss{*at, loss.next<std::string>()};
+    for (const auto& [model, row] : std::views::zip(order.models, result.adaptations)) {
+        page[static_cast<std::size_t>(model.position - 1)].adaptation = {
+            fromMillionths(row.scale), row.pushedBackAt, row.pushedBackWith,
+            row.followsHeaders,        row.answersLate,  row.quotaSpentAt};
+    }
+    if (result.loss) {
+        inspection.loss = Loss{result.loss->at, result.loss->what};
     }
     co_return reply.stamp;
 }
@@ -119,7 +141,7 @@ Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, cons
 Scope scopeFor(const Policy& policy, const SubjectReading& reading) {
     const Subject& subject = reading.subject;
     return scopeOf(policy, subject,
-                   subject.kind == Kind::User ? callerFor(policy, subject.name, reading.givenPlan).plan : "");
+                   subject.kind == Kind::User ? callerAs(policy, subject, reading.givenPlan).plan : "");
 }
 
 /// Returns false if what it learned changes the limits that apply, so that it must be read again.
@@ -180,24 +202,23 @@ Task<double> budgetUsedBy(Workspace& workspace, PolicyPtr policy, Caller caller)
     co_return inspection.mostUsedBudget();
 }
 
-Task<Caller> standInFor(Workspace& workspace, const Policy& policy, std::string user) {
+Task<Caller> standInFor(Workspace& workspace, const Policy& policy, Subject user) {
     // Each row of a batch asks, and an inspection would cost Redis a script run each time.
-    const Subject subject{Kind::User, user};
-    const Reply record =
-        co_await workspace.redis().call(Command("HGET", workspace.key("subjects"), subject.key()));
+    const RulesPtr rules = workspace.rules();
+    const Reply record = co_await workspace.redis().call(
+        Command("HGET", workspace.key("subjects"), rules->lineage.keyOf(user)));
     std::optional<std::string> givenPlan;
     if (!record.isNil()) {
-        Unpacker(record.text).skip(1) >> givenPlan; // As resources/lua/subjects.lua keeps it.
+        givenPlan = givenPlanIn(rules->lineage, unflatten<SubjectRecord>(record.text).givenPlan);
     }
-    co_return callerFor(policy, user, givenPlan);
+    co_return callerAs(policy, user, givenPlan);
 }
 
-Task<bool> isKnownUser(Workspace& workspace, std::string name) {
+Task<bool> isKnownUser(Workspace& workspace, Subject user) {
     const RulesPtr rules = co_await workspace.loadRules();
-    const Subject user{Kind::User, name};
-    const Reply hasCalled =
-        co_await workspace.redis().call(Command("HEXISTS", workspace.key("subjects"), user.key()));
-    co_return hasCalled.integer == 1 || rules->policy->users.find(name) != nullptr;
+    const Reply hasCalled = co_await workspace.redis().call(
+        Command("HEXISTS", workspace.key("subjects"), rules->lineage.keyOf(user)));
+    co_return hasCalled.integer == 1 || lists(*rules->policy, user);
 }
 
 Task<std::vector<Subject>> knownUsers(Workspace& workspace) {
@@ -207,13 +228,24 @@ Task<std::vector<Subject>> knownUsers(Workspace& workspace) {
         users.push_back({Kind::User, entry.first});
     }
     co_await workspace.scan("subjects", [&](const std::string& key, const std::string&) {
-        if (Subject subject = Subject::fromKey(key); subject.kind == Kind::User) {
-            users.push_back(std::move(subject));
+        if (key.starts_with("u:") && !key.contains('\t')) {
+            users.push_back(rules->lineage.subjectOf(key));
         }
     });
     std::ranges::sort(users);
-    users.erase(std::unique(users.begin(), users.end()), users.end());
+    users.erase(std::ranges::unique(users).begin(), users.end());
     co_return users;
+}
+
+Task<std::vector<Subject>> findDamagedSubjects(Workspace& workspace) {
+    const RulesPtr rules = co_await workspace.loadRules();
+    std::set<Subject> damaged;
+    co_await workspace.scan("subjects", [&](const std::string& name, const std::string& record) {
+        if (!isWholeSubjectRecord(record)) {
+            damaged.insert(rules->lineage.subjectOf(name.substr(0, name.find('\t'))));
+        }
+    });
+    co_return std::vector(std::from_range, damaged);
 }
 
 } // namespace headgate

@@ -18,10 +18,13 @@ Task<double> budgetUsedBy(Workspace& workspace, PolicyPtr policy, Caller caller)
 
 /// The caller for a console that calls as a user: it takes the plan that a service key last gave for that
 /// one.
-Task<Caller> standInFor(Workspace& workspace, const Policy& policy, std::string user);
+Task<Caller> standInFor(Workspace& workspace, const Policy& policy, Subject user);
 
 /// The users that the policy lists, and those who have called in the last month.
 Task<std::vector<Subject>> knownUsers(Workspace& workspace);
-Task<bool> isKnownUser(Workspace& workspace, std::string name);
+Task<bool> isKnownUser(Workspace& workspace, Subject user);
+
+/// Those whose calls fail because a record of theirs cannot be read. A reset starts it afresh.
+Task<std::vector<Subject>> findDamagedSubjects(Workspace& workspace);
 
 } // namespace headgate

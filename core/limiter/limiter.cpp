@@ -1,18 +1,19 @@
 #include "core/limiter/limiter.h"
 
-#include "core/limiter/survey.h"
+#include "core/limiter/inspection.h"
+#include "core/limiter/openings.h"
 #include "core/net/log.h"
 #include "core/store/rights.h"
 
 #include <QRandomGenerator>
 #include <QSysInfo>
 
+#include <ranges>
+
 namespace headgate {
 namespace {
 
 constexpr Duration longSilence = 10s; // Other gateways drop the tickets of one that has let its lease lapse.
-constexpr std::size_t mostCachedKeys = 100'000;
-constexpr Duration allKeysKeptFor = 1min;
 constexpr std::size_t mostBookingsKept = 200'000;
 
 } // namespace
@@ -21,25 +22,30 @@ Limiter::Limiter(const Executor& executor, WorkspaceAddress address, const std::
                  const LimiterOptions& options)
     : workspace_(std::move(address), options.redisTimeout), waitingRoom_([this] { return workspace_.now(); },
                                                                          [this] {
-                                                                             runs_.sendPreamble();
+                                                                             runs_.sendTickets();
                                                                              wakeups_.listenIfNeeded();
                                                                          }),
-      runs_(executor, workspace_, writer,
-            {[this](Packer& out) { packPreamble(out); }, [this] { waitingRoom_.confirmTickets(); },
-             [this] { waitingRoom_.resendTickets(); }}),
-      wakeups_(executor, workspace_, writer, waitingRoom_), onOutage_(options.onOutage),
-      callIdPrefix_(writer + "-"), report_{.version = HEADGATE_VERSION,
-                                           .host = QSysInfo::machineHostName().toStdString(),
-                                           .relays = options.relays},
-      nextBeat_(executor), beating_(executor) {}
+      runs_(executor, workspace_, writer, waitingRoom_, [this] { return report(); }),
+      wakeups_(executor, workspace_, writer, waitingRoom_),
+      keys_(executor, workspace_, options.redisTimeout, options.onOutage == OnOutage::Allow),
+      onOutage_(options.onOutage), callIdPrefix_(writer + "-"),
+      report_{.version = HEADGATE_VERSION,
+              .host = QSysInfo::machineHostName().toStdString(),
+              .relays = options.relays},
+      nextBeat_(executor), beating_(executor), housekeeping_(executor) {
+    if (options.keepsHouse) {
+        housekeeper_.emplace(workspace_.address(), options.redisTimeout, writer);
+    }
+}
 
 bool Limiter::letsCallsThrough() const {
     return allowsOutage() && runs_.redisIsAway() && runs_.backlog() < mostBookingsKept;
 }
 
-void Limiter::packPreamble(Packer& out) {
+std::string Limiter::report() {
     waitingRoom_.addTo(report_);
-    waitingRoom_.packTickets(out << report_.packed());
+    report_.inFlight = std::ssize(holds_);
+    return pack(report_);
 }
 
 std::string Limiter::newGatewayId() {
@@ -67,9 +73,14 @@ Task<std::size_t> Limiter::stop(Duration grace) {
     nextBeat_.notify();
     co_await beating_.join();
     co_await wakeups_.stop();
+    co_await keys_.stop();
+    co_await housekeeping_.join();
+    if (housekeeper_) {
+        co_await housekeeper_->stop(runs_.redisIsAway());
+    }
     const std::size_t ownSteps = workspace_.rules() ? 1 : 0;
     if (ownSteps > 0) {
-        runs_.keep(step::leave());
+        runs_.enqueue({{Action::Leave}});
     }
     const std::size_t unsent = co_await runs_.close(grace - stopping.elapsed(), ownSteps);
     const std::size_t dropped = unsent - std::min(unsent, ownSteps);
@@ -93,24 +104,37 @@ Task<> Limiter::keepBeating() {
         try {
             busiestUsers_ = activity_.tick();
             report_.callsPerMinute = activity_.callsPerMinute();
-            co_await heartbeat();
+            co_await renewLease();
+        } catch (const RedisUnreachable&) {
+            continue; // The run queue has logged why, and the next beat tries again.
         } catch (const Error&) {
-            // The run queue has logged why, and the next beat tries again.
+            // Redis may be full, and then housekeeping can make room.
+        }
+        if (housekeeper_ && housekeeping_.size() == 0) {
+            housekeeping_.spawn(keepHouse());
         }
     }
 }
 
-Task<> Limiter::heartbeat() {
-    const std::string result = co_await ask(step::heartbeat());
-    co_await followRules();
-    if (const auto previous = Unpacker(result).next<std::optional<Instant>>()) {
-        const Survey survey = co_await takeSurvey(workspace_, busiestUsers_);
-        co_await storeSample(workspace_, survey.sample, *previous);
-        if (const std::optional<Loss>& loss = survey.inspection.loss;
-            loss && std::exchange(lossTold_, loss->at) != loss->at) {
-            logEvent(Severity::Error, "state_lost",
-                     fmt::format("{}, at {}.", loss->what, instantText(loss->at)));
+Task<> Limiter::keepHouse() {
+    try {
+        co_await housekeeper_->offer(report_.callsPerMinute, busiestUsers_);
+    } catch (const Error& error) {
+        if (!runs_.isFailing()) {
+            logEvent(Severity::Warning, "housekeeping_failed", error.what());
         }
+    }
+}
+
+Task<> Limiter::renewLease() {
+    co_await runs_.query({Action::Heartbeat});
+    co_await followRules();
+}
+
+Task<> Limiter::heartbeat() {
+    co_await renewLease();
+    if (housekeeper_) {
+        co_await housekeeper_->offer(report_.callsPerMinute, busiestUsers_);
     }
 }
 
@@ -118,10 +142,7 @@ Task<> Limiter::followRules() {
     if (workspace_.rulesAreStale()) {
         co_await workspace_.loadRules();
     }
-    if (allowsOutage() && (keysStamp_ != workspace_.rules()->stamp || !sinceAllKeys_ ||
-                           sinceAllKeys_->elapsed() > allKeysKeptFor)) {
-        co_await loadAllKeys();
-    }
+    co_await keys_.tick();
     const Instant previous = std::exchange(lastBeatAt_, workspace_.now());
     if (lastBeatAt_ - previous > longSilence) {
         waitingRoom_.resendTickets();
@@ -133,129 +154,119 @@ Task<> Limiter::followRules() {
         }
     } else if (previous.time_since_epoch() / 1min != lastBeatAt_.time_since_epoch() / 1min ||
                lastBeatAt_ - previous > longSilence) {
-        waitingRoom_.wakeLanes(); // A schedule or a period may have turned.
+        waitingRoom_.wakeQueues(); // A schedule or a period may have turned.
     } else {
-        waitingRoom_.wakeLanesThatAreDue();
+        waitingRoom_.wakeQueuesThatAreDue();
     }
     wakeups_.listenIfNeeded();
 }
 
-// In an outage there is no looking one up.
-Task<> Limiter::loadAllKeys() {
-    const std::int64_t stamp = workspace_.rules()->stamp;
-    const std::vector<ClientKey> all = co_await listKeys(workspace_);
-    keys_.clear();
-    keysStamp_ = stamp;
-    sinceAllKeys_.emplace();
-    for (const ClientKey& key : all) {
-        if (!key.revokedAt) {
-            keys_.emplace(key.hash, key);
-        }
-    }
-}
-
 // While Redis is away, waiting for it would only hold the caller's answer up.
-Task<> Limiter::tell(std::string packedStep) {
+Task<> Limiter::commit(RunQueue::Booking booking) {
     if (letsCallsThrough()) {
-        runs_.keep(std::move(packedStep));
+        runs_.enqueue(std::move(booking));
     } else {
-        co_await runs_.tell(std::move(packedStep));
+        co_await runs_.commit(std::move(booking));
     }
 }
 
-Task<std::string> Limiter::ask(std::string packedStep) {
-    return runs_.ask([packedStep = std::move(packedStep)](Packer& out, LimitLists&) { out.raw(packedStep); });
+Task<> Limiter::refreshBudgetUsed(const AdmitRequest& request) {
+    const PolicyPtr policy = request.rules->policy;
+    for (const Inspection inspection =
+             co_await inspectScopes(workspace_, policy, scopesOf(*policy, request.caller));
+         const SubjectReading& reading : inspection.subjects) {
+        budgetShares_.note(*request.rules, reading.subject, toMillionths(reading.budgetUsed));
+    }
 }
 
-Task<std::optional<ClientKey>> Limiter::authenticate(const std::string& hash) {
-    // Revoking a key changes the stamp, and no call is admitted under an old one.
-    const std::int64_t stamp = workspace_.rules()->stamp;
-    if (std::exchange(keysStamp_, stamp) != stamp || (keys_.size() >= mostCachedKeys && !allowsOutage())) {
-        keys_.clear();
-        sinceAllKeys_.reset();
+Task<Verdict> Limiter::admit(const AdmitRequest& request, const WaitingRoom::Ticket* ticket) {
+    Admit admit(request, ticket);
+    for (int round = 0; round < mostOpeningRounds; ++round) {
+        auto [verdict, hold] = co_await runs_.admit(admit);
+        if (verdict.kind == Verdict::Kind::Unopened) {
+            admit.openings = co_await openingsFor(workspace_, std::move(verdict.unopened));
+            continue;
+        }
+        for (const auto& [party, share] : std::views::zip(admit.callers(), verdict.budgetsUsed)) {
+            budgetShares_.note(*request.rules, party.subject, share);
+        }
+        if (!hold.records.empty() && !request.receipt) {
+            holds_.insert_or_assign(request.id, std::move(hold));
+        }
+        co_return admit.verdictOf(verdict);
     }
-    if (const auto known = keys_.find(hash); known != keys_.end()) {
-        co_return known->second;
-    }
-    std::optional<ClientKey> key = co_await findKey(workspace_, hash);
-    if (!key || key->revokedAt) {
-        co_return std::nullopt;
-    }
-    if (keysStamp_ == stamp) {
-        keys_.emplace(hash, *key);
-    }
-    co_return key;
+    throw Error("The totals in Redis keep changing; send the call again.");
 }
 
-Task<Verdict> Limiter::admit(const AdmitRequest& request, const WaitingRoom::Place* place) {
-    const step::Admit admit(request, place);
-    Workspace::PackArguments pack = [&admit](Packer& out, LimitLists& lists) { admit.pack(out, lists); };
-    const std::string result = co_await runs_.ask(std::move(pack), step::cancel(request));
-    Verdict verdict = admit.verdictIn(result);
-    if (verdict.kind == Verdict::Kind::Admitted && !request.offers.empty() && !request.receipt) {
-        ++report_.inFlight;
-    }
-    co_return verdict;
+std::optional<HoldRecord> Limiter::takeHold(const std::string& id) {
+    auto hold = holds_.extract(id);
+    return hold ? std::optional(std::move(hold.mapped())) : std::nullopt;
 }
 
-std::string Limiter::settlement(const AdmitRequest& request, const Bill& bill, const CallStory& story,
-                                const RelaySigns& signs, std::vector<std::string> stored) {
-    report_.inFlight -= request.isUnchecked ? 0 : 1;
-    activity_.note(request.caller.user);
-    const Instant admittedAt = workspace_.now() - story.took;
-    const step::Booking booking{admittedAt, workspace_.dayAt(admittedAt), story, std::move(stored)};
-    return step::settle(request, bill, &booking, signs);
+RunQueue::Booking Limiter::settlement(const AdmitRequest& request, const Bill& bill, const CallStory& story,
+                                      const RelaySigns& signs, std::vector<std::string> stored) {
+    activity_.note(request.caller);
+    auto step = std::make_unique<SettleStep>(request.id, step::recordOf(bill), pack(story), signs,
+                                             std::move(stored), request.isUnchecked);
+    if (std::optional<HoldRecord> hold = takeHold(request.id)) {
+        step->admission = {std::move(*hold)};
+    } else if (const auto offer = std::ranges::find(request.offers, bill.model, &Offer::model);
+               request.isUnchecked && offer != request.offers.end()) {
+        step->admission = Admit(request).lateAdmission(
+            static_cast<std::size_t>(offer - request.offers.begin()), workspace_.now() - story.took);
+    }
+    return {{Action::Settle, pack(*step)}, std::move(step)};
 }
 
 Task<> Limiter::settle(const AdmitRequest& request, const Bill& bill, const CallStory& story,
                        const RelaySigns& signs, std::vector<std::string> stored) {
-    return tell(settlement(request, bill, story, signs, std::move(stored)));
+    return commit(settlement(request, bill, story, signs, std::move(stored)));
 }
 
 Task<> Limiter::giveBack(const AdmitRequest& request, const RelaySigns& signs) {
-    report_.inFlight -= request.isUnchecked ? 0 : 1;
-    return tell(step::settle(request, {Outcome::Failed}, nullptr, signs));
+    holds_.erase(request.id);
+    return commit(
+        {{Action::Settle, pack(SettleStep{.id = request.id, .bill = {Outcome::Failed}, .signs = signs})}});
 }
 
 void Limiter::drop(const AdmitRequest& request, const Bill* bill, const CallStory& story) {
     if (bill != nullptr) {
-        runs_.keep(settlement(request, *bill, story, {}, {}));
+        runs_.enqueue(settlement(request, *bill, story, {}, {}));
         return;
     }
-    report_.inFlight -= request.receipt || request.isUnchecked ? 0 : 1;
-    runs_.keep(step::cancel(request));
+    holds_.erase(request.id);
+    runs_.enqueue({step::cancel(request)});
 }
 
 Task<> Limiter::book(const AdmitRequest& request, Outcome outcome, const std::string& model,
                      const CallStory& story) {
-    activity_.note(request.caller.user);
-    return tell(step::book(request, outcome, model, story));
+    activity_.note(request.caller);
+    const Instant now = workspace_.now();
+    return commit({step::book(request, outcome, model, story, now, workspace_.dayAt(now))});
 }
 
 Task<std::optional<Money>> Limiter::settleReceipt(const step::Settlement& settlement) {
-    const std::string packed = step::settleReceipt(settlement);
-    const bool canWait = !settlement.admission.empty() && runs_.backlog() < mostBookingsKept;
+    const bool canWait = settlement.restored && runs_.backlog() < mostBookingsKept;
     try {
         if (!canWait || !runs_.redisIsAway()) {
-            const std::string result = co_await ask(packed);
-            Unpacker fields(result);
-            const auto cost = fields.next<std::optional<Money>>();
-            if (!fields.atEnd()) {
-                runs_.remember(step::settleReceipt(settlement, fields));
+            const auto result = unpack<ReceiptResult>(co_await runs_.query(step::settleReceipt(settlement)));
+            if (result.hold) {
+                runs_.retainForRecovery(step::settleReceipt(settlement, &result));
             }
-            co_return cost;
+            co_return result.cost;
         }
     } catch (const RedisError&) {
         if (!canWait) {
             throw;
         }
     }
-    runs_.keep(packed);
+    runs_.enqueue({step::settleReceipt(settlement)});
     co_return settlement.bill.cost;
 }
 
 void Limiter::slowDown(const std::string& model, Duration interval, Duration lasts, Duration pause) {
-    runs_.mention(step::hint(model, interval, lasts, pause));
+    const std::string subject = workspace_.rules()->lineage.keyOf({Subject::Kind::Model, model});
+    runs_.sendBestEffort({Action::Hint, pack(HintStep{subject, interval, lasts, pause})});
 }
 
 } // namespace headgate

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "core/limiter/activity.h"
+#include "core/limiter/budget_shares.h"
+#include "core/limiter/housekeeper.h"
+#include "core/limiter/key_cache.h"
 #include "core/limiter/run_queue.h"
 #include "core/limiter/steps.h"
 #include "core/queue/wakeups.h"
-#include "core/store/key_lookup.h"
 
 #include <unordered_map>
 
@@ -18,6 +20,7 @@ struct LimiterOptions {
     Duration redisTimeout = 5s;
     OnOutage onOutage = OnOutage::Refuse;
     std::vector<std::string> relays; ///< Their names, for consoles.
+    bool keepsHouse = true;          ///< One of a gateway's threads is enough.
 };
 
 /// Admits and settles calls for one gateway thread. Its methods throw Error when Redis fails them, except
@@ -31,6 +34,7 @@ public:
     static std::string newGatewayId();
 
     Workspace& workspace() { return workspace_; }
+    KeyCache& keys() { return keys_; }
     WaitingRoom& waitingRoom() { return waitingRoom_; }
 
     /// Whether calls are now to go without being checked, and be booked later.
@@ -48,16 +52,20 @@ public:
     /// dropped then is returned. It must be awaited before the limiter is destroyed, and does not throw.
     Task<std::size_t> stop(Duration grace = {});
 
-    /// Renews the lease. Once a second, for all gateways together, it also tidies up and adds to the history.
+    /// Renews the lease, and offers to do this second's housekeeping.
     Task<> heartbeat();
-
-    /// The key with this hash, unless it is unknown or revoked.
-    Task<std::optional<ClientKey>> authenticate(const std::string& hash);
 
     std::string newCallId();
 
+    /// The share of a budget to route the request by, as last known. Its admission is answered Reroute if
+    /// that is wrong.
+    double guessBudgetUsed(AdmitRequest& request) const { return budgetShares_.guess(request); }
+
+    /// Asks Redis, for the next guess to be right.
+    Task<> refreshBudgetUsed(const AdmitRequest& request);
+
     /// Checks every limit and, if all have room, takes from them and opens a hold.
-    Task<Verdict> admit(const AdmitRequest& request, const WaitingRoom::Place* place = nullptr);
+    Task<Verdict> admit(const AdmitRequest& request, const WaitingRoom::Ticket* ticket = nullptr);
 
     /// Replaces a hold with the bill. If Redis is away, this returns and the call is booked when it is back.
     /// So do the two that follow.
@@ -83,26 +91,26 @@ public:
 
 private:
     Task<> keepBeating();
+    Task<> renewLease();
+    Task<> keepHouse();
     Task<> followRules();
-    Task<> loadAllKeys();
-    Task<std::string> ask(std::string packedStep);
-    Task<> tell(std::string packedStep);
-    std::string settlement(const AdmitRequest& request, const Bill& bill, const CallStory& story,
-                           const RelaySigns& signs, std::vector<std::string> stored);
-    void packPreamble(Packer& out);
+    Task<> commit(RunQueue::Booking booking);
+    std::optional<HoldRecord> takeHold(const std::string& id);
+    RunQueue::Booking settlement(const AdmitRequest& request, const Bill& bill, const CallStory& story,
+                                 const RelaySigns& signs, std::vector<std::string> stored);
+    std::string report();
 
     Workspace workspace_;
     WaitingRoom waitingRoom_;
     RunQueue runs_;
     Wakeups wakeups_;
+    KeyCache keys_;
     OnOutage onOutage_;
     std::string callIdPrefix_;
     std::uint64_t calls_ = 0;
 
-    std::unordered_map<std::string, ClientKey> keys_;
-    std::int64_t keysStamp_ = 0;
-    std::optional<Stopwatch> sinceAllKeys_;
-    Instant lossTold_;
+    std::unordered_map<std::string, HoldRecord> holds_; ///< Of this thread's calls in flight.
+    BudgetShares budgetShares_;
     Activity activity_;
     std::vector<std::string> busiestUsers_;
     WriterReport report_;
@@ -112,6 +120,8 @@ private:
     bool stopping_ = false;
     Event nextBeat_;
     TaskGroup beating_;
+    std::optional<Housekeeper> housekeeper_;
+    TaskGroup housekeeping_;
 };
 
 } // namespace headgate

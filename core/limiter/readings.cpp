@@ -18,7 +18,8 @@ std::string BucketReading::title() const {
 
 ReportRow BucketReading::toReportRow() const {
     return {
-        {"subject", subject.text()},
+        {"subject", Subject{subject.kind, subject.name}.text()},
+        {"service", subject.service},
         {"limit", limit.text() + (isAdaptive ? " (adaptive)" : "")},
         {"unit", unitWords[limit.unit()]},
         {"per", limit.unit() == Unit::Concurrent ? "" : limit.per.text()},

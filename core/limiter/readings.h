@@ -60,7 +60,6 @@ struct SubjectReading {
     std::optional<std::string> givenPlan;
     std::int64_t inFlight = 0;
     Money held;
-    std::vector<LedgerRow> today;
     std::vector<BucketReading> buckets;
     Adaptation adaptation; ///< For a model.
     /// The share spent of its most used budget, of those that are for all models.
@@ -94,6 +93,7 @@ struct Inspection {
     WriterReport load; ///< Of all of them.
     /// Holds that the next gateway to run will book as unconfirmed. The readings already count them so.
     std::vector<CallRecord> lapsed;
+    std::string lapsedRecords;            ///< The same, as the journal will have them.
     std::vector<SubjectReading> subjects; ///< In the order asked for.
     std::optional<Loss> loss;
 

@@ -1,77 +1,47 @@
 #include "core/limiter/receipt.h"
 
+#include "core/ledger/journal.h"
+#include "core/store/records.h"
+
 #include <QByteArray>
 
 namespace headgate {
+
+BOOST_DESCRIBE_STRUCT(Rates, (),
+                      (input, output, cachedInput, cacheWrite, cacheWriteHour, reasoning, audioInput,
+                       audioOutput))
+BOOST_DESCRIBE_STRUCT(Tariff::Above, (), (inputTokens, rates))
+BOOST_DESCRIBE_STRUCT(Tariff, (), (rates, above))
+BOOST_DESCRIBE_STRUCT(Price, (Tariff), (variants, fees, perCall, stated))
+BOOST_DESCRIBE_STRUCT(Quote, (), (price, story, token))
+BOOST_DESCRIBE_STRUCT(HoldToken, (),
+                      (callId, owner, user, givenPlan, model, askedAt, lifetime, input, expectedOutput, held,
+                       tag))
+
 namespace {
 
 constexpr auto tokenAlphabet = QByteArray::Base64UrlEncoding | QByteArray::OmitTrailingEquals;
-
-void packRates(Packer& out, const Rates& rates) {
-    out.array(2 + optionalRates.size()) << rates.input << rates.output;
-    for (const auto& entry : optionalRates) {
-        out << rates.*entry.second;
-    }
-}
-
-Rates unpackRates(Unpacker fields) {
-    Rates rates;
-    fields >> rates.input >> rates.output;
-    for (const auto& entry : optionalRates) {
-        fields >> rates.*entry.second;
-    }
-    return rates;
-}
-
-/// Takes three items.
-void packTariff(Packer& out, const Tariff& tariff) {
-    packRates(out, tariff.rates);
-    out << (tariff.above ? std::optional(tariff.above->inputTokens) : std::nullopt);
-    tariff.above ? packRates(out, tariff.above->rates) : void(out.array(0));
-}
-
-Tariff unpackTariff(Unpacker& fields) {
-    Tariff tariff{unpackRates(fields.array())};
-    const auto threshold = fields.next<std::optional<TokenCount>>();
-    const Rates longRates = unpackRates(fields.array());
-    if (threshold) {
-        tariff.above = {*threshold, longRates};
-    }
-    return tariff;
-}
-
-Receipt::Terms unpackTerms(const std::string& packed) {
-    Unpacker fields(packed);
-    Receipt::Terms terms{.owner = fields.next<std::string>()};
-    terms.story = CallStory::unpack(fields.next<std::string>());
-    Price& price = terms.price = {unpackTariff(fields)};
-    for (Unpacker variants = fields.array(); !variants.atEnd();) {
-        const auto name = variants.next<std::string>();
-        price.variants[name] = unpackTariff(variants);
-    }
-    for (Unpacker fees = fields.array(); !fees.atEnd();) {
-        const auto tool = fees.next<std::string>();
-        fees >> price.fees[tool];
-    }
-    fields >> price.perCall >> price.stated >> terms.token;
-    return terms;
-}
 
 } // namespace
 
 HoldToken HoldToken::of(const AdmitRequest& request, const Offer& offer) {
     const AdmitRequest::WithReceipt& receipt = *request.receipt;
-    return {receipt.name, request.id,      receipt.owner,    request.caller.user, request.caller.givenPlan,
-            offer.model,  receipt.askedAt, receipt.lifetime, offer.input,         offer.expectedOutput,
-            offer.held()};
+    return {receipt.name,
+            request.id,
+            receipt.owner,
+            request.caller.user,
+            request.caller.givenPlan,
+            offer.model,
+            receipt.askedAt,
+            receipt.lifetime,
+            offer.input,
+            offer.expectedOutput,
+            offer.held(),
+            request.tag.empty() ? std::nullopt : std::optional(request.tag)};
 }
 
 std::string HoldToken::text() const {
-    const std::string packed =
-        Packer()
-            .arrayOf(callId, owner, user, givenPlan, model, askedAt, lifetime, input, expectedOutput, held)
-            .bytes();
-    return name + '~' + QByteArray::fromStdString(packed).toBase64(tokenAlphabet).toStdString();
+    return name + '~' + QByteArray::fromStdString(pack(*this)).toBase64(tokenAlphabet).toStdString();
 }
 
 HoldToken HoldToken::parse(const std::string& text) {
@@ -83,31 +53,20 @@ HoldToken HoldToken::parse(const std::string& text) {
     const std::string packed =
         QByteArray::fromBase64(QByteArray::fromStdString(text.substr(mark + 1)), tokenAlphabet).toStdString();
     try {
-        Unpacker(packed) >> token.callId >> token.owner >> token.user >> token.givenPlan >> token.model >>
-            token.askedAt >> token.lifetime >> token.input >> token.expectedOutput >> token.held;
+        Unpacker::sequence(packed) >> token;
     } catch (const Error&) {
         return {text};
     }
     return token;
 }
 
-Receipt::Terms Receipt::Terms::of(const AdmitRequest& request, const Offer& offer) {
-    return {request.receipt->owner, request.rules->policy->models.find(offer.model)->price,
-            *request.receipt->story, HoldToken::of(request, offer).text()};
+Quote Quote::of(const AdmitRequest& request, const Offer& offer) {
+    return {request.rules->policy->models.find(offer.model)->price, *request.receipt->story,
+            HoldToken::of(request, offer).text()};
 }
 
-std::string Receipt::Terms::packed() const {
-    Packer out;
-    packTariff(out.array(10) << owner << story.packed(), price);
-    out.array(4 * price.variants.size());
-    for (const auto& [name, tariff] : price.variants) {
-        packTariff(out << name, tariff);
-    }
-    out.array(2 * price.fees.size());
-    for (const auto& [tool, fee] : price.fees) {
-        out << tool << fee;
-    }
-    return (out << price.perCall << price.stated << token).bytes();
+std::string Quote::packed() const {
+    return pack(*this);
 }
 
 Task<std::optional<Receipt>> findReceipt(Workspace& workspace, std::string name) {
@@ -115,13 +74,15 @@ Task<std::optional<Receipt>> findReceipt(Workspace& workspace, std::string name)
     if (record.isNil()) {
         co_return std::nullopt;
     }
-    Receipt receipt;
-    Unpacker fields(record.text);
-    fields >> receipt.callId >> receipt.model >> receipt.cap;
-    receipt.terms = unpackTerms(fields.next<std::string>());
-    receipt.isSettled = fields.skip(2).next<std::optional<Money>>().has_value();
-    fields >> receipt.hasLapsed;
-    co_return receipt;
+    auto stored = unpack<ReceiptRecord>(record.text);
+    const Lineage& lineage = workspace.rules()->lineage;
+    co_return Receipt{.callId = std::move(stored.callId),
+                      .owner = lineage.nameOf(Subject::Kind::User, stored.owner),
+                      .model = lineage.nameOf(Subject::Kind::Model, stored.model),
+                      .cap = stored.cap,
+                      .quote = stored.quote.empty() ? Quote() : unpack<Quote>(stored.quote),
+                      .isSettled = stored.cost.has_value(),
+                      .hasLapsed = stored.hasLapsed};
 }
 
 } // namespace headgate

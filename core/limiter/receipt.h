@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/limiter/steps.h"
+#include "core/limiter/admit_request.h"
+#include "core/store/workspace.h"
 
 namespace headgate {
 
@@ -18,6 +19,7 @@ struct HoldToken {
     TokenCount input = 0;
     TokenCount expectedOutput = 0;
     Money held;
+    std::optional<std::string> tag;
 
     static HoldToken of(const AdmitRequest& request, const Offer& offer);
     /// Only the name is set if the text tells no more, as those of the first release do not.
@@ -26,22 +28,23 @@ struct HoldToken {
     bool tellsAdmission() const { return !callId.empty(); }
 };
 
+/// How a call stood at its admission.
+struct Quote {
+    Price price;
+    CallStory story;
+    std::string token; ///< Empty if the receipt's name is all that the application was given.
+
+    static Quote of(const AdmitRequest& request, const Offer& offer);
+    std::string packed() const;
+};
+
 /// What any gateway needs in order to settle a call that an application makes to its provider itself.
 struct Receipt {
-    struct Terms {
-        std::string owner; ///< The user of the service key that asked.
-        Price price;       ///< As it was at admission.
-        CallStory story;
-        std::string token; ///< Empty if the receipt's name is all that the application was given.
-
-        static Terms of(const AdmitRequest& request, const Offer& offer);
-        std::string packed() const;
-    };
-
     std::string callId;
+    std::string owner; ///< The user of the service key that asked.
     std::string model;
     TokenCount cap = 0;
-    Terms terms;
+    Quote quote; ///< Blank once the call is settled.
     bool isSettled = false;
     bool hasLapsed = false;
 };

@@ -7,7 +7,22 @@
 namespace headgate {
 namespace {
 
+/// By a row's names and then its service.
 using Groups = std::map<std::vector<std::string>, Totals>;
+
+/// The coarsest that tells the query's dimensions apart.
+Book bookFor(const UsageQuery& query) {
+    const auto has = [&](auto... dimensions) { return (std::ranges::contains(query.by, dimensions) || ...); };
+    if (has(Dimension::User, Dimension::Key) && has(Dimension::Tag, Dimension::Relay)) {
+        throw BadInput("The ledger does not pair users or keys with tags or relays; ask for them apart.");
+    }
+    if (has(Dimension::User, Dimension::Key)) {
+        return Book::Subjects;
+    }
+    return has(Dimension::Team, Dimension::Plan, Dimension::Tag, Dimension::Relay, Dimension::Service)
+               ? Book::Groups
+               : Book::Totals;
+}
 
 /// The fewest stored periods that make up the range.
 std::vector<std::string> periodsOf(const UsageQuery& query, QDate today, bool needsUsers) {
@@ -21,10 +36,9 @@ std::vector<std::string> periodsOf(const UsageQuery& query, QDate today, bool ne
             throw BadInput("The ledger keeps 13 months, so {} is gone; choose a later start.", dayName(date));
         }
         if (!wholeMonth && needsUsers && last.daysTo(today) > userDaysKept) {
-            throw BadInput(
-                "Days by user, team and plan are kept for {} days, so {} is gone; ask for whole months, "
-                "and not by day.",
-                userDaysKept, dayName(date));
+            throw BadInput("Days by user and key are kept for {} days, so {} is gone; ask for whole months, "
+                           "and not by day.",
+                           userDaysKept, dayName(date));
         }
         periods.push_back(wholeMonth ? monthName(date) : dayName(date));
         date = last.addDays(1);
@@ -32,16 +46,25 @@ std::vector<std::string> periodsOf(const UsageQuery& query, QDate today, bool ne
     return periods;
 }
 
-std::vector<std::string> namesOf(const UsageQuery& query, const std::string& period, const std::string& user,
-                                 const LedgerRow& row) {
-    const std::array<std::string, 5> all{user, row.model, row.team.value_or(""), row.plan.value_or(""),
-                                         period};
+void addRow(Groups& groups, const UsageQuery& query, const std::string& period, const Subject& user,
+            const LedgerRow& row) {
+    const std::array<std::string_view, dimensionWords.all.size()> all{
+        user.name,
+        row.model,
+        row.team ? std::string_view(*row.team) : "",
+        row.plan ? std::string_view(*row.plan) : "",
+        period,
+        row.key,
+        row.tag,
+        row.relay,
+        row.service};
     std::vector<std::string> names;
-    names.reserve(query.by.size());
+    names.reserve(query.by.size() + 1);
     for (const Dimension dimension : query.by) {
-        names.push_back(all.at(static_cast<std::size_t>(dimension)));
+        names.emplace_back(all.at(static_cast<std::size_t>(dimension)));
     }
-    return names;
+    names.push_back(std::ranges::contains(query.by, Dimension::User) ? user.service : "");
+    groups[std::move(names)].add(row.totals);
 }
 
 void addLapsed(Groups& groups, const UsageQuery& query, const std::vector<std::string>& periods,
@@ -50,12 +73,39 @@ void addLapsed(Groups& groups, const UsageQuery& query, const std::vector<std::s
         const std::string day = dayName(inspection.rules->calendar.dateAt(call.admittedAt));
         if (std::ranges::any_of(periods,
                                 [&](const std::string& period) { return day.starts_with(period); })) {
-            groups[namesOf(query, day, call.user, {call.model, call.plan, call.team})].add(
-                {.requests = 1,
-                 .input = call.usage.input,
-                 .output = call.usage.output,
-                 .spent = call.cost,
-                 .unconfirmed = call.cost});
+            const Totals totals{.requests = 1,
+                                .input = call.usage.input,
+                                .output = call.usage.output,
+                                .spent = call.cost,
+                                .unconfirmed = call.cost};
+            addRow(groups, query, day, call.subject(),
+                   {call.model, call.plan, call.team, totals, call.story.service, call.key, call.tag,
+                    call.relay});
+        }
+    }
+}
+
+Task<> addPeriod(Groups& groups, const UsageQuery& query, const LedgerView& ledger, Book book,
+                 const std::string& period) {
+    bool hasAccounts = false;
+    if (book != Book::Totals) {
+        co_await ledger.scan(book, period, [&](const std::string& account, const LedgerRows& rows) {
+            const Subject user = book == Book::Subjects ? ledger.lineage().subjectOf(account) : Subject();
+            for (const LedgerRow& row : rows) {
+                if (row.plan) {
+                    addRow(groups, query, period, user, row);
+                }
+            }
+            hasAccounts = true;
+        });
+    }
+    // The days that format 1 had already retired have only everyone's totals, which must not pass for no
+    // calls.
+    if (!hasAccounts && book != Book::Subjects) {
+        for (std::vector<LedgerRows> read = co_await ledger.read({{Book::Totals, period}});
+             LedgerRow& row : read.front()) {
+            row.plan = row.team = row.service = row.tag = row.relay = "(not recorded)";
+            addRow(groups, query, period, {}, row);
         }
     }
 }
@@ -71,29 +121,12 @@ Task<std::vector<UsageRow>> queryUsage(Workspace& workspace, UsageQuery query) {
         throw BadInput("The range starts on {}, after its end on {}; swap them.", dayName(query.from),
                        dayName(query.to));
     }
-    const bool needsUsers = std::ranges::any_of(query.by, [](Dimension dimension) {
-        return dimension != Dimension::Model && dimension != Dimension::Day;
-    });
-
+    const Book book = bookFor(query);
+    const std::vector<std::string> periods = periodsOf(query, today, book == Book::Subjects);
+    const LedgerView ledger = co_await LedgerView::open(workspace);
     Groups groups;
-    const std::vector<std::string> periods = periodsOf(query, today, needsUsers);
     for (const std::string& period : periods) {
-        if (needsUsers) {
-            co_await workspace.scan("ledger:" + period, [&](const std::string& subject,
-                                                            const std::string& record) {
-                for (const LedgerRow& row : unpackLedgerRows(Unpacker(record))) {
-                    if (row.plan) {
-                        groups[namesOf(query, period, Subject::fromKey(subject).name, row)].add(row.totals);
-                    }
-                }
-            });
-        } else {
-            const Subject everyone;
-            const std::vector<LedgerRow> rows = co_await readLedger(workspace, period, everyone);
-            for (const LedgerRow& row : rows) {
-                groups[namesOf(query, period, "", row)].add(row.totals);
-            }
-        }
+        co_await addPeriod(groups, query, ledger, book, period);
     }
 
     // Read last, so that a hold which a gateway books meanwhile is not counted twice.
@@ -103,18 +136,12 @@ Task<std::vector<UsageRow>> queryUsage(Workspace& workspace, UsageQuery query) {
     std::vector<UsageRow> rows;
     rows.reserve(groups.size());
     for (const auto& [names, totals] : groups) {
-        rows.push_back({names, totals});
+        rows.push_back({{names.begin(), names.end() - 1}, totals, names.back()});
     }
     if (query.by.empty() || query.by.front() != Dimension::Day) {
         std::ranges::stable_sort(rows, std::greater(), [](const UsageRow& row) { return row.totals.spent; });
     }
     co_return rows;
-}
-
-Task<std::vector<LedgerRow>> routeUsage(Workspace& workspace, std::string period, const Route& route) {
-    const Reply record = co_await workspace.redis().call(
-        Command("HGET", workspace.key("ledger:" + period), "r:" + route.text()));
-    co_return record.isNil() ? std::vector<LedgerRow>() : unpackLedgerRows(Unpacker(record.text));
 }
 
 } // namespace headgate

@@ -10,7 +10,4 @@ namespace headgate {
 /// has the range in the detail that the query needs.
 Task<std::vector<UsageRow>> queryUsage(Workspace& workspace, UsageQuery query);
 
-/// What the calls to "auto" that took one route used in a day or a month.
-Task<std::vector<LedgerRow>> routeUsage(Workspace& workspace, std::string period, const Route& route);
-
 } // namespace headgate

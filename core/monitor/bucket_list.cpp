@@ -4,15 +4,14 @@
 
 namespace headgate {
 
-std::vector<const BucketStatus*> BucketList::drawnOnBy(const Policy& policy, const std::string& user,
+std::vector<const BucketStatus*> BucketList::drawnOnBy(const Policy& policy, const Subject& user,
                                                        const std::string& model) const {
-    const Subject subject{Subject::Kind::User, user};
     const auto fromPlan = std::ranges::find_if(own, [&](const BucketStatus& each) {
-        return each.reading.subject == subject && each.reading.owner.perUser;
+        return each.reading.subject == user && each.reading.owner.perUser;
     });
     const auto plan =
         fromPlan == own.end() ? std::nullopt : std::optional(fromPlan->reading.owner.subject.name);
-    std::vector<Scope> scopes = scopesOf(policy, callerFor(policy, user, plan));
+    std::vector<Scope> scopes = scopesOf(policy, callerAs(policy, user, plan));
     scopes.insert(scopes.begin() + 1, scopeOf(policy, {Subject::Kind::Model, model}));
     std::vector<const BucketStatus*> found;
     for (const Scope& scope : scopes) {

@@ -14,7 +14,7 @@ struct BucketList {
     std::size_t leftOut = 0;
 
     /// The buckets that a user's call to a model would draw on, the user's own first.
-    std::vector<const BucketStatus*> drawnOnBy(const Policy& policy, const std::string& user,
+    std::vector<const BucketStatus*> drawnOnBy(const Policy& policy, const Subject& user,
                                                const std::string& model) const;
 };
 

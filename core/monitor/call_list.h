@@ -7,7 +7,7 @@ namespace headgate {
 /// Which of the journal's calls are wanted.
 struct CallQuery {
     Subject subject;
-    std::string text; ///< Part of the call's ID, user, model, limit or error.
+    std::string text; ///< Part of the call's ID, user, service, tag, model, limit or error.
     std::optional<Outcome> outcome;
     std::optional<std::pair<Instant, Instant>> ended;
 

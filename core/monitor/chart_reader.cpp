@@ -105,7 +105,7 @@ void ChartReader::addFocusedFill(Charts& charts, const Subject& subject, const S
         return;
     }
     std::vector<ChartPoint>& points = focusedFill_.points;
-    if (focusedFill_.name != subject.name || live.sample.at - points.back().at > 5s) {
+    if (focusedFill_.subject() != subject || live.sample.at - points.back().at > 5s) {
         focusedFill_ = ChartLine::of(subject);
     }
     if (points.empty() || live.sample.at - points.back().at >= 1s) {

@@ -20,7 +20,7 @@ JournalCache::Trace JournalCache::traceOf(const CallRecord& call) {
     const bool isRefused = call.outcome == Outcome::Refused;
     const bool isAnswered = call.outcome == Outcome::Reported && story.took > 0s;
     return {call.endedAt,
-            kept(call.user),
+            kept(call.subject().qualifiedName()),
             kept(call.model),
             isRefused ? kept(story.limit.empty() ? story.errorCode : story.limit) : nullptr,
             {.requests = isRefused ? 0 : 1,

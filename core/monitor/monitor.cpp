@@ -7,6 +7,7 @@ namespace {
 
 constexpr Duration redisTimeout = 3s;
 constexpr Duration usualInterval = 200ms;
+constexpr Duration totalsInterval = 50ms;
 constexpr Duration failingInterval = 1s;
 constexpr Duration minimisedInterval = 5s;
 constexpr std::size_t callsSampled = 300;
@@ -60,14 +61,39 @@ Task<> Monitor::run() {
             pause = std::max(pause, failingInterval);
         }
         if (!stopping_) {
-            publish_(std::move(snapshot));
-            co_await wake_.wait(pause);
+            publish_(snapshot);
+            if (followsTotals_ && snapshot.status == lastGood.status &&
+                std::holds_alternative<OverviewQuery>(query)) {
+                co_await followTotals(snapshot);
+            } else {
+                co_await wake_.wait(pause);
+            }
+        }
+    }
+}
+
+// Reading and drawing today's totals costs little, so they do not wait for the next whole reading.
+Task<> Monitor::followTotals(Snapshot snapshot) {
+    for (Duration waited = totalsInterval; !co_await wake_.wait(totalsInterval) && waited < usualInterval;
+         waited += totalsInterval) {
+        try {
+            const Totals today =
+                totalOf({}, co_await readLedger(workspace_, dayName(workspace_.minute().day), {}));
+            if (today != snapshot.status->headline.today && !stopping_) {
+                auto status = std::make_shared<Status>(*snapshot.status);
+                status->headline.today = today;
+                snapshot.status = std::move(status);
+                publish_(snapshot);
+            }
+        } catch (const Error&) {
+            co_return; // The whole reading says why.
         }
     }
 }
 
 Task<Snapshot> Monitor::read(const PageQuery& query) {
     Status status{.state = Status::State::Live};
+    followsTotals_ = false;
     status.at = co_await workspace_.askTime();
     PageResult page;
     try {
@@ -105,12 +131,14 @@ Task<PageResult> Monitor::readWorkspace(const PageQuery& query, Status& status) 
                                &Sample::Line::name);
     }
 
+    followsTotals_ = survey.inspection.lapsed.empty(); // The ledger lacks those.
     const Outlook outlook(samples, recentCalls_);
     status.rules = survey.inspection.rules;
     status.gateways = survey.inspection.gateways;
     status.alerts = alerts_;
     status.headline = outlook.headline(survey.inspection);
-    std::ranges::transform(survey.sample.users, std::back_inserter(status.activeUsers), &Sample::Line::name);
+    std::ranges::transform(survey.sample.users, std::back_inserter(status.activeUsers), Subject::ofUser,
+                           &Sample::Line::name);
     const PageReader::Live live{survey, outlook, status};
     co_return co_await pages_.read(query, live);
 }

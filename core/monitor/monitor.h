@@ -24,6 +24,7 @@ public:
 
 private:
     Task<> run();
+    Task<> followTotals(Snapshot snapshot);
     Task<Snapshot> read(const PageQuery& query);
     Task<PageResult> readWorkspace(const PageQuery& query, Status& status);
 
@@ -31,6 +32,7 @@ private:
     Publish publish_;
     PageQuery query_;
     bool stopping_ = false;
+    bool followsTotals_ = false;
     Event wake_;
     TaskGroup reading_;
 

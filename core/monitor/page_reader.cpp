@@ -11,7 +11,7 @@ namespace {
 using BucketsByUser = std::map<Subject, std::vector<BucketReading>>;
 
 ChartQuery chartQueryOf(const UsersQuery& query) {
-    return {.range = query.range, .subject = {Subject::Kind::User, query.selected}};
+    return {.range = query.range, .subject = Subject::ofUser(query.selected)};
 }
 
 ChartQuery chartQueryOf(const ModelsQuery& query) {
@@ -68,7 +68,7 @@ BucketList liveBuckets(const PageReader::Live& live, const std::string& filter =
 std::string PageReader::userOf(const PageQuery& query) {
     struct UserOf {
         static std::string nameOf(const Subject& subject) {
-            return subject.kind == Subject::Kind::User ? subject.name : "";
+            return subject.kind == Subject::Kind::User ? subject.qualifiedName() : "";
         }
 
         std::string operator()(const OverviewQuery& page) const { return nameOf(page.charts.subject); }
@@ -153,7 +153,7 @@ Task<PageResult> PageReader::readPage(const UsersQuery& query, const Live& live)
 
 Task<PageResult> PageReader::readPage(const ModelsQuery& query, const Live& live) {
     const std::vector<SubjectReading>& surveyed = live.survey.inspection.subjects;
-    ModelsResult result{.today = surveyed.front().today};
+    ModelsResult result{.today = live.survey.todayByModel};
     std::ranges::copy_if(surveyed, std::back_inserter(result.models), [](const SubjectReading& each) {
         return each.subject.kind == Subject::Kind::Model;
     });
@@ -186,7 +186,7 @@ Task<PageResult> PageReader::readPage(const RoutingQuery& /*query*/, const Live&
 }
 
 Task<PageResult> PageReader::readPage(const TestClientQuery& /*query*/, const Live& live) {
-    TestClientResult result{liveBuckets(live), live.survey.inspection.load.places};
+    TestClientResult result{liveBuckets(live), live.survey.inspection.load.tickets};
     co_return result;
 }
 

@@ -12,7 +12,7 @@ namespace headgate {
 
 // Each page of the console has a query, which says what is on screen, and a result. The monitor reads only
 // for the page on screen. A result that repeats its query lets the page tell it from the result of an earlier
-// one.
+// one. Users are given by their qualified names.
 
 /// For a page that shows only the status, and for a window that shows nothing.
 struct StatusQuery {
@@ -74,7 +74,7 @@ struct ModelsQuery {
 
 struct ModelsResult {
     std::vector<SubjectReading> models;
-    std::vector<LedgerRow> today; ///< A row for each model.
+    std::map<std::string, Totals> today; ///< By model.
     ChartsPtr charts;
 };
 
@@ -118,7 +118,7 @@ struct TestClientQuery {
 
 struct TestClientResult {
     BucketList buckets;
-    std::vector<QueuePlace> places;
+    std::vector<TicketReport> places;
 };
 
 using PageQuery = std::variant<StatusQuery, OverviewQuery, BucketsQuery, UsersQuery, ModelsQuery, CallsQuery,

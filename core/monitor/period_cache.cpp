@@ -3,6 +3,7 @@
 #include "core/limiter/usage.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace headgate {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 using Kind = Subject::Kind;
 
 constexpr Duration readInterval = 1s;
-constexpr const char* lastRankConsidered = "23";
+constexpr std::size_t ranksConsidered = 24;
 
 bool counts(const Subject& subject, const LedgerRow& row, bool isUsersRow) {
     if (subject.kind == Kind::Model && row.model != subject.name) {
@@ -24,15 +25,12 @@ bool counts(const Subject& subject, const LedgerRow& row, bool isUsersRow) {
 
 Task<> PeriodCache::chooseUsers(Workspace& workspace, std::set<std::string> months) {
     std::set<std::string> keys;
+    const LedgerView ledger = co_await LedgerView::open(workspace);
     for (const std::string& month : months) {
-        const Reply top = co_await workspace.redis().call(
-            Command("ZREVRANGE", workspace.key("ranking:" + month), "0", lastRankConsidered));
-        for (const Reply& member : top.items) {
-            keys.insert(member.text);
-        }
+        keys.insert_range(co_await ledger.topSpenders(month, ranksConsidered));
     }
-    users_ =
-        subject_.kind == Kind::User ? std::vector{subject_.key()} : std::vector(keys.begin(), keys.end());
+    users_ = subject_.kind == Kind::User ? std::vector{ledger.lineage().keyOf(subject_)}
+                                         : std::vector(keys.begin(), keys.end());
 }
 
 Task<UsageBin> PeriodCache::readPeriod(Workspace& workspace, std::string period) {
@@ -50,13 +48,15 @@ Task<UsageBin> PeriodCache::readPeriod(Workspace& workspace, std::string period)
     if (grouping_ == Grouping::ByModel || rows.empty() || users_.empty()) {
         co_return bin;
     }
-    Command command("HMGET", workspace.key("ledger:" + period));
-    command.words.insert(command.words.end(), users_.begin(), users_.end());
-    const Reply records = co_await workspace.redis().call(std::move(command));
-    for (auto user = users_.begin(); const Reply& record : records.items) {
-        const std::string name = Subject::fromKey(*user++).name;
-        for (const LedgerRow& row :
-             record.isNil() ? std::vector<LedgerRow>() : unpackLedgerRows(Unpacker(record.text))) {
+    std::vector<Account> accounts;
+    for (const std::string& key : users_) {
+        accounts.emplace_back(Book::Subjects, period, key);
+    }
+    const LedgerView ledger = co_await LedgerView::open(workspace);
+    const std::vector<LedgerRows> read = co_await ledger.read(std::move(accounts));
+    for (const auto& [key, usersRows] : std::views::zip(users_, read)) {
+        const std::string name = ledger.lineage().subjectOf(key).qualifiedName();
+        for (const LedgerRow& row : usersRows) {
             bin.byName[name].add(counts(subject_, row, true) ? row.totals : Totals());
         }
     }

@@ -1,6 +1,8 @@
 #include "core/monitor/routing_report.h"
 
-#include "core/limiter/usage.h"
+#include "core/ledger/ledger.h"
+
+#include <ranges>
 
 namespace headgate {
 
@@ -8,11 +10,17 @@ Task<RoutingReport> readRoutingReport(Workspace& workspace, RulesPtr rules) {
     const Policy& policy = *rules->policy;
     const std::string today = dayName(rules->calendar.dateAt(workspace.now()));
     RoutingReport report;
+    std::vector<Account> accounts;
     for (const Route& route : policy.routes) {
-        if (const auto [entry, isNew] = report.byRoute.try_emplace(route.text()); isNew) {
-            const std::vector<LedgerRow> rows = co_await routeUsage(workspace, today, route);
-            report.all.add(entry->second = totalOf({}, rows));
-        }
+        report.byRoute.try_emplace(route.text());
+    }
+    for (const std::string& text : report.byRoute | std::views::keys) {
+        accounts.emplace_back(Book::Subjects, today, routeAccountName(text));
+    }
+    const LedgerView ledger = co_await LedgerView::open(workspace);
+    const std::vector<LedgerRows> read = co_await ledger.read(std::move(accounts));
+    for (const auto& [totals, rows] : std::views::zip(report.byRoute | std::views::values, read)) {
+        report.all.add(totals = totalOf({}, rows));
     }
     const Usage all{report.all.input, report.all.output, report.all.cached};
     for (const Route& route : policy.routes) {

@@ -21,7 +21,7 @@ struct Status {
     std::vector<GatewayReading> gateways;
     std::vector<ActiveAlert> alerts; ///< The gravest first.
     Headline headline;
-    std::vector<std::string> activeUsers; ///< Today's top spenders.
+    std::vector<Subject> activeUsers; ///< Today's top spenders.
     /// Empty unless the page lists watched keys, or there is no workspace.
     WatchFindings watch;
 };

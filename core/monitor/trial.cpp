@@ -2,20 +2,29 @@
 
 #include "core/gateway/api_error.h"
 #include "core/gateway/call_plan.h"
+#include "core/limiter/admit.h"
 #include "core/limiter/inspection.h"
+#include "core/limiter/openings.h"
 #include "core/relay/api_request.h"
+#include "core/store/linker.h"
 
 namespace headgate {
 namespace {
 
 Task<Verdict> dryRun(Workspace& workspace, const AdmitRequest& request) {
-    static const Script script("trial");
-    const step::Admit admit(request, nullptr);
-    const Workspace::PackArguments pack = [&admit](Packer& out, LimitLists& lists) {
-        admit.pack(out, lists);
+    static const Script script = linkScript("trial");
+    Admit admit(request);
+    const Workspace::MakeOrder order = [&admit](LimitLists& lists) {
+        return ScriptOrder{pack(admit.step(lists))};
     };
-    const ScriptReply reply = co_await workspace.runWithLimits(script, pack);
-    co_return admit.verdictIn(reply.results);
+    for (int round = 0; round < mostOpeningRounds; ++round) {
+        auto verdict = unpack<VerdictRow>((co_await workspace.runWithLimits(script, order)).results);
+        if (verdict.kind != Verdict::Kind::Unopened) {
+            co_return admit.verdictOf(verdict);
+        }
+        admit.openings.append_range(co_await openingsFor(workspace, std::move(verdict.unopened)));
+    }
+    throw Error("The totals in Redis keep changing; try again.");
 }
 
 Task<std::optional<Trial>> tryUnder(Workspace& workspace, RulesPtr rules, const TrialCall& call) {
@@ -57,7 +66,7 @@ Task<std::optional<Trial>> tryUnder(Workspace& workspace, RulesPtr rules, const 
 } // namespace
 
 Task<Trial> tryCall(Workspace& workspace, TrialCall call) {
-    checkName(call.user);
+    checkName(call.user.name);
     std::optional<Trial> trial;
     while (!trial) {
         const RulesPtr rules = co_await workspace.loadRules();

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "core/monitor/trial_result.h"
+#include "core/policy/scope.h"
 #include "core/store/workspace.h"
 
 namespace headgate {
 
 /// A call that the console might send as a user.
 struct TrialCall {
-    std::string user;
+    Subject user;
     std::string body; ///< Of a chat completion.
     Priority priority = Priority::Normal;
     std::optional<Money> maxCost;

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 namespace headgate {
 namespace {
@@ -13,6 +14,7 @@ constexpr int pagesPerTurn = 8;
 constexpr Duration directoryReadInterval = 1s;
 constexpr Duration arrangeInterval = 5s;
 constexpr Duration scanIsFreshFor = 30s;
+constexpr std::size_t topUsersKeptFresh = 50;
 constexpr std::size_t fewEnoughToRescan = 1000;
 
 std::string periodOf(UserQuery::Period period, QDate today) {
@@ -55,13 +57,12 @@ void UserDirectory::startOver(const Policy& policy, const std::string& period) {
     cursor_.reset();
 }
 
-void UserDirectory::note(const std::string& key, const std::string& record) {
-    const Subject subject = Subject::fromKey(key);
-    if (subject.kind != Subject::Kind::User) {
+void UserDirectory::note(const Subject& subject, LedgerRows rows) {
+    if (subject.kind != Subject::Kind::User || rows.empty()) {
         return;
     }
-    UserRow user{subject.name};
-    for (LedgerRow& row : unpackLedgerRows(Unpacker(record))) {
+    UserRow user{subject.qualifiedName()};
+    for (LedgerRow& row : rows) {
         if (row.plan) { // The last row has the plan and team that it called under last.
             user.plan = *row.plan;
             user.team = row.team.value_or("");
@@ -69,48 +70,45 @@ void UserDirectory::note(const std::string& key, const std::string& record) {
             user.byModel.push_back(std::move(row));
         }
     }
-    if (const User* listed = policy_->users.find(user.name)) {
+    if (const User* listed = entryOf(*policy_, subject)) {
         user.plan = listed->plan.empty() ? user.plan : listed->plan;
         user.team = listed->team.empty() ? user.team : listed->team;
     }
-    users_[subject.name] = std::make_shared<const UserRow>(std::move(user));
+    users_[subject.qualifiedName()] = std::make_shared<const UserRow>(std::move(user));
 }
 
 Task<> UserDirectory::scanSome(Workspace& workspace) {
-    const std::string hash = workspace.key("ledger:" + period_);
+    const LedgerView ledger = co_await LedgerView::open(workspace);
+    const LedgerView::Visitor visit = [&](const std::string& key, LedgerRows rows) {
+        note(ledger.lineage().subjectOf(key), std::move(rows));
+        ++scanned_;
+    };
     for (int page = 0; page < pagesPerTurn && cursor_; ++page) {
-        const Reply found =
-            co_await workspace.redis().call(Command("HSCAN", hash, *cursor_, "COUNT", "1000"));
-        const std::vector<Reply>& pairs = found.items.at(1).items;
-        for (std::size_t index = 0; index + 1 < pairs.size(); index += 2, ++scanned_) {
-            note(pairs[index].text, pairs[index + 1].text);
+        co_await ledger.scanPage(Book::Subjects, period_, *cursor_, visit);
+        if (cursor_ == "0") {
+            cursor_.reset();
         }
-        cursor_ = found.items.at(0).text == "0" ? std::nullopt : std::optional(found.items.at(0).text);
     }
     list_.progress.reset();
     if (cursor_) {
-        const Reply size = co_await workspace.redis().call(Command("HLEN", hash));
+        const Reply size = co_await workspace.redis().call(
+            Command("HLEN", workspace.key(Account{Book::Subjects, period_}.hash())));
         list_.progress = std::min(static_cast<double>(scanned_) / static_cast<double>(size.integer + 1), 1.0);
     }
 }
 
 Task<> UserDirectory::readAgain(Workspace& workspace, std::vector<std::string> keys) {
-    const Reply top =
-        co_await workspace.redis().call(Command("ZREVRANGE", workspace.key("ranking:" + period_), "0", "49"));
-    std::ranges::transform(top.items, std::back_inserter(keys), &Reply::text);
-    const Subject everyone;
-    const std::vector<LedgerRow> all = co_await readLedger(workspace, period_, everyone);
-    list_.spentByAll = totalOf(everyone, all).spent;
-    if (keys.empty()) {
-        co_return;
+    const LedgerView ledger = co_await LedgerView::open(workspace);
+    keys.append_range(co_await ledger.topSpenders(period_, topUsersKeptFresh));
+    std::vector<Account> accounts;
+    for (const std::string& key : keys) {
+        accounts.emplace_back(Book::Subjects, period_, key);
     }
-    Command command("HMGET", workspace.key("ledger:" + period_));
-    command.words.insert(command.words.end(), keys.begin(), keys.end());
-    const Reply records = co_await workspace.redis().call(std::move(command));
-    for (std::size_t index = 0; index < keys.size(); ++index) {
-        if (!records.items.at(index).isNil()) {
-            note(keys[index], records.items[index].text);
-        }
+    accounts.emplace_back(Book::Totals, period_);
+    std::vector<LedgerRows> read = co_await ledger.read(std::move(accounts));
+    list_.spentByAll = totalOf({}, read.back()).spent;
+    for (const auto& [key, rows] : std::views::zip(keys, read)) {
+        note(ledger.lineage().subjectOf(key), std::move(rows));
     }
 }
 
@@ -153,7 +151,7 @@ Task<UserList> UserDirectory::read(Workspace& workspace, RulesPtr rules, const U
     if (isAskedAnew || std::chrono::abs(now - readAt_) >= directoryReadInterval) {
         std::vector<std::string> keys;
         for (const std::string& name : onScreen.names) {
-            keys.push_back(Subject{Subject::Kind::User, name}.key());
+            keys.push_back(rules->lineage.keyOf(Subject::ofUser(name)));
         }
         co_await readAgain(workspace, std::move(keys));
         readAt_ = now;

@@ -18,7 +18,7 @@ private:
     void startOver(const Policy& policy, const std::string& period);
     Task<> scanSome(Workspace& workspace);
     Task<> readAgain(Workspace& workspace, std::vector<std::string> keys);
-    void note(const std::string& key, const std::string& record);
+    void note(const Subject& subject, LedgerRows rows);
     void arrange(const UserQuery& query);
 
     PolicyPtr policy_;

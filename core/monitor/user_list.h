@@ -27,7 +27,7 @@ struct UsersOnScreen {
 };
 
 struct UserRow {
-    std::string name;
+    std::string name; ///< Qualified.
     std::string plan;
     std::string team;
     Totals totals;

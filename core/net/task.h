@@ -30,7 +30,8 @@ struct TaskResult<void> {
 } // namespace detail
 
 /// A coroutine on an EventLoop. A task starts when it is awaited, and whatever it was given by reference must
-/// outlive it.
+/// outlive it. Keep ?: out of any expression that has a co_await, and && and || out of its operand: GCC 16
+/// makes the temporaries of the branch that is not taken. A lint check sees to that.
 ///
 /// Asio's own awaitable is not used, because it copies a type-erased executor at every step.
 template <typename Result = void>

@@ -3,7 +3,7 @@
 #include "core/base/decimal.h"
 #include "core/policy/calendar.h"
 #include "core/policy/policy_edits.h"
-#include "core/policy/scope.h"
+#include "core/policy/renames.h"
 
 #include <algorithm>
 #include <set>
@@ -99,22 +99,29 @@ Facts factsOf(const Model& model) {
         {"most input", tokensText(model.maxInput)},
         {"most output", tokensText(model.maxOutput)},
         {"held for an image", tokensText(model.attachmentTokens)},
-        {"adapts", fmt::format("from {:g}% to {:g}%", model.adaptive.min * 100, model.adaptive.max * 100)}};
+        {"adapts", fmt::format("from {:g}% to {:g}%", model.adaptive.min * 100, model.adaptive.max * 100)},
+        {"formerly", joined(model.formerly)}};
 }
 
 Facts factsOf(const Plan& plan) {
     const std::string listed = plan.models && !plan.models->empty() ? joined(*plan.models) : "no models";
     return {{"models", plan.models ? listed : "all models"},
             {"highest priority", priorityWords[plan.maxPriority]},
-            {"most for one call", plan.maxCallCost ? plan.maxCallCost->text() : ""}};
+            {"most for one call", plan.maxCallCost ? plan.maxCallCost->text() : ""},
+            {"formerly", joined(plan.formerly)}};
 }
 
-Facts factsOf(const Team& /*team*/) {
-    return {{"", "listed"}};
+Facts factsOf(const Team& team) {
+    return {{"", "listed"}, {"formerly", joined(team.formerly)}};
 }
 
 Facts factsOf(const User& user) {
-    return {{"plan", user.plan.empty() ? "the default plan" : user.plan}, {"team", user.team}};
+    const std::string listed =
+        user.services && !user.services->empty() ? joined(*user.services) : "no service";
+    return {{"plan", user.plan.empty() ? "the default plan" : user.plan},
+            {"team", user.team},
+            {"named through", user.services ? listed : "any service"},
+            {"formerly", joined(user.formerly)}};
 }
 
 void diffPriceExtras(Changes& changes, const std::string& title, const Price& before, const Price& after) {
@@ -203,15 +210,19 @@ void carryFields(const Value& draft, const Value& base, Value& latest, Fields Va
 void carry(const Model& draft, const Model& base, Model& latest) {
     carryFields(draft, base, latest, &Model::price, &Model::aliases, &Model::relay, &Model::upstreamName,
                 &Model::capField, &Model::askForUsage, &Model::maxInput, &Model::maxOutput,
-                &Model::attachmentTokens, &Model::adaptive);
+                &Model::attachmentTokens, &Model::adaptive, &Model::formerly);
 }
 
 void carry(const Plan& draft, const Plan& base, Plan& latest) {
-    carryFields(draft, base, latest, &Plan::models, &Plan::maxCallCost, &Plan::maxPriority);
+    carryFields(draft, base, latest, &Plan::models, &Plan::maxCallCost, &Plan::maxPriority, &Plan::formerly);
+}
+
+void carry(const Team& draft, const Team& base, Team& latest) {
+    carryFields(draft, base, latest, &Team::formerly);
 }
 
 void carry(const User& draft, const User& base, User& latest) {
-    carryFields(draft, base, latest, &User::plan, &User::team);
+    carryFields(draft, base, latest, &User::plan, &User::team, &User::services, &User::formerly);
 }
 
 template <typename Value>
@@ -240,12 +251,8 @@ std::vector<Owner> ownersInEither(const Policy& before, const Policy& after) {
     return owners;
 }
 
-} // namespace
-
-std::vector<Change> diffPolicies(const Policy& before, const Policy& after) {
-    Changes changes;
-    note(changes, "time zone (if the date differs there, calendar limits move to that day at once)",
-         before.timezone, after.timezone);
+void diffFields(Changes& changes, const Policy& before, const Policy& after) {
+    note(changes, "time zone (from the end of the day)", before.timezone, after.timezone);
     note(changes, "default plan", before.defaultPlan, after.defaultPlan);
     diffNamed(changes, "model", before.models, after.models);
     diffNamed(changes, "plan", before.plans, after.plans);
@@ -268,6 +275,31 @@ std::vector<Change> diffPolicies(const Policy& before, const Policy& after) {
         note(changes, fmt::format("alert {}", index + 1), alertText(before.alerts, index),
              alertText(after.alerts, index));
     }
+    note(changes, "calls in the journal", groupThousands(std::to_string(before.journalCalls)),
+         groupThousands(std::to_string(after.journalCalls)));
+    note(changes, "end user header", before.endUserHeader, after.endUserHeader);
+}
+
+} // namespace
+
+std::vector<Change> diffPolicies(const Policy& before, const Policy& after) {
+    Changes changes;
+    std::vector<Rename> renames = renamesBetween(Lineage(), before, after);
+    std::erase_if(renames, [&](const Rename& rename) { return !lists(before, {rename.kind, rename.from}); });
+    if (renames.empty()) {
+        diffFields(changes, before, after);
+        return changes;
+    }
+    // A rename is one change, however many places name the subject.
+    Policy renamed = withNewNames(before, renames);
+    for (const auto& [kind, from, to] : renames) {
+        changes.push_back({subjectWords[kind] + " renamed", from, to});
+        withEntries(
+            kind,
+            [&name = to](auto& own, const auto& theirs) { own[name].formerly = theirs.find(name)->formerly; },
+            renamed, after);
+    }
+    diffFields(changes, renamed, after);
     return changes;
 }
 
@@ -322,6 +354,7 @@ Policy rebase(const Policy& draft, const Policy& base, Policy latest) {
     carry(draft.queue, base.queue, latest.queue);
     carry(draft.queueForHolds, base.queueForHolds, latest.queueForHolds);
     carry(draft.alerts, base.alerts, latest.alerts);
+    carryFields(draft, base, latest, &Policy::journalCalls, &Policy::endUserHeader);
     return latest;
 }
 

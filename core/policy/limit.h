@@ -9,7 +9,7 @@
 
 namespace headgate {
 
-// Units and algorithms are stored in Redis by their position here, and resources/lua/codes.lua repeats them.
+// Units and algorithms are stored in Redis by their position here.
 enum class Unit { Requests, Tokens, Usd, Concurrent };
 enum class Algorithm { TokenBucket, SlidingWindow, FixedWindow, LeakyBucket, Calendar, Concurrency };
 enum class Mode { Enforce, Watch };

@@ -9,6 +9,10 @@ bool Plan::allows(std::string_view model) const {
     return !models || std::ranges::find(*models, model) != models->end();
 }
 
+bool User::isNamedBy(std::string_view service) const {
+    return !services || std::ranges::find(*services, service) != services->end();
+}
+
 Duration Policy::longestWait(Priority priority) const {
     return queue.at(static_cast<std::size_t>(priority)).value_or(priority == Priority::Batch ? 60s : 10s);
 }

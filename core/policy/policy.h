@@ -27,6 +27,9 @@ struct Adaptive {
     bool operator==(const Adaptive&) const = default;
 };
 
+/// The names that a model, plan, team or user had before, the latest last.
+using FormerNames = std::vector<std::string>;
+
 struct Model {
     Price price;
     std::vector<std::string> aliases; ///< May contain the wildcards * and ?.
@@ -39,6 +42,7 @@ struct Model {
     std::optional<TokenCount> attachmentTokens; ///< The most that one image can be billed as.
     Limits limits;
     Adaptive adaptive;
+    FormerNames formerly;
 
     bool operator==(const Model&) const = default;
 };
@@ -49,6 +53,7 @@ struct Plan {
     Priority maxPriority = Priority::Normal;
     Limits limits;       ///< Each user gets these separately.
     Limits sharedLimits; ///< For all of its users together.
+    FormerNames formerly;
 
     bool allows(std::string_view model) const;
     bool operator==(const Plan&) const = default;
@@ -56,6 +61,7 @@ struct Plan {
 
 struct Team {
     Limits limits;
+    FormerNames formerly;
 
     bool operator==(const Team&) const = default;
 };
@@ -64,7 +70,11 @@ struct User {
     std::string plan;
     std::string team;
     Limits limits;
+    /// The services through which the name is this user. All, if not given.
+    std::optional<std::vector<std::string>> services;
+    FormerNames formerly;
 
+    bool isNamedBy(std::string_view service) const;
     bool operator==(const User&) const = default;
 };
 
@@ -93,6 +103,8 @@ struct Policy {
     std::array<std::optional<Duration>, 3> queue; ///< By priority.
     std::optional<Duration> queueForHolds;
     std::vector<Alert> alerts;
+    std::int64_t journalCalls = 100'000; ///< How many calls the journal keeps.
+    std::string endUserHeader;           ///< A further header that names a service's end user.
 
     Duration longestWait(Priority priority) const;
     /// For a call that only the holds of other calls keep out.

@@ -2,6 +2,7 @@
 
 #include <QUrl>
 
+#include "core/policy/renames.h"
 #include <algorithm>
 
 namespace headgate {
@@ -42,61 +43,7 @@ std::vector<std::string> referrersOf(const Policy& policy, const Subject& subjec
     return found;
 }
 
-} // namespace
-
-void putLimit(Limits& limits, const Limit& limit) {
-    const auto twin = std::ranges::find(limits, limit.bucketId(), &Limit::bucketId);
-    (twin == limits.end() ? limits.emplace_back() : *twin) = limit;
-}
-
-void addGroup(Policy& policy, const Subject& subject) {
-    checkName(subject.name);
-    if (subject.kind == Kind::Plan ? policy.plans.find(subject.name) != nullptr
-                                   : policy.teams.find(subject.name) != nullptr) {
-        throw BadInput("There is a {} already; choose another name.", subject.text());
-    }
-    setLimits(policy, {subject}, {});
-}
-
-void removeSubject(Policy& policy, const Subject& subject) {
-    if (std::vector<std::string> referrers = referrersOf(policy, subject); !referrers.empty()) {
-        const std::size_t all = referrers.size();
-        referrers.resize(std::min(all, mostReferrersNamed));
-        throw BadInput("The {} is still named by {}{}; change that first.", subject.text(), joined(referrers),
-                       all > referrers.size() ? fmt::format(" and {} more", all - referrers.size()) : "");
-    }
-    switch (subject.kind) {
-    case Kind::Model:
-        return policy.models.erase(subject.name);
-    case Kind::Plan:
-        return policy.plans.erase(subject.name);
-    case Kind::Team:
-        return policy.teams.erase(subject.name);
-    case Kind::User:
-        return policy.users.erase(subject.name);
-    case Kind::Everyone:
-        break;
-    }
-}
-
-void enforce(Limits& limits, const Limit& watching) {
-    Limit enforced = watching;
-    enforced.mode = Mode::Enforce;
-    std::erase_if(limits, [&](const Limit& limit) { return limit.bucketId() == watching.bucketId(); });
-    putLimit(limits, enforced);
-}
-
-void bookStatedCosts(Policy& policy, const std::string& relayUrl) {
-    if (QUrl(QString::fromStdString(relayUrl)).host() != "openrouter.ai" ||
-        std::ranges::any_of(policy.models, [](const auto& model) { return model.second.price.stated; })) {
-        return;
-    }
-    for (const auto& [name, model] : policy.models) {
-        policy.models[name].price.stated = model.relay == defaultRelay;
-    }
-}
-
-Policy onlyWatching(Policy draft, const Policy& base) {
+Policy watchingWhatDiffers(Policy draft, const Policy& base) {
     for (const Owner& owner : limitOwners(draft)) {
         Limits limits = limitsOf(draft, owner);
         if (limits.empty()) {
@@ -118,6 +65,58 @@ Policy onlyWatching(Policy draft, const Policy& base) {
         setLimits(draft, owner, std::move(limits));
     }
     return draft;
+}
+
+} // namespace
+
+void putLimit(Limits& limits, const Limit& limit) {
+    const auto twin = std::ranges::find(limits, limit.bucketId(), &Limit::bucketId);
+    (twin == limits.end() ? limits.emplace_back() : *twin) = limit;
+}
+
+void addGroup(Policy& policy, const Subject& subject) {
+    checkName(subject.name);
+    if (lists(policy, subject)) {
+        throw BadInput("There is a {} already; choose another name.", subject.text());
+    }
+    setLimits(policy, {subject}, {});
+}
+
+void removeSubject(Policy& policy, const Subject& subject) {
+    if (std::vector<std::string> referrers = referrersOf(policy, subject); !referrers.empty()) {
+        const std::size_t all = referrers.size();
+        referrers.resize(std::min(all, mostReferrersNamed));
+        throw BadInput("The {} is still named by {}{}; change that first.", subject.text(), joined(referrers),
+                       all > referrers.size() ? fmt::format(" and {} more", all - referrers.size()) : "");
+    }
+    if (lists(policy, subject)) {
+        withEntries(subject.kind, [&](auto& named) { named.erase(subject.name); }, policy);
+    }
+}
+
+void enforce(Limits& limits, const Limit& watching) {
+    Limit enforced = watching;
+    enforced.mode = Mode::Enforce;
+    std::erase_if(limits, [&](const Limit& limit) { return limit.bucketId() == watching.bucketId(); });
+    putLimit(limits, enforced);
+}
+
+void bookStatedCosts(Policy& policy, const std::string& relayUrl) {
+    if (QUrl(QString::fromStdString(relayUrl)).host() != "openrouter.ai" ||
+        std::ranges::any_of(policy.models, [](const auto& model) { return model.second.price.stated; })) {
+        return;
+    }
+    for (const auto& [name, model] : policy.models) {
+        policy.models[name].price.stated = model.relay == defaultRelay;
+    }
+}
+
+Policy onlyWatching(Policy draft, const Policy& base) {
+    // A renamed subject's limits are not new.
+    if (const std::vector<Rename> renames = renamesBetween({}, base, draft); !renames.empty()) {
+        return watchingWhatDiffers(std::move(draft), withNewNames(base, renames));
+    }
+    return watchingWhatDiffers(std::move(draft), base);
 }
 
 } // namespace headgate

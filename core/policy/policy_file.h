@@ -28,6 +28,10 @@ std::string writePolicyAsJson(const Policy& policy, std::optional<PolicyVersion>
 /// Only the field `models` of such YAML.
 std::string writeModels(const Named<Model>& models);
 
+/// The limits of a client key, which are stored with the key. None of them can name a model.
+std::string writeKeyLimits(const Limits& limits);
+Limits readKeyLimits(const std::string& document);
+
 /// What readPolicy would object to in a policy that was built in memory, but for the size of its file; empty
 /// if nothing.
 std::string findPolicyFault(const Policy& policy);

@@ -3,7 +3,10 @@
 #include "core/policy/policy_file.h"
 #include "core/policy/price_reader.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
+#include <set>
 
 namespace headgate {
 namespace {
@@ -13,6 +16,8 @@ constexpr std::size_t mostModelsPerTier = 16;
 constexpr std::size_t mostRoutes = 100;
 constexpr std::size_t mostAliasesPerModel = 100;
 constexpr Duration longestQueueWait = 1h;
+constexpr std::int64_t shortestJournal = 1000;
+constexpr std::int64_t longestJournal = 1'000'000;
 
 std::string parseName(const std::string& text) {
     checkName(text);
@@ -50,6 +55,39 @@ auto each(Parser parser) {
 std::vector<std::pair<std::string, YamlNode>> entriesOf(const YamlNode& parent, std::string_view field) {
     const auto node = parent.find(field);
     return node ? node->entries() : std::vector<std::pair<std::string, YamlNode>>();
+}
+
+/// Reads `formerly` for the entries of one kind, of which only one can keep a name's usage.
+class FormerNamesReader {
+public:
+    FormerNames read(const std::string& name, const YamlNode& entry) {
+        return entry.list(
+            "formerly", each([&](const std::string& former) {
+                checkName(former);
+                if (former == name) {
+                    throw BadInput("'{}' is the present name; take it out of 'formerly'.", name);
+                }
+                if (!claimed_.insert(former).second) {
+                    throw BadInput(
+                        "'{}' is in 'formerly' twice, but only one can keep its usage; remove one.", former);
+                }
+                return former;
+            }));
+    }
+
+private:
+    std::set<std::string> claimed_;
+};
+
+/// Reads the models, plans, teams or users.
+template <typename Value, typename Reader>
+void readSubjects(const YamlNode& root, std::string_view field, Named<Value>& named, Reader read) {
+    FormerNamesReader formerNames;
+    for (const auto& [name, node] : entriesOf(root, field)) {
+        Value value = read(name, node);
+        value.formerly = formerNames.read(name, node);
+        named[name] = std::move(value);
+    }
 }
 
 ScheduleEntry readScheduleEntry(const YamlNode& node, Unit unit) {
@@ -131,8 +169,11 @@ Adaptive readAdaptive(const YamlNode& node) {
 }
 
 Model readModel(const std::string& name, const YamlNode& node, const Policy& policy) {
+    if (name == autoModel) {
+        node.fail("The name 'auto' is kept for routes; call the model something else.");
+    }
     node.allowFields({"price", "aliases", "relay", "upstream_name", "cap_field", "ask_for_usage", "max_input",
-                      "max_output", "attachment_tokens", "limits", "adaptive"});
+                      "max_output", "attachment_tokens", "limits", "adaptive", "formerly"});
     Model model{.price = readPrice(node.require("price", fmt::format("The model '{}'", name)))};
     model.aliases = node.list("aliases", each(parseName));
     if (model.aliases.size() > mostAliasesPerModel) {
@@ -161,19 +202,16 @@ Model readModel(const std::string& name, const YamlNode& node, const Policy& pol
 
 void readModels(const YamlNode& root, Policy& policy) {
     const YamlNode models = root.require("models", "A policy");
-    for (const auto& [name, node] : models.entries()) {
-        if (name == autoModel) {
-            node.fail("The name 'auto' is kept for routes; call the model something else.");
-        }
-        policy.models[name] = readModel(name, node, policy);
-    }
+    readSubjects(root, "models", policy.models, [&](const std::string& name, const YamlNode& node) {
+        return readModel(name, node, policy);
+    });
     if (policy.models.empty()) {
         models.fail("A policy needs at least one model, with its price.");
     }
 }
 
 Plan readPlan(const YamlNode& node, const Policy& policy) {
-    node.allowFields({"models", "max_call_usd", "max_priority", "limits", "shared_limits"});
+    node.allowFields({"models", "max_call_usd", "max_priority", "limits", "shared_limits", "formerly"});
     Plan plan;
     if (node.find("models")) {
         plan.models = node.list("models", each(nameIn(policy.models, "model")));
@@ -186,12 +224,20 @@ Plan readPlan(const YamlNode& node, const Policy& policy) {
     return plan;
 }
 
+Team readTeam(const YamlNode& node, const Policy& policy) {
+    node.allowFields({"limits", "formerly"});
+    return {readLimits(node, policy)};
+}
+
 User readUser(const YamlNode& node, const Policy& policy) {
-    node.allowFields({"plan", "team", "limits"});
+    node.allowFields({"plan", "team", "limits", "services", "formerly"});
     User user;
     node.read("plan", user.plan, nameIn(policy.plans, "plan"));
     node.read("team", user.team, nameIn(policy.teams, "team"));
     user.limits = readLimits(node, policy);
+    if (node.find("services")) {
+        user.services = node.list("services", each(parseName));
+    }
     return user;
 }
 
@@ -253,6 +299,27 @@ Alert readAlert(const YamlNode& node) {
     return alert;
 }
 
+std::int64_t parseJournalLength(const std::string& text) {
+    const std::int64_t calls = parseDecimal(text, 0);
+    if (calls < shortestJournal || calls > longestJournal) {
+        throw BadInput("The journal keeps from 1k to 1M calls.");
+    }
+    return calls;
+}
+
+std::string parseEndUserHeader(const std::string& name) {
+    static const RE2 token(R"([\w-]{1,100})");
+    static const RE2 secret("(?i)authorization|proxy-authorization|cookie|(x-)?api-key");
+    if (!RE2::FullMatch(name, token)) {
+        throw BadInput("'{}' is not the name of a header; write it like X-OpenWebUI-User-Email.", name);
+    }
+    if (RE2::FullMatch(name, secret)) {
+        throw BadInput(
+            "The header {} carries a secret, which would be stored as a user's name; choose another.", name);
+    }
+    return name;
+}
+
 } // namespace
 
 PolicyFile readPolicy(const std::string& document) {
@@ -261,7 +328,7 @@ PolicyFile readPolicy(const std::string& document) {
 
 PolicyFile readPolicyTree(const YamlNode& root) {
     root.allowFields({"base_version", "timezone", "limits", "models", "default_plan", "plans", "teams",
-                      "users", "tiers", "routes", "queue", "alerts"});
+                      "users", "tiers", "routes", "queue", "alerts", "journal", "end_user_header"});
     PolicyFile file;
     Policy& policy = file.policy;
     root.read("base_version", file.baseVersion,
@@ -274,17 +341,14 @@ PolicyFile readPolicyTree(const YamlNode& root) {
     // Each part is read after those that it can name.
     readModels(root, policy);
     policy.limits = readLimits(root, policy);
-    for (const auto& [name, node] : entriesOf(root, "plans")) {
-        policy.plans[name] = readPlan(node, policy);
-    }
+    const auto reader = [&](auto read) {
+        return
+            [&policy, read](const std::string& /*name*/, const YamlNode& node) { return read(node, policy); };
+    };
+    readSubjects(root, "plans", policy.plans, reader(readPlan));
     root.read("default_plan", policy.defaultPlan, nameIn(policy.plans, "plan"));
-    for (const auto& [name, node] : entriesOf(root, "teams")) {
-        node.allowFields({"limits"});
-        policy.teams[name] = {readLimits(node, policy)};
-    }
-    for (const auto& [name, node] : entriesOf(root, "users")) {
-        policy.users[name] = readUser(node, policy);
-    }
+    readSubjects(root, "teams", policy.teams, reader(readTeam));
+    readSubjects(root, "users", policy.users, reader(readUser));
     for (const auto& [name, node] : entriesOf(root, "tiers")) {
         policy.tiers[name] = readTier(name, node, policy);
     }
@@ -298,7 +362,13 @@ PolicyFile readPolicyTree(const YamlNode& root) {
         readQueue(*queue, policy);
     }
     policy.alerts = root.list("alerts", readAlert);
+    root.read("journal", policy.journalCalls, parseJournalLength);
+    root.read("end_user_header", policy.endUserHeader, parseEndUserHeader);
     return file;
+}
+
+Limits readKeyLimits(const std::string& document) {
+    return readLimits(YamlNode::parse(document), Policy());
 }
 
 std::string findPolicyFault(const Policy& policy) {

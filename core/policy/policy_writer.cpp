@@ -228,6 +228,7 @@ void writePrice(Output& out, const Price& price) {
 void writeModel(Output& out, const Model& model) {
     const Model usual;
     Fields fields(out);
+    fields.addUnless("formerly", model.formerly);
     writePrice(fields.open("price"), model.price);
     fields.addUnless("aliases", model.aliases);
     fields.addUnless("relay", model.relay, usual.relay);
@@ -249,6 +250,7 @@ void writeModel(Output& out, const Model& model) {
 
 void writePlan(Output& out, const Plan& plan) {
     Fields fields(out, plan == Plan() ? YAML::Flow : YAML::Block);
+    fields.addUnless("formerly", plan.formerly);
     fields.add("models", plan.models);
     fields.add("max_call_usd", plan.maxCallCost);
     fields.addUnless("max_priority", priorityWords[plan.maxPriority], priorityWords[Priority::Normal]);
@@ -257,13 +259,17 @@ void writePlan(Output& out, const Plan& plan) {
 }
 
 void writeTeam(Output& out, const Team& team) {
-    Fields(out, team.limits.empty() ? YAML::Flow : YAML::Block).addList("limits", team.limits, writeLimit);
+    Fields fields(out, team.limits.empty() ? YAML::Flow : YAML::Block);
+    fields.addUnless("formerly", team.formerly);
+    fields.addList("limits", team.limits, writeLimit);
 }
 
 void writeUser(Output& out, const User& user) {
     Fields fields(out, user.limits.empty() ? YAML::Flow : YAML::Block);
+    fields.addUnless("formerly", user.formerly);
     fields.addUnless("plan", user.plan);
     fields.addUnless("team", user.team);
+    fields.add("services", user.services);
     fields.addList("limits", user.limits, writeLimit);
 }
 
@@ -318,6 +324,8 @@ void writeRoot(Output& out, const Policy& policy, std::optional<PolicyVersion> b
         queue.add("holds", policy.queueForHolds);
     }
     fields.addList("alerts", policy.alerts, writeAlert);
+    fields.addUnless("journal", policy.journalCalls, Policy().journalCalls);
+    fields.addUnless("end_user_header", policy.endUserHeader);
 }
 
 std::string written(TextOutput& out, const Policy& policy, std::optional<PolicyVersion> baseVersion) {
@@ -336,6 +344,12 @@ std::string writeModels(const Named<Model>& models) {
     TextOutput out;
     Fields(out).addNamed("models", models, writeModel);
     return out.document();
+}
+
+std::string writeKeyLimits(const Limits& limits) {
+    TextOutput out;
+    Fields(out).addList("limits", limits, writeLimit);
+    return limits.empty() ? "" : out.document();
 }
 
 std::string writePolicyAsJson(const Policy& policy, std::optional<PolicyVersion> baseVersion) {

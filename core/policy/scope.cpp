@@ -7,30 +7,97 @@ namespace {
 
 using Kind = Subject::Kind;
 
-constexpr std::string_view keyLetters = "*mptu";
+constexpr std::string_view keyLetters = "*mptuk";
+const Limits noLimits;
 
 template <typename Value>
 const Limits& limitsIn(const Named<Value>& named, const std::string& name, Limits Value::* list) {
-    static const Limits none;
     const Value* value = named.find(name);
-    return value == nullptr ? none : value->*list;
+    return value == nullptr ? noLimits : value->*list;
+}
+
+Caller callerWith(const Policy& policy, const std::string& user, const User* entry,
+                  std::optional<std::string> givenPlan) {
+    Caller caller{.user = user, .plan = givenPlan.value_or(policy.defaultPlan)};
+    caller.givenPlan = std::move(givenPlan);
+    if (entry != nullptr) {
+        caller.plan = entry->plan.empty() ? caller.plan : entry->plan;
+        caller.team = entry->team;
+    }
+    return caller;
 }
 
 } // namespace
 
 std::string Subject::key() const {
     const char letter = keyLetters[static_cast<std::size_t>(kind)];
-    return kind == Kind::Everyone ? std::string{letter} : std::string{letter, ':'} + name;
+    if (kind == Kind::Everyone) {
+        return {letter};
+    }
+    std::string key{letter, ':'};
+    key += name;
+    if (!service.empty()) {
+        (key += '\n') += service;
+    }
+    return key;
 }
 
 Subject Subject::fromKey(std::string_view key) {
     const std::size_t kind = key.size() < 2 ? std::string_view::npos : keyLetters.find(key.front());
-    return kind == std::string_view::npos ? Subject()
-                                          : Subject{static_cast<Kind>(kind), std::string(key.substr(2))};
+    if (kind == std::string_view::npos) {
+        return {};
+    }
+    key.remove_prefix(2);
+    const std::size_t lineBreak = std::min(key.find('\n'), key.size());
+    return {static_cast<Kind>(kind), std::string(key.substr(0, lineBreak)),
+            std::string(key.substr(std::min(lineBreak + 1, key.size())))};
 }
 
 std::string Subject::text() const {
-    return kind == Kind::Everyone ? subjectWords[kind] : subjectWords[kind] + " " + name;
+    if (kind == Kind::Everyone) {
+        return subjectWords[kind];
+    }
+    return subjectWords[kind] + " " + shownName();
+}
+
+const User* entryOf(const Policy& policy, const Subject& user) {
+    const User* entry = policy.users.find(user.name);
+    return entry != nullptr && (user.service.empty() || entry->isNamedBy(user.service)) ? entry : nullptr;
+}
+
+bool lists(const Policy& policy, const Subject& subject) {
+    if (subject.kind == Kind::User) {
+        return entryOf(policy, subject) != nullptr;
+    }
+    return std::ranges::count(listedKinds, subject.kind) > 0 &&
+           withEntries(
+               subject.kind, [&](const auto& named) { return named.find(subject.name) != nullptr; }, policy);
+}
+
+void checkSubject(const Policy& policy, const Subject& subject) {
+    if (subject.kind == Kind::User) {
+        checkName(subject.name);
+        if (!subject.service.empty()) {
+            checkName(subject.service);
+        }
+    } else if (std::ranges::count(listedKinds, subject.kind) > 0 && !lists(policy, subject)) {
+        const auto names = withEntries(subject.kind, [](const auto& named) { return named.names(); }, policy);
+        throw BadInput("The policy has no {} '{}'; {}", subjectWords[subject.kind], subject.name,
+                       suggestion(subject.name, names));
+    }
+}
+
+User& listUser(Policy& policy, const Subject& user) {
+    if (policy.users.find(user.name) == nullptr) {
+        policy.users[user.name].services =
+            user.service.empty() ? std::vector<std::string>() : std::vector{user.service};
+    } else if (entryOf(policy, user) == nullptr) {
+        throw BadInput(
+            "The policy lists another user '{}', and a name is listed only once; rename that user, or "
+            "have {} give this one a plan.",
+            user.name, user.service);
+    }
+    return policy.users[user.name];
 }
 
 std::string Owner::text() const {
@@ -61,8 +128,12 @@ const Limits& limitsOf(const Policy& policy, const Owner& owner) {
         return limitsIn(policy.plans, name, owner.perUser ? &Plan::limits : &Plan::sharedLimits);
     case Kind::Team:
         return limitsIn(policy.teams, name, &Team::limits);
-    case Kind::User:
-        return limitsIn(policy.users, name, &User::limits);
+    case Kind::User: {
+        const User* entry = entryOf(policy, owner.subject);
+        return entry == nullptr ? noLimits : entry->limits;
+    }
+    case Kind::Key:
+        return noLimits; // A key's limits are stored with the key.
     case Kind::Everyone:
         break;
     }
@@ -85,26 +156,45 @@ void setLimits(Policy& policy, const Owner& owner, Limits limits) {
         policy.teams[name].limits = std::move(limits);
         break;
     case Kind::User:
-        policy.users[name].limits = std::move(limits);
+        listUser(policy, owner.subject).limits = std::move(limits);
         break;
+    case Kind::Key:
+        throw Error("A key's limits are not part of the policy.");
     }
 }
 
 void dropIfBlank(Policy& edited, const Policy& original, const Subject& subject) {
-    const User* user = subject.kind == Kind::User ? edited.users.find(subject.name) : nullptr;
-    if (user != nullptr && *user == User() && original.users.find(subject.name) == nullptr) {
+    const User* user = subject.kind == Kind::User ? entryOf(edited, subject) : nullptr;
+    if (user != nullptr && *user == User{.services = user->services} &&
+        original.users.find(subject.name) == nullptr) {
         edited.users.erase(subject.name);
     }
 }
 
 Caller callerFor(const Policy& policy, const std::string& user, std::optional<std::string> givenPlan) {
-    Caller caller{.user = user, .plan = givenPlan.value_or(policy.defaultPlan)};
-    caller.givenPlan = std::move(givenPlan);
-    if (const User* listed = policy.users.find(user)) {
-        caller.plan = listed->plan.empty() ? caller.plan : listed->plan;
-        caller.team = listed->team;
+    return callerWith(policy, user, policy.users.find(user), std::move(givenPlan));
+}
+
+Caller callerThrough(const Policy& policy, const std::string& service, EndUsers endUsers,
+                     const std::string& user, std::optional<std::string> givenPlan) {
+    const User* entry = policy.users.find(user);
+    const bool belongsToService =
+        !service.empty() && endUsers == EndUsers::Own && (entry == nullptr || !entry->isNamedBy(service));
+    Caller caller = callerWith(policy, user, belongsToService ? nullptr : entry, std::move(givenPlan));
+    caller.service = service;
+    caller.belongsToService = belongsToService;
+    if (const User* own = caller.team.empty() ? policy.users.find(service) : nullptr) {
+        caller.team = own->team;
     }
     return caller;
+}
+
+Caller callerAs(const Policy& policy, const Subject& user, std::optional<std::string> givenPlan) {
+    const User* entry = user.service.empty() ? policy.users.find(user.name) : nullptr;
+    const bool isCustomer = entry != nullptr && entry->services && entry->services->size() == 1 &&
+                            entry->services->front() != user.name;
+    return callerThrough(policy, isCustomer ? entry->services->front() : user.service, EndUsers::Own,
+                         user.name, std::move(givenPlan));
 }
 
 Owner Scope::ownerOf(const Entry& entry) const {
@@ -126,8 +216,23 @@ Scope scopeOf(const Policy& policy, const Subject& subject, const std::string& p
     return scope;
 }
 
+Scope scopeWith(const Subject& subject, const Limits& limits) {
+    Scope scope{subject};
+    for (const Limit& limit : limits) {
+        scope.limits.push_back({&limit});
+    }
+    return scope;
+}
+
+Scope scopeOfKey(const std::string& identity, const KeyLimits& limits) {
+    Scope scope = scopeWith({Kind::Key, identity}, limits.limits);
+    scope.limitedSince = limits.since;
+    return scope;
+}
+
 std::vector<Scope> scopesOf(const Policy& policy, const Caller& caller) {
     std::vector<Scope> scopes;
+    scopes.reserve(8);
     const auto addGroup = [&](Kind kind, const std::string& name) {
         Subject group{kind, name};
         if (!name.empty() && std::ranges::count(scopes, group, &Scope::subject) == 0) {
@@ -135,13 +240,16 @@ std::vector<Scope> scopesOf(const Policy& policy, const Caller& caller) {
         }
     };
     const auto addCaller = [&](const Caller& each) {
-        scopes.push_back(scopeOf(policy, {Kind::User, each.user}, each.plan));
+        scopes.push_back(scopeOf(policy, each.subject(), each.plan));
         addGroup(Kind::Plan, each.plan);
         addGroup(Kind::Team, each.team);
     };
     addCaller(caller);
     if (!caller.service.empty()) {
         addCaller(serviceCaller(policy, caller.service));
+    }
+    if (caller.keyLimits) {
+        scopes.push_back(scopeOfKey(caller.key, *caller.keyLimits));
     }
     scopes.push_back(scopeOf(policy, {}));
     return scopes;

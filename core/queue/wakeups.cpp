@@ -26,12 +26,12 @@ Task<> Wakeups::listen() {
             const Reply popped = co_await redis_.call(
                 Command("BZMPOP", std::to_string(longestBlock / 1s), "1", key_, "MIN", "COUNT", "1000"));
             for (std::size_t index = 0; !popped.isNil() && index < popped.items.at(1).items.size(); ++index) {
-                const std::string& lane = popped.items[1].items[index].items.at(0).text;
-                room_.wakeLane(QByteArray::fromStdString(lane).toLongLong());
+                const std::string& queue = popped.items[1].items[index].items.at(0).text;
+                room_.wakeQueue(QByteArray::fromStdString(queue).toLongLong());
             }
             continue;
         } catch (const RedisError&) {
-            room_.wakeLanes(); // A wake-up may have been lost.
+            room_.wakeQueues(); // A wake-up may have been lost.
         }
         co_await retry_.wait(resubscribeInterval);
     }

@@ -5,7 +5,7 @@
 
 namespace headgate {
 
-/// Hears from Redis which of a writer's lanes should ask again. It blocks on a connection of its own, and
+/// Hears from Redis which of a writer's queues should ask again. It blocks on a connection of its own, and
 /// only while calls are waiting.
 class Wakeups {
 public:

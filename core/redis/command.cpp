@@ -1,6 +1,13 @@
 #include "core/redis/command.h"
+#include <charconv>
 
 namespace headgate {
+
+std::int64_t Reply::number() const {
+    std::int64_t value = 0;
+    std::from_chars(text.data(), text.data() + text.size(), value);
+    return value;
+}
 
 const Reply& Reply::field(std::string_view name) const {
     static const Reply none;

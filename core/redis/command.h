@@ -51,6 +51,9 @@ struct Reply {
     bool isError() const { return type == Type::Error; }
     bool isError(std::string_view kind) const { return isError() && text.starts_with(kind); }
 
+    /// The whole number that its text begins with, or 0.
+    std::int64_t number() const;
+
     /// In an array of names and values; nil if there is none.
     const Reply& field(std::string_view name) const;
 };

@@ -4,6 +4,7 @@
 #include "core/redis/sentinel.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace headgate {
 
@@ -117,19 +118,12 @@ Task<std::vector<Reply>> RedisConnection::pipeline(std::vector<Command> commands
     co_return replies;
 }
 
-Task<Reply> RedisConnection::run(const Script& script, std::string key, std::string argument,
-                                 std::string attachment) {
-    // While a slot moves, its keys are on two nodes, and a script would take those on the other for missing.
-    // Redis puts off a command that names a present and an absent key until the move is over.
-    const bool hasNeighbours = key.starts_with("headgate:{");
-    Command command(script.readOnly ? "EVALSHA_RO" : "EVALSHA", script.sha1, hasNeighbours ? "2" : "1", key);
-    if (hasNeighbours) {
-        command.words.push_back(key + ":absent");
-    }
-    command.words.push_back(std::move(argument));
-    if (!attachment.empty()) {
-        command.words.push_back(std::move(attachment));
-    }
+Task<Reply> RedisConnection::run(const Script& script, std::vector<std::string> keys,
+                                 std::vector<std::string> arguments) {
+    Command command(script.readOnly ? "EVALSHA_RO" : "EVALSHA", script.sha1, std::to_string(keys.size()));
+    command.words.reserve(command.words.size() + keys.size() + arguments.size());
+    command.words.append_range(keys | std::views::as_rvalue);
+    command.words.append_range(arguments | std::views::as_rvalue);
     std::vector<Reply> replies = co_await exchange(std::span(&command, 1));
     if (replies.front().isError("NOSCRIPT")) {
         command.words[0] = script.readOnly ? "EVAL_RO" : "EVAL";

@@ -30,8 +30,8 @@ public:
     /// Sends all at once. An error reply about one key's type or rights is returned, and any other is thrown.
     Task<std::vector<Reply>> pipeline(std::vector<Command> commands);
 
-    /// Runs a script on one key and those in its slot, and loads it if Redis does not have it.
-    Task<Reply> run(const Script& script, std::string key, std::string argument, std::string attachment = {});
+    /// Runs a script on keys of one slot, and loads it if Redis does not have it.
+    Task<Reply> run(const Script& script, std::vector<std::string> keys, std::vector<std::string> arguments);
 
     /// How many servers share the keys, as of the last command.
     std::size_t primaries() const;

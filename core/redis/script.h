@@ -4,9 +4,9 @@
 
 namespace headgate {
 
-/// A Lua program from resources/lua, joined with the modules that it requires.
+/// A Lua program that begins with its "#!lua" line.
 struct Script {
-    explicit Script(const std::string& name);
+    explicit Script(std::string program);
 
     std::string source;
     std::string sha1;

@@ -130,7 +130,7 @@ bool RequestReader::readOption(const RequestField& field) {
     if (name == "model") {
         request_.model = field.text();
     } else if (name == "user") {
-        request_.user = field.text();
+        request_.named.user = field.text();
     } else if (isOneOf(name, choiceNames)) {
         request_.choices = std::max(request_.choices, field.count(1, mostChoices));
     } else if (name == "stream") {
@@ -173,8 +173,10 @@ void RequestReader::readOther(const RequestField& field) {
         readReasoning(field);
     } else if (name == "tools" || name == "functions") {
         request_.hasTools = request_.hasTools || isGiven(field.value.at(0));
-    } else if (name == "metadata" && dialect_.vendor == Vendor::Anthropic && request_.user.empty()) {
-        request_.user = textIn(field.value["user_id"]);
+    } else if (name == "metadata" && dialect_.vendor == Vendor::Anthropic) {
+        request_.named.metadataUserId = textIn(field.value["user_id"]);
+    } else if (name == "safety_identifier") {
+        request_.named.safetyIdentifier = textIn(element(field.value));
     } else if (name == "modalities") {
         request_.surcharges.audioOutput = simdjson::minify(field.value).contains("audio");
     } else if (name == "cache_control") {

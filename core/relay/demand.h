@@ -57,10 +57,17 @@ struct OtherModel {
     std::optional<TokenCount> cap; ///< Its own, in place of the call's.
 };
 
+/// The fields of a body that may name a service's end user.
+struct NamedUser {
+    std::string user;
+    std::string safetyIdentifier;
+    std::string metadataUserId;
+};
+
 /// What metering and routing need to know of a call, whatever its dialect.
 struct Demand {
     std::string model;
-    std::string user;
+    NamedUser named;
 
     InputSize input;
     std::int64_t inputs = 1; ///< Each of a list to be embedded may be as long as the model allows.

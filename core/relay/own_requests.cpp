@@ -24,8 +24,8 @@ void readOnly(const std::string& json, std::span<const std::string_view> names,
 } // namespace
 
 AdmitBody::AdmitBody(const std::string& json) {
-    constexpr std::array<std::string_view, 6> names{"model", "input_tokens", "max_output_tokens",
-                                                    "id",    "ttl",          "user"};
+    constexpr std::array<std::string_view, 7> names{"model", "input_tokens", "max_output_tokens", "id",
+                                                    "ttl",   "user",         "safety_identifier"};
     std::optional<TokenCount> tokens;
     readOnly(json, names, [&](const RequestField& field) {
         if (field.name == "model") {
@@ -39,7 +39,7 @@ AdmitBody::AdmitBody(const std::string& json) {
         } else if (field.name == "ttl") {
             lifetime = field.count(1, longestLifetime / 1s) * 1s;
         } else {
-            user = field.text();
+            (field.name == "user" ? named.user : named.safetyIdentifier) = field.text();
         }
     });
     if (model.empty() || !tokens) {

@@ -81,6 +81,9 @@ void ReplyMeter::Reader::noteStop(std::string_view reason) {
 
 // The last word counts, because a Responses stream first repeats what was asked for.
 void ReplyMeter::Reader::noteServed(const JsonFound& holder) {
+    if (report.id.empty()) {
+        report.id = textIn(holder["id"]).substr(0, longestId);
+    }
     if (const std::string_view model = textIn(holder["model"]); !model.empty() && model != report.model) {
         report.model = model.substr(0, longestId);
     }

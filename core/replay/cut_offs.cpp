@@ -4,6 +4,7 @@
 #include "core/replay/replanner.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace headgate {
@@ -18,16 +19,36 @@ std::string someOf(const Names& names) {
            (others == 0 ? "" : fmt::format(" and {} other{}", others, others == 1 ? "" : "s"));
 }
 
+bool giveSamePlans(const Policy& one, const Policy& other) {
+    const auto planOf = [](const auto& user) {
+        return std::tie(user.first, user.second.plan, user.second.services);
+    };
+    return one.defaultPlan == other.defaultPlan &&
+           std::ranges::equal(one.users, other.users, {}, planOf, planOf);
+}
+
+/// Most edits change only amounts, and then no call needs to be planned again.
+bool routeAlike(const Policy& one, const Policy& other) {
+    const auto termsOf = [](const auto& plan) {
+        return std::tie(plan.first, plan.second.models, plan.second.maxCallCost, plan.second.maxPriority);
+    };
+    return one.models == other.models && one.tiers == other.tiers && one.routes == other.routes &&
+           std::ranges::equal(one.plans, other.plans, {}, termsOf, termsOf) && giveSamePlans(one, other);
+}
+
 std::vector<std::string> withNoPlaceToGo(const Recording& recording, const PolicyPtr& draft) {
+    if (routeAlike(*recording.rules->policy, *draft)) {
+        return {};
+    }
     Replanner before(recording, recording.rules);
     Replanner after(recording, std::make_shared<const Rules>(Rules{draft, 0, Calendar(draft->timezone)}));
     std::map<std::string, Names> usersByRefusal;
-    std::set<std::pair<std::string_view, std::string_view>> tried;
+    std::set<std::tuple<std::string_view, std::string_view, std::string_view>> tried;
     for (const RecordedCall& call : recording.calls) {
-        if (tried.emplace(call.user, call.story.asked).second) {
+        if (tried.emplace(call.user, call.story.service, call.story.asked).second) {
             const std::string refusal = after.plan(call).front().refusal;
             if (!refusal.empty() && before.plan(call).front().refusal.empty()) {
-                usersByRefusal[refusal].insert(call.user);
+                usersByRefusal[refusal].insert(call.subject().shownName());
             }
         }
     }
@@ -51,7 +72,12 @@ std::vector<Scope> changedScopes(const Recording& recording, const Policy& draft
                                  std::vector<Scope>& former) {
     const Policy& current = *recording.rules->policy;
     std::map<Subject, Scope> scopesBefore;
-    for (const Scope& scope : scopesCalledOn(recording, current)) {
+    const bool changesUsers = current.plans != draft.plans || current.users != draft.users ||
+                              current.defaultPlan != draft.defaultPlan;
+    const auto calledOn = [&](const Policy& policy) {
+        return changesUsers ? scopesCalledOn(recording, policy) : std::vector<Scope>();
+    };
+    for (const Scope& scope : calledOn(current)) {
         scopesBefore[scope.subject] = scope;
     }
     std::map<Subject, Scope> candidates;
@@ -61,7 +87,7 @@ std::vector<Scope> changedScopes(const Recording& recording, const Policy& draft
             scopesBefore.try_emplace(owner.subject, scopeOf(current, owner.subject));
         }
     }
-    for (const Scope& scope : scopesCalledOn(recording, draft)) {
+    for (const Scope& scope : calledOn(draft)) {
         candidates[scope.subject] = scope;
     }
     std::vector<Scope> changed;
@@ -82,8 +108,19 @@ Task<std::vector<std::string>> findCutOffs(Workspace& workspace, const Recording
                                            PolicyPtr draft) {
     std::vector<Scope> former;
     std::vector<Scope> changed = changedScopes(recording, *draft, former);
-    const Inspection before = co_await inspectScopes(workspace, recording.rules->policy, std::move(former));
-    const Inspection after = co_await inspectScopes(workspace, draft, std::move(changed));
+    Inspection after = co_await inspectScopes(workspace, draft, std::move(changed));
+    const auto hasRoom = [](const SubjectReading& reading) {
+        return std::ranges::none_of(reading.buckets, isUsedUp);
+    };
+    std::vector<Scope> formerOfUsedUp;
+    for (const auto& [scope, reading] : std::views::zip(former, after.subjects)) {
+        if (!hasRoom(reading)) {
+            formerOfUsedUp.push_back(std::move(scope));
+        }
+    }
+    std::erase_if(after.subjects, hasRoom);
+    const Inspection before =
+        co_await inspectScopes(workspace, recording.rules->policy, std::move(formerOfUsedUp));
 
     std::map<std::string, std::pair<Names, Duration>> byLimit;
     for (std::size_t index = 0; index < after.subjects.size(); ++index) {
@@ -94,7 +131,7 @@ Task<std::vector<std::string>> findCutOffs(Workspace& workspace, const Recording
             };
             if (isUsedUp(bucket) && std::ranges::none_of(before.subjects[index].buckets, wasSoAlready)) {
                 auto& [names, longest] = byLimit[bucket.title()];
-                names.insert(bucket.subject.kind == Subject::Kind::User ? bucket.subject.name
+                names.insert(bucket.subject.kind == Subject::Kind::User ? bucket.subject.shownName()
                                                                         : bucket.subject.text());
                 longest = std::max(longest, bucket.capacity.count == 0 ? Duration::max() : bucket.untilFull);
             }

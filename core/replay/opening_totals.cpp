@@ -2,10 +2,10 @@
 
 #include "core/replay/replanner.h"
 
+#include <ranges>
+
 namespace headgate {
 namespace {
-
-constexpr std::size_t placesPerRun = 500;
 
 void addPlaces(OpeningTotals& totals, const Scope& scope, QDate day) {
     const std::string key =
@@ -33,41 +33,35 @@ OpeningTotals placesRead(const Recording& recording, const Policy& policy, Openi
     return totals;
 }
 
-/// Returns, for each place, the number of the last call that its totals include.
-Task<std::map<LedgerPlace, std::int64_t>> readPlaces(Workspace& workspace, OpeningTotals& totals) {
-    static const Script script("totals");
-    std::map<LedgerPlace, std::int64_t> readAt;
-    for (auto next = totals.begin(); next != totals.end();) {
-        auto place = next;
-        const std::size_t count = std::min(totals.size() - readAt.size(), placesPerRun);
-        Packer wanted;
-        wanted.array(count);
-        for (std::size_t index = 0; index < count; ++index, ++next) {
-            wanted.arrayOf(next->first.first, next->first.second);
-        }
-        const ScriptReply reply = co_await workspace.run(script, wanted.bytes());
-        Unpacker results(reply.results);
-        const auto lastCall = results.next<std::int64_t>();
-        for (Unpacker rows = results.array(); place != next; ++place) {
-            readAt.emplace_hint(readAt.end(), place->first, lastCall);
-            for (const LedgerRow& row : unpackLedgerRows(rows.array())) {
-                place->second[row.model].add(row.totals);
-            }
+/// Returns the number of the last call that the totals include.
+Task<std::int64_t> readPlaces(Workspace& workspace, OpeningTotals& totals) {
+    const LedgerView ledger = co_await LedgerView::open(workspace);
+    std::vector<Account> accounts;
+    for (const auto& [period, key] : totals | std::views::keys) {
+        accounts.push_back(accountOf(ledger.lineage(), period, Subject::fromKey(key)));
+    }
+    std::vector<AccountUpdate> updates = co_await fetchAccounts(workspace, accounts);
+    const std::int64_t last =
+        (co_await workspace.redis().call(Command("HGET", workspace.key("meta"), "calls"))).number();
+    co_await ledger.postThrough(last, accounts, updates);
+    for (const auto& [byModel, update] : std::views::zip(totals | std::views::values, updates)) {
+        for (const LedgerRow& row : update.record().rows) {
+            byModel[ledger.lineage().nameOf(Subject::Kind::Model, row.model)].add(row.totals);
         }
     }
-    co_return readAt;
+    co_return last;
 }
 
 /// Takes calls out of the totals that include them.
 struct Subtraction {
     const Recording& recording;
     OpeningTotals& totals;
-    std::map<LedgerPlace, std::int64_t> readAt;
-    Instant dayEnds{};
+    std::int64_t lastIncluded = 0;
+    Instant dayEnds;
     std::array<std::string, 2> periods;
 
     void take(const CallRecord& call) {
-        if (call.outcome == Outcome::Refused) {
+        if (call.outcome == Outcome::Refused || call.number > lastIncluded) {
             return;
         }
         if (call.admittedAt >= dayEnds || call.admittedAt < dayEnds - 23h) { // Time zones are slow to ask.
@@ -80,12 +74,11 @@ struct Subtraction {
                           .output = call.usage.output,
                           .cached = call.usage.cached,
                           .spent = call.cost};
-        const Caller caller{call.user, call.plan, call.team, call.story.service};
+        const Caller caller{call.user, call.plan, call.team, call.story.service, {}, call.belongsToService};
         for (const Scope& scope : scopesOf(recording.policyOf(call), caller)) {
             for (const std::string& period : periods) {
-                const auto place = readAt.find({period, scope.subject.key()});
-                if (place != readAt.end() && call.number <= place->second) {
-                    totals[place->first][call.model].add(used, -1);
+                if (const auto place = totals.find({period, scope.subject.key()}); place != totals.end()) {
+                    place->second[call.model].add(used, -1);
                 }
             }
         }
@@ -103,17 +96,16 @@ Task<OpeningTotals> readOpeningTotals(Workspace& workspace, const Recording& rec
     if (totals.empty()) {
         co_return totals;
     }
-    Subtraction since{recording, totals};
-    since.readAt = co_await readPlaces(workspace, totals);
+    Subtraction since{recording, totals, co_await readPlaces(workspace, totals)};
     for (const RecordedCall& call : recording.calls) {
         since.take(call);
     }
-    for (std::int64_t number = recording.lastNumber; number < since.readAt.rbegin()->second;) {
+    for (std::int64_t number = recording.lastNumber; number < since.lastIncluded;) {
         const std::vector<CallRecord> later = co_await callsAfter(workspace, number);
         for (const CallRecord& call : later) {
             since.take(call);
         }
-        number = later.empty() ? since.readAt.rbegin()->second : later.back().number;
+        number = later.empty() ? since.lastIncluded : later.back().number;
     }
     co_return totals;
 }

@@ -32,11 +32,12 @@ Demand demandOf(const RecordedCall& call) {
 } // namespace
 
 Caller callerUnder(const Policy& policy, const CallRecord& call) {
-    return callerThrough(policy, call.story.service, call.user, call.story.givenPlan);
+    return callerThrough(policy, call.story.service, call.belongsToService ? EndUsers::Own : EndUsers::Shared,
+                         call.user, call.story.givenPlan);
 }
 
 std::string callerKey(const CallRecord& call) {
-    return call.user + '\n' + call.story.service + '\n' + call.story.givenPlan.value_or("\n");
+    return call.subject().key() + '\t' + call.story.service + '\n' + call.story.givenPlan.value_or("\n");
 }
 
 std::vector<Scope> scopesCalledOn(const Recording& recording, const Policy& policy) {

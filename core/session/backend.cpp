@@ -1,5 +1,6 @@
 #include "core/session/backend.h"
 
+#include "core/migration/migration.h"
 #include "core/policy/policy_edits.h"
 #include "core/policy/policy_file.h"
 
@@ -66,6 +67,7 @@ Backend::~Backend() {
 }
 
 void Backend::prepareLocalWorkspace() {
+    loop_.wait(migrateUnlessInUse(*workspace_));
     RulesPtr rules;
     try {
         rules = loop_.wait(workspace_->loadRules());

@@ -1,6 +1,7 @@
 #include "core/session/jobs.h"
 
 #include "core/admin/audit.h"
+#include "core/admin/keys.h"
 #include "core/admin/operations.h"
 #include "core/doctor/doctor.h"
 #include "core/limiter/usage.h"
@@ -28,8 +29,14 @@ UsageQuery queryFor(UserQuery::Period period, QDate today) {
 
 } // namespace
 
-Job<PolicyVersion> applyPolicy(const PolicyEdit& edit) {
-    return [=](Backend& backend) { return backend.write(headgate::applyPolicy(backend.workspace(), edit)); };
+Job<Applied> applyPolicy(const PolicyEdit& edit) {
+    return [=](Backend& backend) -> Applied {
+        try {
+            return backend.write(headgate::applyPolicy(backend.workspace(), edit));
+        } catch (const BudgetRefill& refill) {
+            return std::unexpected(refill);
+        }
+    };
 }
 
 Job<PolicyVersion> rollBack(PolicyVersion version, PolicyVersion base, const Signature& signature) {
@@ -98,10 +105,8 @@ Job<std::vector<ClientKey>> listKeys() {
     return [](Backend& backend) { return backend.read(headgate::listKeys(backend.workspace())); };
 }
 
-Job<std::string> createKey(const std::string& user, bool isService, std::optional<Duration> lifetime) {
-    return [=](Backend& backend) {
-        return backend.write(headgate::createKey(backend.workspace(), user, isService, lifetime));
-    };
+Job<std::string> createKey(const KeyOrder& order) {
+    return [=](Backend& backend) { return backend.write(headgate::createKey(backend.workspace(), order)); };
 }
 
 Job<void> revokeKey(const std::string& id) {
@@ -137,8 +142,9 @@ Job<SpendReport> readSpend(UserQuery::Period period) {
         Workspace& workspace = backend.workspace();
         const RulesPtr rules = backend.read(workspace.loadRules());
         const UsageQuery query = queryFor(period, rules->calendar.dateAt(backend.read(workspace.askTime())));
-        SpendReport report{query.fields(true)};
-        for (const UsageRow& row : backend.read(queryUsage(workspace, query))) {
+        const std::vector<UsageRow> rows = backend.read(queryUsage(workspace, query));
+        SpendReport report{query.fields(true, rows)};
+        for (const UsageRow& row : rows) {
             report.rows.push_back(row.toReportRow(query));
         }
         return report;
@@ -150,8 +156,9 @@ Job<std::vector<Trial>> tryCalls(const std::vector<ChatPrompt>& calls) {
         std::vector<Trial> trials;
         trials.reserve(calls.size());
         for (const ChatPrompt& call : calls) {
-            trials.push_back(backend.read(
-                tryCall(backend.workspace(), {call.user, call.body(), call.priority, call.maxCost})));
+            trials.push_back(backend.read(tryCall(
+                backend.workspace(),
+                {{Subject::Kind::User, call.user, call.service}, call.body(), call.priority, call.maxCost})));
         }
         return trials;
     };

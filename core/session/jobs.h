@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/admin/audit_entry.h"
+#include "core/admin/key_orders.h"
 #include "core/admin/orders.h"
 #include "core/base/report_row.h"
 #include "core/client/chat_request.h"
@@ -16,12 +17,15 @@
 
 #include <QStringList>
 
+#include <expected>
+
 // All that the window can ask of a workspace. Most jobs run the function of the same name in core/admin,
 // which documents it. A job that writes fails on a read-only connection.
 namespace headgate::job {
 
 // The policy and its history.
-Job<PolicyVersion> applyPolicy(const PolicyEdit& edit);
+using Applied = std::expected<PolicyVersion, BudgetRefill>;
+Job<Applied> applyPolicy(const PolicyEdit& edit);
 Job<PolicyVersion> rollBack(PolicyVersion version, PolicyVersion base, const Signature& signature);
 Job<std::vector<AuditEntry>> readVersions();
 Job<std::vector<AuditEntry>> readAudit();
@@ -39,7 +43,7 @@ Job<void> changeWatchedKey(const WatchedKey& key, WatchChange change);
 
 // Client keys.
 Job<std::vector<ClientKey>> listKeys();
-Job<std::string> createKey(const std::string& user, bool isService, std::optional<Duration> lifetime);
+Job<std::string> createKey(const KeyOrder& order);
 Job<void> revokeKey(const std::string& id);
 
 // The connection.

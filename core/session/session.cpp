@@ -75,8 +75,15 @@ void Session::publish(const std::shared_ptr<Link>& link, Snapshot snapshot) {
 }
 
 void Session::show(Snapshot snapshot) {
+    const bool hasOnlyNewTotals = snapshot.page && snapshot.page == snapshot_.page &&
+                                  snapshot.status->state == Status::State::Live &&
+                                  snapshot_.status->state == Status::State::Live;
     snapshot_ = std::move(snapshot);
-    Q_EMIT updated();
+    if (hasOnlyNewTotals) {
+        Q_EMIT totalsUpdated();
+    } else {
+        Q_EMIT updated();
+    }
 }
 
 void Session::setQuery(const PageQuery& query) {

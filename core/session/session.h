@@ -69,6 +69,8 @@ Q_SIGNALS:
     void opened();
     /// There is a new status, and with it perhaps a result.
     void updated();
+    /// Between two readings of the Overview: only the headline's totals have changed.
+    void totalsUpdated();
     /// The gateway for applications is serving at `url`, or could not start for `failure`.
     void gatewayOpened(const QString& url, const QString& failure);
 

@@ -3,10 +3,20 @@
 #include "core/store/client_key.h"
 #include "core/store/workspace.h"
 
+#include <unordered_map>
+
 namespace headgate {
 
-ClientKey unpackKey(const std::string& id, const std::string& record);
+/// With the name of its user, where Redis has the ID.
+ClientKey unpackKey(const Lineage& lineage, std::string_view record);
 Task<std::vector<ClientKey>> listKeys(Workspace& workspace);
-Task<std::optional<ClientKey>> findKey(Workspace& workspace, std::string hash);
+
+/// Null if the key has none.
+std::shared_ptr<const KeyLimits> limitsOfKey(const ClientKey& key);
+
+/// When each key was last shown to a gateway, to within a minute, by the key's ID.
+using KeyUses = std::unordered_map<std::string, Instant>;
+Command storeKeyUses(const Workspace& workspace, const KeyUses& uses);
+Task<KeyUses> readKeyUses(Workspace& workspace);
 
 } // namespace headgate

@@ -1,63 +1,72 @@
 #include "core/store/packed.h"
 
-#include "core/base/error.h"
-
 #include <msgpuck.h>
-
-#include <array>
 
 namespace headgate {
 namespace {
 
-template <typename Encoder, typename Value>
-void append(std::string& bytes, Encoder encode, Value value) {
-    std::array<char, 9> header{};
-    bytes.append(header.data(), encode(header.data(), value));
-}
+constexpr std::size_t longestHeader = 9;
+constexpr std::size_t firstRoom = 240;
 
 void expect(bool condition) {
     if (!condition) {
-        throw Error(
-            "A record in Redis is damaged, or was not written by Headgate; choose another workspace.");
+        throw DamagedRecord();
     }
 }
 
 } // namespace
 
+char* Packer::room(std::size_t bytes) {
+    if (size_ + bytes > bytes_.size()) {
+        bytes_.resize(std::max({size_ + bytes, 2 * bytes_.size(), firstRoom}));
+    }
+    return bytes_.data() + size_;
+}
+
+std::string Packer::take() {
+    bytes_.resize(std::exchange(size_, 0));
+    return std::move(bytes_);
+}
+
 Packer& Packer::array(std::size_t size) {
-    append(bytes_, mp_encode_array, static_cast<std::uint32_t>(size));
+    char* start = room(longestHeader);
+    size_ += static_cast<std::size_t>(mp_encode_array(start, static_cast<std::uint32_t>(size)) - start);
     return *this;
 }
 
 Packer& Packer::raw(std::string_view packed) {
-    bytes_ += packed;
+    size_ += packed.copy(room(packed.size()), packed.size());
     return *this;
 }
 
-Packer& Packer::operator<<(std::int64_t value) {
-    if (value < 0) {
-        append(bytes_, mp_encode_int, value);
-    } else {
-        append(bytes_, mp_encode_uint, static_cast<std::uint64_t>(value));
-    }
+Packer& Packer::number(std::int64_t value) {
+    char* start = room(longestHeader);
+    const char* end =
+        value < 0 ? mp_encode_int(start, value) : mp_encode_uint(start, static_cast<std::uint64_t>(value));
+    size_ += static_cast<std::size_t>(end - start);
     return *this;
 }
 
 Packer& Packer::operator<<(std::string_view value) {
-    append(bytes_, mp_encode_strl, static_cast<std::uint32_t>(value.size()));
+    char* start = room(longestHeader + value.size());
+    size_ +=
+        static_cast<std::size_t>(mp_encode_strl(start, static_cast<std::uint32_t>(value.size())) - start);
     return raw(value);
 }
 
 Packer& Packer::flag(bool value) {
-    append(bytes_, mp_encode_bool, value);
+    mp_encode_bool(room(1), value);
+    ++size_;
     return *this;
 }
 
-Unpacker::Unpacker(std::string_view packedArray) : at_(packedArray.data()) {
-    const char* end = at_;
-    expect(!packedArray.empty() && mp_check(&end, at_ + packedArray.size()) == 0 &&
-           mp_typeof(*at_) == MP_ARRAY);
-    left_ = mp_decode_array(&at_);
+Unpacker Unpacker::sequence(std::string_view packed) {
+    std::size_t count = 0;
+    const char* const end = packed.data() + packed.size();
+    for (const char* at = packed.data(); at != end; ++count) {
+        expect(mp_check(&at, end) == 0);
+    }
+    return {std::to_address(packed.begin()), count};
 }
 
 std::string_view Unpacker::raw() {
@@ -68,51 +77,47 @@ std::string_view Unpacker::raw() {
     return {start, at_};
 }
 
-Unpacker& Unpacker::skip(std::size_t items) {
-    for (; items > 0 && !atEnd(); --items) {
-        raw();
-    }
-    return *this;
-}
-
 Unpacker Unpacker::array() {
-    Unpacker items;
-    if (!atEnd()) {
-        items.at_ = raw().data();
-        expect(mp_typeof(*items.at_) == MP_ARRAY);
-        items.left_ = mp_decode_array(&items.at_);
-    }
+    Unpacker items(at_, 1);
+    raw();
+    items.enterArray();
     return items;
 }
 
-Unpacker& Unpacker::operator>>(std::int64_t& value) {
-    value = 0;
-    if (!atEnd()) {
-        --left_;
-        const mp_type type = mp_typeof(*at_);
-        expect(type == MP_UINT || type == MP_INT);
-        value = type == MP_INT ? mp_decode_int(&at_) : static_cast<std::int64_t>(mp_decode_uint(&at_));
+std::size_t Unpacker::enterArray() {
+    expect(!atEnd() && mp_typeof(*at_) == MP_ARRAY);
+    return std::exchange(left_, mp_decode_array(&at_)) - 1;
+}
+
+Unpacker& Unpacker::leaveArray(std::size_t after) {
+    while (!atEnd()) {
+        raw();
     }
+    left_ = after;
     return *this;
 }
 
-Unpacker& Unpacker::operator>>(std::string& value) {
-    value.clear();
-    if (!atEnd()) {
-        --left_;
-        expect(mp_typeof(*at_) == MP_STR);
-        std::uint32_t size = 0;
-        const char* text = mp_decode_str(&at_, &size);
-        value.assign(text, size);
-    }
+std::int64_t Unpacker::number() {
+    expect(!atEnd());
+    --left_;
+    const mp_type type = mp_typeof(*at_);
+    expect(type == MP_UINT || type == MP_INT);
+    return type == MP_INT ? mp_decode_int(&at_) : static_cast<std::int64_t>(mp_decode_uint(&at_));
+}
+
+Unpacker& Unpacker::operator>>(std::string_view& value) {
+    expect(!atEnd() && mp_typeof(*at_) == MP_STR);
+    --left_;
+    std::uint32_t size = 0;
+    const char* text = mp_decode_str(&at_, &size);
+    value = {text, size};
     return *this;
 }
 
 Unpacker& Unpacker::operator>>(bool& value) {
-    value = !skipIfAbsent();
-    if (value) {
-        expect(mp_typeof(raw().front()) == MP_BOOL);
-    }
+    expect(!atEnd() && mp_typeof(*at_) == MP_BOOL);
+    --left_;
+    value = mp_decode_bool(&at_);
     return *this;
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "core/base/money.h"
-#include "core/base/time.h"
+#include "core/store/described.h"
 
-#include <optional>
-#include <vector>
+#include <map>
 
-// MessagePack, as the Lua scripts read and write it. There, false stands for a value that is absent.
+// MessagePack, as the Lua scripts read and write it. A record is an array of its fields, and false stands for
+// a value that is absent.
 namespace headgate {
 
 class Packer {
@@ -14,26 +13,12 @@ public:
     /// Starts an array; its items follow.
     Packer& array(std::size_t size);
 
-    template <typename... Values>
-    Packer& arrayOf(const Values&... values) {
-        return (array(sizeof...(values)) << ... << values);
-    }
-
     /// Adds values that are packed already.
     Packer& raw(std::string_view packed);
 
-    Packer& operator<<(std::int64_t value);
     Packer& operator<<(std::string_view value);
-    Packer& operator<<(Money value) { return *this << value.nanos(); }
-    Packer& operator<<(Duration value) { return *this << value.count(); }
-    Packer& operator<<(Instant value) { return *this << value.time_since_epoch(); }
+    Packer& operator<<(Countable auto value) { return number(countOf(value)); }
     Packer& operator<<(std::same_as<bool> auto value) { return flag(value); }
-
-    template <typename Enum>
-        requires std::is_enum_v<Enum>
-    Packer& operator<<(Enum value) {
-        return *this << static_cast<std::int64_t>(value);
-    }
 
     template <typename Value>
     Packer& operator<<(const std::optional<Value>& value) {
@@ -49,21 +34,55 @@ public:
         return *this;
     }
 
-    const std::string& bytes() const { return bytes_; }
+    /// As an array of names and values in turn.
+    template <typename Value>
+    Packer& operator<<(const std::map<std::string, Value>& values) {
+        array(2 * values.size());
+        for (const auto& [name, value] : values) {
+            *this << name << value;
+        }
+        return *this;
+    }
+
+    template <Record Value>
+    Packer& operator<<(const Value& record) {
+        array(fieldCount<Value>);
+        forEachField(record, [this](const auto& field) { *this << field; });
+        return *this;
+    }
+
+    std::string take();
 
 private:
+    Packer& number(std::int64_t value);
     Packer& flag(bool value);
+    char* room(std::size_t bytes);
 
-    std::string bytes_;
+    std::string bytes_; ///< Longer than what is written.
+    std::size_t size_ = 0;
 };
 
-/// Reads the items of one array in order. Items that a later release appends are ignored, and those that an
-/// earlier one did not write read as zero. Throws Error for a damaged record. It does not own its bytes.
+template <typename... Values>
+std::string pack(const Values&... values) {
+    Packer out;
+    return (out << ... << values).take();
+}
+
+/// Reads values in order, from bytes that it does not own. Throws DamagedRecord.
+///
+/// A record that is short is damaged, unless all the fields that it lacks are optional, and fields beyond
+/// those that this release knows are ignored. So a later release may append optional fields without a
+/// migration.
 class Unpacker {
 public:
-    explicit Unpacker(std::string_view packedArray);
+    /// Reads the items of one array.
+    explicit Unpacker(std::string_view packedArray) : Unpacker(sequence(packedArray).array()) {}
+
+    /// Reads values that follow each other, outside any array.
+    static Unpacker sequence(std::string_view packed);
 
     bool atEnd() const { return left_ == 0; }
+    std::size_t left() const { return left_; }
 
     /// The next item, which is an array.
     Unpacker array();
@@ -71,34 +90,47 @@ public:
     /// The next item, still packed.
     std::string_view raw();
 
-    Unpacker& skip(std::size_t items);
-
-    Unpacker& operator>>(std::int64_t& value);
-    Unpacker& operator>>(std::string& value);
+    Unpacker& operator>>(std::string_view& value);
+    Unpacker& operator>>(std::string& value) { return value = next<std::string_view>(), *this; }
     Unpacker& operator>>(bool& value);
-    Unpacker& operator>>(Money& value) { return value = Money::fromNanos(next<std::int64_t>()), *this; }
-    Unpacker& operator>>(Duration& value) { return value = Duration(next<std::int64_t>()), *this; }
-    Unpacker& operator>>(Instant& value) { return value = Instant(next<Duration>()), *this; }
 
-    template <typename Enum>
-        requires std::is_enum_v<Enum>
-    Unpacker& operator>>(Enum& value) {
-        return value = static_cast<Enum>(next<std::int64_t>()), *this;
+    template <Countable Value>
+    Unpacker& operator>>(Value& value) {
+        return value = fromCount<Value>(number()), *this;
     }
 
     template <typename Value>
     Unpacker& operator>>(std::optional<Value>& value) {
-        value = skipIfAbsent() ? std::nullopt : std::optional(next<Value>());
-        return *this;
+        value.reset();
+        return skipIfAbsent() ? *this : *this >> value.emplace();
     }
 
     template <typename Value>
     Unpacker& operator>>(std::vector<Value>& values) {
+        const std::size_t after = enterArray();
         values.clear();
-        for (Unpacker items = array(); !items.atEnd();) {
-            values.push_back(items.next<Value>());
+        values.reserve(left_);
+        while (!atEnd()) {
+            *this >> values.emplace_back();
         }
-        return *this;
+        return leaveArray(after);
+    }
+
+    template <typename Value>
+    Unpacker& operator>>(std::map<std::string, Value>& values) {
+        const std::size_t after = enterArray();
+        for (values.clear(); !atEnd();) {
+            Value& value = values[next<std::string>()];
+            *this >> value;
+        }
+        return leaveArray(after);
+    }
+
+    template <Record Value>
+    Unpacker& operator>>(Value& record) {
+        const std::size_t after = enterArray();
+        forEachField(record, [this](auto& field) { *this >> field; });
+        return leaveArray(after);
     }
 
     template <typename Value>
@@ -109,11 +141,21 @@ public:
     }
 
 private:
-    Unpacker() = default;
-    bool skipIfAbsent();
+    Unpacker(const char* at, std::size_t left) : at_(at), left_(left) {}
 
-    const char* at_ = nullptr;
-    std::size_t left_ = 0;
+    std::int64_t number();
+    bool skipIfAbsent();
+    /// Returns how many items follow the array.
+    std::size_t enterArray();
+    Unpacker& leaveArray(std::size_t after);
+
+    const char* at_;
+    std::size_t left_;
 };
+
+template <typename Value>
+Value unpack(std::string_view packed) {
+    return Unpacker::sequence(packed).next<Value>();
+}
 
 } // namespace headgate

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/policy/calendar.h"
-#include "core/policy/scope.h"
+#include "core/policy/lineage.h"
 
 #include <map>
+#include <set>
 
 namespace headgate {
 
@@ -26,6 +26,11 @@ struct Rules {
     /// The stamp when this policy was applied.
     std::int64_t policyStamp = 0;
     std::map<Subject, Block> blocks;
+    Lineage lineage;
+    /// The stamp when a client key was last revoked or changed.
+    std::int64_t keysStamp = 0;
+    /// Those that a plan's limits for each user name. A user may change plans, so all keep a record for each.
+    std::set<std::string> modelsLimitedPerUser;
 
     /// Null unless the subject is blocked at that time.
     const Block* blockOn(const Subject& subject, Instant now) const;

@@ -45,7 +45,9 @@ struct Offer {
     bool capBinds = false; ///< Money depends on the relay keeping to the cap.
 
     Money mostCost() const { return atWorst.with(cap); }
-    Money held() const { return holdsEstimate ? asEstimated.with(cap) : mostCost(); }
+    Money estimate() const { return asEstimated.with(cap); }
+    Money held() const { return holdsEstimate ? estimate() : mostCost(); }
+    TokenCount tokens() const { return input + expectedOutput; }
 };
 
 /// The limit that a model has of Headgate's own making while its relay pushes back. Its amount varies.
@@ -103,8 +105,21 @@ inline std::string budgetKey(const std::string& bucketId, const std::string& sub
     return bucketId + '\n' + subjectKey;
 }
 
+/// The shares spent of a caller's most used budget, in millionths, for which a call's route holds.
+struct BudgetRange {
+    std::int64_t over = -1;
+    std::int64_t atMost = 1'000'000;
+};
+
+/// What a try showed of the relay's state.
+struct RelaySigns {
+    std::optional<std::int64_t> pushedBackWith; ///< The status.
+    std::optional<Duration> retryAfter;
+    bool quotaIsSpent = false;
+    std::optional<Duration> firstToken;
+};
+
 struct Verdict {
-    /// As in resources/lua/codes.lua. Zero, which is what a missing field reads as, must not admit.
     enum class Kind {
         StaleRules,
         KeyExpired,
@@ -116,6 +131,8 @@ struct Verdict {
         AheadOfPace,
         Paused,
         Repeated, ///< An admission with this receipt was made before.
+        Unopened, ///< A record must first take its totals from the ledger.
+        Reroute,  ///< The caller's budgets are not in the range that the call was routed for.
     };
 
     Kind kind = Kind::StaleRules;

@@ -1,51 +1,19 @@
 #include "core/store/workspace.h"
 
-#include "core/policy/policy_file.h"
+#include "core/store/policy_cache.h"
+#include "core/store/protocol.h"
 
 #include <re2/re2.h>
 
-#include <charconv>
 #include <unordered_set>
 
 namespace headgate {
 namespace {
 
 constexpr int mostFrameAttempts = 4;
-
-std::int64_t numberIn(const Reply& reply) {
-    std::int64_t number = 0;
-    std::from_chars(reply.text.data(), reply.text.data() + reply.text.size(), number);
-    return number;
-}
+constexpr std::size_t mostKeysLearnt = 64;
 
 } // namespace
-
-std::int64_t LimitLists::add(const Scope& scope) {
-    const auto [entry, isNew] = numbers_.try_emplace(scope.limits, std::ssize(numbers_) + 1);
-    if (!isNew) {
-        return entry->second;
-    }
-    lists_.array(scope.limits.size());
-    for (const Scope::Entry& each : scope.limits) {
-        const Limit& limit = *each.limit;
-        const std::string& model =
-            scope.subject.kind == Subject::Kind::Model ? scope.subject.name : limit.model;
-        const Quantity amount = limit.amountAt(time_);
-        lists_.arrayOf(limit.bucketId(), limit.algorithm, limit.unit(), amount.count,
-                       amount.count == 0 ? 0 : limit.burst.value_or(amount).count, limit.per.length,
-                       model.empty() ? std::nullopt : std::optional(model), limit.mode == Mode::Watch,
-                       limit.countCached, limit.hold == HoldBasis::Estimate, limit.pace);
-    }
-    return entry->second;
-}
-
-std::string LimitLists::row(const std::vector<Scope>& scopes) {
-    Packer out;
-    for (const Scope& scope : scopes) {
-        out << scope.subject.key() << add(scope);
-    }
-    return out.bytes();
-}
 
 // The braces are a hash tag: they keep all of a workspace's keys in one slot of a Cluster.
 Workspace::Workspace(WorkspaceAddress address, Duration timeout)
@@ -58,6 +26,13 @@ Workspace::Workspace(WorkspaceAddress address, Duration timeout)
     }
 }
 
+std::string Workspace::key(std::string_view part) const {
+    std::string whole;
+    whole.reserve(prefix_.size() + part.size());
+    whole.append(prefix_).append(part);
+    return whole;
+}
+
 std::optional<Instant> Workspace::givenTime() const {
     return address_.givenTime ? address_.givenTime() : std::nullopt;
 }
@@ -66,18 +41,40 @@ Instant Workspace::now() const {
     return givenTime().value_or(systemNow() + redisAhead_);
 }
 
-const std::string& Workspace::dayAt(Instant time) {
-    auto& [minute, policyStamp, name] = lastDay_;
-    if (time < minute || time >= minute + 1min || policyStamp != rules_->policyStamp) {
-        lastDay_ = {std::chrono::floor<std::chrono::minutes>(time), rules_->policyStamp,
-                    dayName(rules_->calendar.dateAt(time))};
+const Minute& Workspace::minute() {
+    const Instant from = std::chrono::floor<std::chrono::minutes>(now());
+    if (minute_.from == from && minute_.policyStamp == rules_->policyStamp) {
+        return minute_;
     }
-    return name;
+    const Calendar& calendar = rules_->calendar;
+    const QDate today = calendar.dateAt(from);
+    const QDate monday = today.addDays(1 - today.dayOfWeek());
+    const QDate first = today.addDays(1 - today.day());
+    const Frame frame{.from = from,
+                      .before = from + 1min,
+                      .day = today,
+                      .week = monday,
+                      .month = first,
+                      .dayBegan = calendar.startOf(today),
+                      .dayEnds = calendar.startOf(today.addDays(1)),
+                      .weekBegan = calendar.startOf(monday),
+                      .weekEnds = calendar.startOf(monday.addDays(7)),
+                      .monthBegan = calendar.startOf(first),
+                      .monthEnds = calendar.startOf(first.addMonths(1)),
+                      .callsKept = rules_->policy->journalCalls};
+    minute_ = {from, today, calendar.wallTimeAt(from), rules_->policyStamp, pack(frame)};
+    return minute_;
+}
+
+// Time zones are slow to ask.
+QDate Workspace::dayAt(Instant time) {
+    const Minute& current = minute();
+    return time >= current.from && time < current.from + 1min ? current.day : rules_->calendar.dateAt(time);
 }
 
 Task<Instant> Workspace::askTime() {
     const Reply time = co_await redis_.call(Command("TIME"));
-    redisAhead_ = Instant(numberIn(time.items.at(0)) * 1s + numberIn(time.items.at(1)) * 1us) - systemNow();
+    redisAhead_ = Instant(time.items.at(0).number() * 1s + time.items.at(1).number() * 1us) - systemNow();
     co_return now();
 }
 
@@ -90,19 +87,25 @@ void Workspace::throwIfUnusable(ScriptReply::Status status) const {
     if (status == ScriptReply::Status::NewerFormat) {
         throw Error("The workspace '{}' was written by a newer Headgate; upgrade this one.", name());
     }
+    if (status == ScriptReply::Status::OlderFormat) {
+        throw OlderFormat(
+            "The workspace '{0}' is in an older format; stop its older gateways, and run 'headgatectl "
+            "migrate --workspace {0}'.",
+            name());
+    }
 }
 
 Task<PolicyPtr> Workspace::loadPolicy(PolicyVersion version) {
-    const Reply document = co_await redis_.call(Command("HGET", key("policies"), std::to_string(version)));
+    Reply document = co_await redis_.call(Command("HGET", key("policies"), std::to_string(version)));
     if (document.isNil()) {
         throw BadInput("There is no version {} of the policy; 'headgatectl policy history' lists those that "
                        "are kept.",
                        version);
     }
     try {
-        co_return std::make_shared<const Policy>(readPolicy(document.text).policy);
+        co_return co_await sharedPolicy(std::move(document.text));
     } catch (const BadInput& error) {
-        throw Error(
+        throw UnreadablePolicy(
             "Version {} of the policy in Redis cannot be read ({}); apply a policy again, with --force.",
             version, error.what());
     }
@@ -121,83 +124,130 @@ Task<RulesPtr> Workspace::loadRules() {
 }
 
 Task<> Workspace::readRules() {
-    const Reply meta =
-        co_await redis_.call(Command("HMGET", key("meta"), "format", "version", "stamp", "applied"));
+    const Reply meta = co_await redis_.call(
+        Command("HMGET", key("meta"), "format", "migration", "version", "stamp", "applied", "keys_changed"));
+    const std::int64_t format = meta.items.at(0).number();
     if (meta.items.at(0).isNil()) {
         throwIfUnusable(ScriptReply::Status::NoWorkspace);
-    }
-    if (numberIn(meta.items.at(0)) > workspaceFormat) {
+    } else if (format > workspaceFormat) {
         throwIfUnusable(ScriptReply::Status::NewerFormat);
+    } else if (format < workspaceFormat || !meta.items.at(1).isNil()) {
+        throwIfUnusable(ScriptReply::Status::OlderFormat);
     }
-    const PolicyVersion version = numberIn(meta.items.at(1));
-    const std::int64_t stamp = numberIn(meta.items.at(2));
-    const std::int64_t policyStamp = numberIn(meta.items.at(3));
+    const std::int64_t stamp = stampSeen_ = meta.items.at(3).number();
+    const std::int64_t policyStamp = meta.items.at(4).number();
     if (rules_ && rules_->stamp == stamp) {
         co_return;
     }
-    PolicyPtr policy = rules_ && rules_->policyStamp == policyStamp ? rules_->policy : nullptr;
-    if (!policy) {
-        policy = co_await loadPolicy(version);
+    std::shared_ptr<Rules> fresh;
+    if (rules_ && rules_->policyStamp == policyStamp) {
+        fresh = std::make_shared<Rules>(*rules_);
+    } else {
+        fresh = std::make_shared<Rules>(co_await readPolicyRules(meta.items.at(2).number()));
     }
-    Rules rules{policy, version, Calendar(policy->timezone), stamp, policyStamp};
+    Rules& rules = *fresh;
+    rules.stamp = stamp;
+    rules.policyStamp = policyStamp;
+    rules.keysStamp = meta.items.at(5).number();
+    rules.blocks.clear();
     co_await scan("blocks", [&rules](const std::string& subject, const std::string& record) {
-        Block& block = rules.blocks[Subject::fromKey(subject)];
-        Unpacker(record) >> block.endsAt >> block.cutsStreams >> block.since >> block.author >> block.reason;
+        rules.blocks[rules.lineage.subjectOf(subject)] = unpack<Block>(record);
     });
-    rules_ = std::make_shared<const Rules>(std::move(rules));
+    rules_ = std::move(fresh);
 }
 
-Task<ScriptReply> Workspace::run(const Script& script, std::string arguments, std::string attachment) {
-    const std::optional<Instant> given = givenTime();
-    arguments.insert(0, (Packer() << given).bytes());
-    const Reply packed =
-        co_await redis_.run(script, key("meta"), std::move(arguments), std::move(attachment));
-
-    ScriptReply reply;
-    Unpacker fields(packed.text);
-    fields >> reply.status >> reply.now >> reply.stamp;
-    reply.results = fields.raw();
-    stampSeen_ = reply.stamp;
-    if (!given) {
-        redisAhead_ = reply.now - systemNow();
+// If a later policy has come meanwhile, the lineage is that one's. The stamp is then old, and no call is
+// admitted.
+Task<Rules> Workspace::readPolicyRules(PolicyVersion version) {
+    PolicyPtr policy;
+    try {
+        policy = co_await loadPolicy(version);
+    } catch (const BadInput&) {
+        throw UnreadablePolicy(
+            "Redis has dropped version {} of the policy; apply a policy again, with --force.", version);
     }
-    throwIfUnusable(reply.status);
-    co_return reply;
+    const Reply stored = co_await redis_.call(Command("HGET", key("meta"), "lineage"));
+    LineageRecord lineage = stored.isNil() ? LineageRecord() : unpack<LineageRecord>(stored.text);
+    Rules rules{policy, version, Calendar(policy->timezone, lineage.zoneChange)};
+    rules.lineage = {std::move(lineage.aliases), std::move(lineage.zoneChange)};
+    for (const auto& [name, plan] : policy->plans) {
+        for (const Limit& limit : plan.limits) {
+            if (!limit.model.empty()) {
+                rules.modelsLimitedPerUser.insert(limit.model);
+            }
+        }
+    }
+    co_return rules;
 }
 
-const Workspace::Frame& Workspace::currentFrame() {
-    const Instant minute = std::chrono::floor<std::chrono::minutes>(now());
-    if (frame_.from == minute && frame_.policyStamp == rules_->policyStamp) {
-        return frame_;
+// While a Cluster's slot moves, its keys are on two nodes, and a script would take those on the other for
+// missing. Redis puts off a command that names a present and an absent key until the move is over. The first
+// six are in the order that resources/lua/scripts/run.lua expects.
+std::vector<std::string> Workspace::keysFor(const Script& script, const ScriptOrder& order) {
+    std::vector<std::string> keys;
+    const auto add = [&](const auto& names) {
+        for (const auto& each : names) {
+            keys.push_back(key(each));
+        }
+    };
+    keys.reserve(6);
+    add(std::array{"meta", "absent", "subjects", "writers", "calls"});
+    add(order.keys);
+    if (!order.isOnlySum) {
+        add(std::array{"reports", "unconfirmed", "receipts", "deadlines", "holds:external", "actions"});
+        add(keysLearnt_[&script]);
     }
-    const Calendar& calendar = rules_->calendar;
-    const QDate today = calendar.dateAt(minute);
-    const QDate monday = today.addDays(1 - today.dayOfWeek());
-    std::vector<std::string> weekSoFar;
-    for (QDate day = monday; day <= today; day = day.addDays(1)) {
-        weekSoFar.push_back(dayName(day));
-    }
-    frame_ = {minute, rules_->policyStamp, calendar.wallTimeAt(minute)};
-    const QDate first = today.addDays(1 - today.day());
-    frame_.packed.arrayOf(minute, minute + 1min, dayName(today), calendar.startOf(today),
-                          calendar.startOf(today.addDays(1)), weekSoFar, calendar.startOf(monday),
-                          calendar.startOf(monday.addDays(7)), monthName(today), calendar.startOf(first),
-                          calendar.startOf(first.addMonths(1)));
-    return frame_;
+    return keys;
 }
 
-Task<ScriptReply> Workspace::runWithLimits(const Script& script, const PackArguments& pack) {
+Task<ScriptReply> Workspace::send(const Script& script, ScriptOrder order, std::string envelope,
+                                  bool isTimeGiven) {
+    while (true) {
+        std::vector<std::string> arguments(2);
+        arguments[0] = envelope;
+        arguments[1] = order.isOnlySum ? std::move(order.fields) : order.fields;
+        const Reply packed = co_await redis_.run(script, keysFor(script, order), std::move(arguments));
+
+        ScriptReply reply;
+        Unpacker fields(packed.text);
+        fields >> reply.status >> reply.now >> reply.stamp;
+        reply.results = fields.raw();
+        stampSeen_ = reply.stamp;
+        if (!isTimeGiven) {
+            redisAhead_ = reply.now - systemNow();
+        }
+        throwIfUnusable(reply.status);
+        if (reply.status != ScriptReply::Status::Undeclared || order.isOnlySum) {
+            co_return reply;
+        }
+        std::vector<std::string>& learnt = keysLearnt_[&script];
+        if (learnt.size() >= mostKeysLearnt) {
+            order.keys.append_range(std::exchange(learnt, {}));
+        }
+        learnt.push_back(Unpacker(reply.results).next<std::string>());
+    }
+}
+
+Task<ScriptReply> Workspace::run(const Script& script, ScriptOrder order) {
+    const Envelope envelope{.givenTime = givenTime(), .writer = order.writer};
+    return send(script, std::move(order), pack(envelope), envelope.givenTime.has_value());
+}
+
+Task<ScriptReply> Workspace::runWithLimits(const Script& script, const MakeOrder& makeOrder) {
     if (!rules_) {
         co_await loadRules();
     }
     for (int attempt = 0; attempt < mostFrameAttempts; ++attempt) {
-        const Frame& frame = currentFrame();
-        LimitLists lists(frame.wallTime);
-        Packer rest;
-        pack(rest, lists);
-        Packer arguments = frame.packed;
-        lists.appendTo(arguments);
-        ScriptReply reply = co_await run(script, arguments.raw(rest.bytes()).bytes());
+        Envelope envelope{.givenTime = givenTime(), .frame = minute().frame};
+        LimitLists lists(*rules_, minute_);
+        ScriptOrder order = makeOrder(lists);
+        envelope.lists = lists.take();
+        envelope.writer = std::move(order.writer);
+        if (order.openings != nullptr) {
+            envelope.openings = *order.openings;
+        }
+        ScriptReply reply =
+            co_await send(script, std::move(order), pack(envelope), envelope.givenTime.has_value());
         if (reply.status != ScriptReply::Status::WrongFrame) {
             co_return reply;
         }

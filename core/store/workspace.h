@@ -1,51 +1,25 @@
 #pragma once
 
 #include "core/redis/connection.h"
-#include "core/store/packed.h"
-#include "core/store/rules.h"
+#include "core/store/limit_lists.h"
+#include "core/store/script_reply.h"
 #include "core/store/workspace_address.h"
 
-#include <cmath>
 #include <functional>
 #include <map>
 
 namespace headgate {
 
-/// The version of the layout in Redis that this program writes.
-constexpr std::int64_t workspaceFormat = 1;
+class JournalTail;
+struct Opening;
 
-/// What a script answered. The statuses are those of resources/lua/codes.lua.
-struct ScriptReply {
-    enum class Status { Done, NoWorkspace, NewerFormat, WrongFrame, Duplicate, Conflict, RunsLost };
-
-    Status status = Status::Done;
-    Instant now;
-    std::int64_t stamp = 0;
-    std::string results; ///< A packed array.
-};
-
-/// The scripts' numbers are whole.
-inline std::int64_t toMillionths(double factor) {
-    return std::llround(factor * 1e6);
-}
-
-/// The lists of limits that one script run refers to, each sent once.
-class LimitLists {
-public:
-    explicit LimitLists(WallTime time) : time_(time) {}
-
-    /// The number by which the script knows the scope's list.
-    std::int64_t add(const Scope& scope);
-
-    /// Subjects and their lists, alternating.
-    std::string row(const std::vector<Scope>& scopes);
-
-    void appendTo(Packer& out) const { out.array(numbers_.size()).raw(lists_.bytes()); }
-
-private:
-    WallTime time_;
-    std::map<std::vector<Scope::Entry>, std::int64_t> numbers_;
-    Packer lists_;
+/// What a script is given. Keys are named without the workspace's prefix.
+struct ScriptOrder {
+    std::string fields;
+    std::vector<std::string> keys; ///< Besides those that calls use, which every script is given.
+    const std::vector<Opening>* openings = nullptr;
+    std::string writer;
+    bool isOnlySum = false; ///< Such a run needs few keys, and each costs it time.
 };
 
 /// One policy with its state and usage, under one key prefix in Redis. For the tasks of one loop.
@@ -57,14 +31,15 @@ public:
     RedisConnection& redis() { return redis_; }
     const WorkspaceAddress& address() const { return address_; }
     const std::string& name() const { return address_.name; }
-    std::string key(std::string_view part) const { return prefix_ + std::string(part); }
+    std::string key(std::string_view part) const;
 
     /// Redis's clock, as best known here.
     Instant now() const;
     Task<Instant> askTime();
 
-    /// The ledger's name for the day of that time, under the rules as last loaded.
-    const std::string& dayAt(Instant time);
+    /// The current minute, under the rules as last loaded.
+    const Minute& minute();
+    QDate dayAt(Instant time);
 
     /// The rules as last loaded; null before that.
     const RulesPtr& rules() const { return rules_; }
@@ -72,35 +47,34 @@ public:
     /// Whether the last script to run saw other rules than those.
     bool rulesAreStale() const { return !rules_ || rules_->stamp != stampSeen_; }
 
-    /// Brings rules() up to date. Throws NoWorkspace, and Error for a format newer than this program's.
+    /// Brings rules() up to date. Throws NoWorkspace, OlderFormat, and Error for a format newer than this
+    /// program's.
     Task<RulesPtr> loadRules();
 
     /// Throws BadInput if that version is not kept.
     Task<PolicyPtr> loadPolicy(PolicyVersion version);
 
-    /// Runs a script whose argument is the given time and then `arguments`. Throws as loadRules does.
-    Task<ScriptReply> run(const Script& script, std::string arguments, std::string attachment = {});
+    /// Throws as loadRules does.
+    Task<ScriptReply> run(const Script& script, ScriptOrder order);
 
     /// The same for a script that works with limits, and so also gets the calendar and the lists of limits
-    /// that `pack` refers to. Both depend on the time, so `pack` is called again if Redis's has moved on.
-    using PackArguments = std::function<void(Packer&, LimitLists&)>;
-    Task<ScriptReply> runWithLimits(const Script& script, const PackArguments& pack);
+    /// that its order refers to. Both depend on the time, so `makeOrder` is called again if Redis's has moved
+    /// on.
+    using MakeOrder = std::function<ScriptOrder(LimitLists&)>;
+    Task<ScriptReply> runWithLimits(const Script& script, const MakeOrder& makeOrder);
 
     /// Visits every field of one of the workspace's hashes, once each, a page at a time.
     Task<> scan(std::string hash,
                 std::function<void(const std::string& field, const std::string& value)> visit);
 
+    /// Where the ledger's readers keep the calls that it has yet to fold.
+    std::shared_ptr<JournalTail>& journalTail() { return journalTail_; }
+
 private:
     Task<> readRules();
-    /// The calendar around one minute.
-    struct Frame {
-        Instant from;
-        std::int64_t policyStamp = 0;
-        WallTime wallTime;
-        Packer packed;
-    };
-
-    const Frame& currentFrame();
+    Task<Rules> readPolicyRules(PolicyVersion version);
+    Task<ScriptReply> send(const Script& script, ScriptOrder order, std::string envelope, bool isTimeGiven);
+    std::vector<std::string> keysFor(const Script& script, const ScriptOrder& order);
     std::optional<Instant> givenTime() const;
     void throwIfUnusable(ScriptReply::Status status) const;
 
@@ -112,10 +86,10 @@ private:
     std::int64_t lastLoadDone_ = 0;
     RulesPtr rules_;
     std::int64_t stampSeen_ = 0;
-    Frame frame_;
-    std::tuple<Instant, std::int64_t, std::string>
-        lastDay_; ///< By minute and policy; time zones are slow to ask.
+    Minute minute_;
     Duration redisAhead_{};
+    std::map<const Script*, std::vector<std::string>> keysLearnt_; ///< Those that each script has asked for.
+    std::shared_ptr<JournalTail> journalTail_;
 };
 
 } // namespace headgate

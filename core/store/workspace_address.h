@@ -19,4 +19,16 @@ public:
     using Error::Error;
 };
 
+/// The current policy is missing from Redis, or is not one.
+class UnreadablePolicy : public Error {
+public:
+    using Error::Error;
+};
+
+/// The workspace has yet to be migrated.
+class OlderFormat : public Error {
+public:
+    using Error::Error;
+};
+
 } // namespace headgate

@@ -19,15 +19,20 @@ struct ChartLine {
     enum class Kind { Everyone, Model, Plan, Team, User, Watched, Figure, Other };
 
     Kind kind = Kind::Other;
-    std::string name;
+    std::string name; ///< A user's is qualified.
     std::string note; ///< On a line of fill, the limit that is tightest now.
     std::vector<ChartPoint> points;
 
-    static ChartLine of(const Subject& subject) { return {static_cast<Kind>(subject.kind), subject.name}; }
+    static ChartLine of(const Subject& subject) {
+        return {static_cast<Kind>(subject.kind), subject.qualifiedName()};
+    }
 
     /// Everyone, for a line that is no subject's.
     Subject subject() const {
-        return kind <= Kind::User ? Subject{static_cast<Subject::Kind>(kind), name} : Subject();
+        if (kind == Kind::User) {
+            return Subject::ofUser(name);
+        }
+        return kind < Kind::User ? Subject{static_cast<Subject::Kind>(kind), name} : Subject();
     }
 };
 

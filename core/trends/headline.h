@@ -23,7 +23,7 @@ struct Headline {
     std::optional<Duration> medianLatency;
     std::optional<Duration> p99Latency;
 
-    std::string topSpender; ///< Of the last ten minutes, if anything was spent.
+    Subject topSpender; ///< Of the last ten minutes, if anything was spent.
     double topSpenderShare = 0;
 
     /// Of the last minute's calls, by a limit or by the relay.

@@ -42,10 +42,10 @@ Headline Outlook::headline(const Inspection& inspection) const {
     Money most;
     for (const Sample::Line& user : samples_.back()->users) {
         const Money spent =
-            Series(samples_, {Subject::Kind::User, user.name}).since(now() - paceWindow).first.spent;
+            Series(samples_, Subject::ofUser(user.name)).since(now() - paceWindow).first.spent;
         if (spent > most && spentByAll > Money()) {
             most = spent;
-            headline.topSpender = user.name;
+            headline.topSpender = Subject::ofUser(user.name);
             headline.topSpenderShare = spent.dollars() / spentByAll.dollars();
         }
     }
@@ -67,7 +67,7 @@ BucketStatus Outlook::statusOf(const BucketReading& bucket) const {
     for (auto call = calls_.begin(); call != calls_.end() && call->endedAt + countsAsNow >= now(); ++call) {
         status.isRefusing =
             status.isRefusing || (call->outcome == Outcome::Refused && call->story.limit == limit &&
-                                  (!bucket.owner.perUser || call->user == bucket.subject.name));
+                                  (!bucket.owner.perUser || call->subject() == bucket.subject));
     }
     const auto unspent = static_cast<double>(bucket.capacity.count - bucket.used.count);
     if (bucket.limit.algorithm == Algorithm::Calendar && bucket.limit.model.empty() && unspent > 0) {

@@ -16,7 +16,7 @@ std::optional<Sample::Line> lineOf(const Sample& sample, const Subject& subject)
     const std::vector<Sample::Line>& others = isGroup ? sample.groups : sample.users;
     const std::vector<Sample::Line>& lines = isModel ? sample.models : others;
     const auto line = isGroup ? std::ranges::find(lines, subject.key(), &Sample::Line::name)
-                              : std::ranges::find(lines, subject.name, &Sample::Line::name);
+                              : std::ranges::find(lines, subject.qualifiedName(), &Sample::Line::name);
     if (line != lines.end()) {
         return Sample::Line{.today = line->today, .fill = line->fill, .allowed = line->allowed};
     }
@@ -184,7 +184,7 @@ std::vector<Subject> leadingSubjects(Samples samples, Grouping grouping, Instant
     };
     std::vector<std::pair<double, Subject>> ranked;
     for (const Sample::Line& line : byModel ? live.models : live.users) {
-        const Subject subject{byModel ? Kind::Model : Kind::User, line.name};
+        const Subject subject = byModel ? Subject{Kind::Model, line.name} : Subject::ofUser(line.name);
         const Totals used = Series(samples, subject).since(from).first;
         ranked.emplace_back(
             std::max({shareOf(used.requests, all.requests), shareOf(used.spent.nanos(), all.spent.nanos()),

@@ -1,5 +1,6 @@
 #include "core/watch/watch_changes.h"
 
+#include "core/base/files.h"
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLocale>
@@ -7,7 +8,7 @@
 namespace headgate {
 
 Task<> changeWatchedKey(RedisConnection& redis, WatchedKey key, WatchChange change) {
-    static const Script script("watch_change");
+    static const Script script(resourceText("lua/scripts/watch_change.lua"));
     if (change == WatchChange::Refill && !key.canRefill()) {
         throw Error("{} cannot be refilled: {}.", key.key, key.note);
     }
@@ -17,7 +18,7 @@ Task<> changeWatchedKey(RedisConnection& redis, WatchedKey key, WatchChange chan
         {"field", QString::fromStdString(key.rule->levelField)},
         {"capacity", QString::number(key.capacity.value_or(0), 'f', QLocale::FloatingPointShortest)}};
     std::string argument = QJsonDocument(order).toJson(QJsonDocument::Compact).toStdString();
-    const Reply fits = co_await redis.run(script, key.storedName, std::move(argument));
+    const Reply fits = co_await redis.run(script, {key.storedName}, {std::move(argument)});
     if (fits.integer == 0) {
         throw Error("{} does not hold what its rule describes, so it was left as it is.", key.key);
     }

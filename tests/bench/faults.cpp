@@ -110,8 +110,8 @@ void measureFailover(const char* name, Failover kind) {
     fmt::print("  {}: it took {}; the replica lacked {} answered calls; in the end {} of {} billed calls "
                "were not booked, and the loss was {}\n",
                name, roughDuration(took), answered - onReplica,
-               serving.relay.count() - totalOf({}, end.subjects.front().today).requests,
-               serving.relay.count(), end.loss ? "reported" : "not reported");
+               serving.relay.count() - after.today().requests, serving.relay.count(),
+               end.loss ? "reported" : "not reported");
 }
 
 } // namespace

@@ -89,9 +89,8 @@ void reportRedisMemory(TestRedis& redis) {
     const std::int64_t buckets = bytesOf("subjects") / endUsers;
     const std::int64_t ledger = (bytesOf("ledger:*") + bytesOf("ranking:*")) / endUsers;
     fmt::print("  Redis memory: {} bytes a user ({} for its buckets, {} for each period of the ledger), and "
-               "{:.1f} MB "
-               "for the full journal\n",
-               buckets + ledger, buckets, ledger / 2, static_cast<double>(bytesOf("journal")) / 1e6);
+               "{} bytes a call in the journal\n",
+               buckets + ledger, buckets, ledger / 2, bytesOf("calls") / endUsers);
 }
 
 double scriptsRunBy(TestRedis& redis) {
@@ -113,7 +112,17 @@ void benchThroughput() {
     const double plainScript = plainScriptMicroseconds(site.redis);
     fmt::print("  Redis: {:.1f} plain scripts of {:.1f} us a call; {:.0f} calls a minute on one core\n",
                gateway.redis / plainScript, plainScript, 60e6 / gateway.redis);
-    reportRedisMemory(site.redis);
+    {
+        Site small({.models = 1, .teams = 1});
+        const Measured alone = middleRounds({[&] { return measureGateway(small, {}); }}).front();
+        fmt::print(
+            "  With one model and one team: {:.1f} us of Redis a call; {:.0f} calls a minute on one core\n",
+            alone.redis, 60e6 / alone.redis);
+    }
+    Rig once;
+    once.populate(endUsers);
+    std::this_thread::sleep_for(2s); // For the ledger to be folded.
+    reportRedisMemory(once.redis);
 
     const Load steady{.connections = 64, .calls = 10'000, .users = endUsers, .perSecond = 5000};
     const Spread alone = runLoad(site.relay->target(), steady).latency;

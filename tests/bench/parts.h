@@ -10,6 +10,7 @@ void benchLargeWorkspaces();
 void benchOpenStreams();
 void benchAdmitApi();
 void benchCommands();
+void benchMigration();
 void benchEditing();
 void benchTestClient();
 void benchReplay();

@@ -50,8 +50,8 @@ private:
         const std::string body = Chat().body();
         Event pause(Executor::current());
         for (int tries = 0; tries < (arrivals_.backsOff ? 5 : 1); ++tries) {
-            co_await pause.wait(fromSeconds(std::uniform_real_distribution(0.125, 0.25)(random_) *
-                                            (tries == 0 ? 0 : 2 << tries)));
+            const int steps = tries == 0 ? 0 : 2 << tries;
+            co_await pause.wait(fromSeconds(std::uniform_real_distribution(0.125, 0.25)(random_) * steps));
             auto connection = co_await upstream_.connect(1min);
             co_await upstream_.post(*connection, chatDialect, "", headers, body, 2min);
             co_await connection->awaitResponse();

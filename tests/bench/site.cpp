@@ -10,7 +10,7 @@ default_plan: free
 plans:
   free:
     limits: [{requests: 100000, per: minute}, {requests: 1000000, per: day}, {usd: 1000, per: month}]
-tiers: {usual: [m], cheap: [m1]}
+tiers: {usual: [m], cheap: [m]}
 )";
     policy += shape.routesByBudget ? "routes: [{when: {budget_used_over: 0.8}, tier: cheap}, {tier: usual}]\n"
                                    : "routes: [{tier: usual}]\n";

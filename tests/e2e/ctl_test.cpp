@@ -188,7 +188,9 @@ private Q_SLOTS:
                 .finish();
         QVERIFY2(sdk.status == 0, qPrintable(sdk.err));
         const auto today = [&](const char* name) {
-            return totalOf(user(name), redis_->reading(user(name)).today);
+            return totalOf(user(name), redis_->wait(readLedger(
+                                           redis_->workspace(),
+                                           dayName(QDateTime::currentDateTimeUtc().date()), user(name))));
         };
         QCOMPARE(today("alice").spent - today("alice").estimated, usd(reported.toStdString()));
         QCOMPARE(today("paced").requests, 2);

@@ -71,7 +71,7 @@ public:
         } else if (line.contains(" demo traffic ")) {
             start(line + " --gateway " + gatewayUrl_);
             await("simulated users call",
-                  [this] { return redis_.call("XLEN", "headgate:{trial}:journal").integer > 9; });
+                  [this] { return redis_.call("XLEN", "headgate:{trial}:calls").integer > 9; });
         } else if (const Finished finished = start(line).finish(); finished.status != 0) {
             throw Error("'{}' failed: {}", line.toStdString(), finished.err.toStdString());
         }

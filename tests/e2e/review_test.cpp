@@ -87,7 +87,7 @@ private Q_SLOTS:
         TestGateway rig(allowing(1));
         Workspace viewer({rig.redis.addViewer()});
         const auto trial = [&](const char* model) {
-            return rig.redis.wait(tryCall(viewer, {"alice", Chat{.model = model}.body()}));
+            return rig.redis.wait(tryCall(viewer, {user("alice"), Chat{.model = model}.body()}));
         };
         const Trial first = trial("m");
         QVERIFY(first.goesNow && trial("m").goesNow);

@@ -47,6 +47,7 @@ private Q_SLOTS:
         rig.relay.pause();
         const auto inFlight = rig.begin();
         QTRY_COMPARE(rig.relay.count(), 4);
+        QTRY_COMPARE(rig.redis.call("HGET", rig.redis.workspace().key("meta"), "folded").text, "3");
         const ScratchFolder folder;
         const QString file = folder.path("backup.jsonl");
         QCOMPARE(on(rig.redis, {"backup", file}).status, 0);
@@ -62,7 +63,8 @@ private Q_SLOTS:
             QCOMPARE(on(other, QString(report).split(' ')).out, original.out);
         }
         for (const Reply& key : rig.redis.call("KEYS", "*").items) {
-            const bool isOfRunningGateways = key.text.ends_with(":writers") || key.text.contains(":holds:");
+            const bool isOfRunningGateways = key.text.ends_with(":writers") ||
+                                             key.text.ends_with(":reports") || key.text.contains(":holds:");
             QCOMPARE(other.call("EXISTS", key.text).integer, isOfRunningGateways ? 0 : 1);
         }
         QCOMPARE(on(other, {"policy", "history", "--json"}).json().size(),
@@ -138,7 +140,7 @@ private Q_SLOTS:
         for (const auto& [bytes, cause] :
              {std::pair(sound.left(sound.size() / 2), "cut short"),
               {QByteArray(sound).replace("\"changes\"", "\"changed\""), "checksum is wrong"},
-              {QByteArray(sound).replace("backup\":1", "backup\":2"), "newer Headgate"},
+              {QByteArray(sound).replace("backup\":2", "backup\":3"), "newer Headgate"},
               {QByteArray("models: {}"), "not a backup"}}) {
             folder.write("backup.jsonl", bytes);
             CHECK_CONTAINS(on(redis, {"restore", file, "--force"}).err, cause);
@@ -146,10 +148,10 @@ private Q_SLOTS:
         QCOMPARE(redis.writes(), writes);
         folder.write("backup.jsonl", "\xEF\xBB\xBF" + QByteArray(sound).replace("\n", "\r\n"));
         QCOMPARE(on(redis, {"restore", file, "--workspace", "copy"}).status, 0);
-        redis.call("HSET", redis.workspace().key("meta"), "format", "2");
+        redis.call("HSET", redis.workspace().key("meta"), "format", "3");
         CHECK_CONTAINS(on(redis, {"restore", file, "--force"}).err, "written by a newer Headgate");
         CHECK_CONTAINS(on(redis, {"backup", file, "--force"}).err, "written by a newer Headgate");
-        QCOMPARE(redis.call("HGET", redis.workspace().key("meta"), "format").text, "2");
+        QCOMPARE(redis.call("HGET", redis.workspace().key("meta"), "format").text, "3");
     }
 
     void theDoctorSaysWhatIsWrongAndHowToMendIt() {

@@ -3,6 +3,10 @@
 #include "core/client/results_file.h"
 #include "core/ledger/journal.h"
 #include "core/ledger/ledger.h"
+#include "core/limiter/receipt.h"
+#include "core/migration/old_ledger.h"
+#include "core/migration/old_records.h"
+#include "core/migration/old_subjects.h"
 #include "core/policy/policy_file.h"
 #include "core/policy/price_import.h"
 #include "core/queue/writer_report.h"
@@ -14,11 +18,35 @@
 
 // What is read from Redis and from data files.
 namespace headgate::test {
+namespace {
+
+template <typename... Records>
+void attemptUnpacking(const std::string& input) {
+    const auto roundTrip = [&input]<typename Value>(std::type_identity<Value>) {
+        const std::string packed = pack(unpack<Value>(input));
+        require(pack(unpack<Value>(packed)) == packed, "a record reads as it was written");
+    };
+    (attempt<Error>([&] { roundTrip(std::type_identity<Records>()); }), ...);
+}
+
+} // namespace
 
 void feed(const std::string& input) {
-    attempt<Error>([&] { unpackCalls(Unpacker(input)); });
-    attempt<Error>([&] { unpackLedgerRows(Unpacker(input)); });
-    attempt<Error>([&] { WriterReport::unpack(input); });
+    attempt<Error>([&] { unpackCalls({}, input, {}, 0); });
+    attempt<Error>([&] { postingsIn(input); });
+    attemptUnpacking<LedgerRecord, WriterReport, UnconfirmedRecord, ReceiptRecord, ClientKey, LineageRecord,
+                     Block, StoredItem, AuditRecord>(input);
+    isWholeSubjectRecord(input);
+    HoldToken::parse(input);
+    for (const auto convert : {convertKey, convertHold, convertUnconfirmed, convertReceipt, convertLease}) {
+        attempt<Error>([&] { convert("id", input); });
+    }
+    attempt<Error>([&] { oldLedgerRows(input); });
+    attempt<Error>([&] {
+        for (const auto& [name, record] : convertSubject("u:alice", input, {QDate(2027, 1, 1)})) {
+            require(isWholeSubjectRecord(record), "a migrated subject is whole");
+        }
+    });
     const Reply stored{.type = Reply::Type::Text, .text = input};
     isRecentTime(stored, Instant(1'800'000'000s));
     shownName(input);

@@ -38,7 +38,7 @@ private Q_SLOTS:
     void init() {
         rig_.emplace(withModels("limits: [{usd: 0.005, per: day}]\ntiers: {t: [n, m]}"));
         rig_->redis.setTime(at("2027-03-10T12:00:00Z"));
-        key_ = rig_->redis.key("app", true);
+        key_ = rig_->redis.sharingKey("app");
     }
 
     void aHoldOutlivesItsGatewayAndIsBookedOnceAtItsOwnPrice() {

@@ -114,7 +114,7 @@ private Q_SLOTS:
         TestGateway rig(withModels("limits: [{tokens: 10M, per: day}]"));
         rig.relay.adjust([](RelayAnswer& answer, const ApiRequest& request) {
             answer.usage = {.input = 3000, .output = 20};
-            answer.pausesAfter = request.user == "last" ? std::optional(0) : std::nullopt;
+            answer.pausesAfter = request.named.user == "last" ? std::optional(0) : std::nullopt;
         });
         const std::string prompt(4000, 'x');
         for (int call = 0; call < 50; ++call) {

@@ -240,7 +240,10 @@ routes: [{tier: t}]
                 .status,
             200);
         QVERIFY(rig.redis.buckets(user("app")).empty());
-        QCOMPARE(rig.send({.key = "hg-console", .headers = {{"x-headgate-user", "di"}}}).status, 200);
+        QCOMPARE(rig.send({.key = "hg-console",
+                           .headers = {{"x-headgate-user", "di"}, {"x-headgate-service", "app"}}})
+                     .status,
+                 200);
         QCOMPARE(rig.lastCall().plan, "small");
     }
 
@@ -253,7 +256,7 @@ routes: [{tier: t}]
         };
         QCOMPARE(planOf("cy"), "free");
         QCOMPARE(planOf("cy"), "free");
-        rig.send({.key = rig.redis.key("app", true),
+        rig.send({.key = rig.redis.sharingKey("app"),
                   .headers = {{"x-headgate-user", "cy"}, {"x-headgate-plan", "pro"}}});
         QCOMPARE(planOf("cy"), "pro");
         QCOMPARE(planOf("app"), "");
@@ -274,7 +277,7 @@ routes: [{tier: t}]
         QCOMPARE((QList{as(""), as(""), as("ed")}), (QList{200, 200, 429}));
         QCOMPARE(rig.redis.usage({Dimension::User}).size(), 5U);
         QCOMPARE(rig.redis.today().requests, 6);
-        QVERIFY(rig.redis.buckets(user("cy")).empty());
+        QVERIFY(rig.redis.buckets({Subject::Kind::User, "cy", "app"}).empty());
 
         QCOMPARE(
             rig.send({.headers = {{"x-headgate-user", "someone-else"}, {"x-headgate-plan", "pro"}}}).status,

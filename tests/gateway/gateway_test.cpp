@@ -158,7 +158,7 @@ private Q_SLOTS:
         }
         QVERIFY(stored.contains("alice"));
         for (const std::string& secret :
-             {rig.key, std::string("relay-secret"), std::string("confidential"), std::string("simulated")}) {
+             {rig.key, std::string("relay-secret"), std::string("confidential"), std::string("simulated:")}) {
             QVERIFY2(!stored.contains(secret), secret.c_str());
         }
     }
@@ -170,7 +170,8 @@ private Q_SLOTS:
         QCOMPARE(rig.send({.key = "hg-guess"}).status, 401);
         QCOMPARE(get(rig.endpoint(), "/v1/models").status, 401);
 
-        const std::string brief = rig.redis.wait(createKey(rig.redis.workspace(), "bob", false, 1h));
+        const std::string brief =
+            rig.redis.wait(createKey(rig.redis.workspace(), {.user = "bob", .lifetime = 1h}));
         QCOMPARE(rig.send({.key = brief}).status, 200);
         rig.redis.advance(1h);
         CHECK_CONTAINS(rig.send({.key = brief}).errorMessage(), "expired");

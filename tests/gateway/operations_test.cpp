@@ -138,7 +138,7 @@ private Q_SLOTS:
         rig.send();
         const std::vector<UnconfirmedCall> listed = rig.redis.wait(listUnconfirmed(rig.redis.workspace()));
         QCOMPARE(listed.size(), 2U);
-        QCOMPARE(listed.at(0).id + listed.at(0).user + listed.at(0).model + listed.at(0).held.text(),
+        QCOMPARE(listed.at(0).id + listed.at(0).user.name + listed.at(0).model + listed.at(0).held.text(),
                  id + "alicem$0.000023");
 
         const auto release = [&] {

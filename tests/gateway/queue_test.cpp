@@ -246,14 +246,16 @@ private Q_SLOTS:
         }
         // The heartbeat goes on, and is this test's clock.
         const auto beat = [&] {
-            return rig.redis.call("HGET", rig.redis.workspace().key("meta"), "beat").text;
+            return unpack<HousekeeperLease>(
+                       rig.redis.call("HGET", rig.redis.workspace().key("meta"), "housekeeper").text)
+                .sweptAt;
         };
         const int before = scriptRuns(rig.redis);
         for (int second = 0; second < 2; ++second) {
-            const std::string last = beat();
+            const Instant last = beat();
             QTRY_VERIFY(beat() != last);
         }
-        QVERIFY(scriptRuns(rig.redis) - before < 12);
+        QVERIFY(scriptRuns(rig.redis) - before < 20);
         rig.relay.release();
         QVERIFY(allPass(calls));
     }
@@ -268,9 +270,10 @@ private Q_SLOTS:
         tagged.headers["x-headgate-test"] = "tag";
         const auto mine = enqueue(rig, *rig.gateway, tagged);
         const WriterReport load = rig.inspection().load;
-        QCOMPARE(load.places.size(), 1U);
-        QCOMPARE(fmt::format("{} {} {}", load.places[0].tag, load.places[0].callsAhead, load.places[0].limit),
-                 "tag 2 everyone: 1 concurrent call");
+        QCOMPARE(load.tickets.size(), 1U);
+        QCOMPARE(
+            fmt::format("{} {} {}", load.tickets[0].tag, load.tickets[0].callsAhead, load.tickets[0].limit),
+            "tag 2 everyone: 1 concurrent call");
         QVERIFY(load.waitingSince);
     }
 

@@ -182,7 +182,8 @@ private Q_SLOTS:
             redis.advance(100ms);
             limiter.call();
         }
-        QVERIFY(redis.call("HSTRLEN", redis.workspace().key("subjects"), "*").integer < 800);
+        QVERIFY(redis.call("HSTRLEN", redis.workspace().key("subjects"), "*").integer <
+                1200); // 61 slices of 16 bytes.
     }
 };
 

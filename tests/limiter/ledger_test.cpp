@@ -213,7 +213,7 @@ private Q_SLOTS:
             leaving.call();
             link.failOnce(FlakyLink::Fault::LoseReply);
         }
-        QCOMPARE(redis_->reading({}).today.at(0).totals.requests, 1);
+        QCOMPARE(redis_->today().requests, 1);
         QVERIFY(redis_->wait(inspect(redis_->workspace(), {})).gateways.empty());
         redis_->advance(1min);
         TestLimiter staying(*redis_);

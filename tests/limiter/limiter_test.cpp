@@ -169,7 +169,7 @@ users:
     void aWorkspaceInANewerFormatIsLeftAlone() {
         apply("");
         const AdmitRequest planned = limiter_->requestFor({});
-        redis_->call("HSET", redis_->workspace().key("meta"), "format", "2");
+        redis_->call("HSET", redis_->workspace().key("meta"), "format", std::to_string(workspaceFormat + 1));
         const std::int64_t writes = redis_->writes();
         CHECK_CONTAINS(failureOf([&] { redis_->wait(limiter_->limiter().admit(planned)); }),
                        "newer Headgate");

@@ -136,13 +136,15 @@ private Q_SLOTS:
     }
 
     void concurrencyAndBudgetsHoldWhileCallsOverlap() {
-        QVERIFY(rc::check([this] {
+        int cases = 0;
+        QVERIFY(rc::check([this, &cases] {
             const std::int64_t places = between(1, 6);
             const Money budget = Money::fromNanos(between(1'000'000, 20'000'000));
             const std::string algorithm =
                 *rc::gen::element<std::string>("calendar", "sliding_window", "fixed_window", "token_bucket");
             redis_.call("FLUSHALL");
-            redis_.setTime(at("2027-03-10T12:00:00Z"));
+            redis_.setTime(at("2027-03-10T12:00:00Z") +
+                           ++cases * 1ms); // A new workspace is told by its time.
             redis_.apply(
                 withModels(fmt::format("limits: [{{concurrent: {}}}, {{usd: {}, per: day, algorithm: {}}}]",
                                        places, budget.decimal(), algorithm)));

@@ -153,7 +153,7 @@ private Q_SLOTS:
         const Headline headline = look(redis_->address()).status->headline;
         const Instant runsOut = headline.dailyBudget.value_or(BucketStatus()).runsOutAt.value_or(Instant());
         QCOMPARE(instantText(std::chrono::round<std::chrono::seconds>(runsOut)), "2027-03-10T13:00:00Z");
-        QCOMPARE(headline.topSpender, "alice");
+        QCOMPARE(headline.topSpender.name, "alice");
     }
 
     void lookingNeedsOnlyReadRightsAndWritesNothing() {

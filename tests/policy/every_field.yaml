@@ -4,6 +4,7 @@ limits:
   - {usd: 900, per: month, pace: true, hold: estimate}
 models:
   large:
+    formerly: [big]
     aliases: ["large-20*"]
     relay: second
     upstream_name: maker/large
@@ -46,9 +47,9 @@ plans:
       - {tokens: 9000, per: hour, model: large-mini, algorithm: fixed_window}
     shared_limits:
       - {usd: 40, per: week}
-  paid: {max_priority: critical}
+  paid: {formerly: [pro, plus], max_priority: critical}
 teams:
-  search: {limits: [{usd: 70, per: month}]}
+  search: {formerly: [find], limits: [{usd: 70, per: month}]}
 users:
   "zoë: {admin}, #1":
     plan: trial
@@ -58,8 +59,8 @@ users:
         per: minute
         schedule:
           - {days: [fri], from: "22:00", to: "06:00", amount: 60}
-  "null": {}
-  "123": {plan: paid}
+  "null": {services: []}
+  "123": {plan: paid, services: [shop, blog], formerly: ["12"]}
 tiers:
   best: [large, large-mini]
   cheap: [large-mini]
@@ -74,3 +75,5 @@ queue: {critical: 2500ms, batch: 5m, holds: 90s}
 alerts:
   - {when: budget_runs_out_within, value: 90m}
   - {when: refused_share_over, value: 0.2, for: 3m}
+journal: 1M
+end_user_header: X-OpenWebUI-User-Email

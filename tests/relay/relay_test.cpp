@@ -133,7 +133,8 @@ private Q_SLOTS:
             R"("system":[{"text":"abc"}],"metadata":{"user_id":"u"},"messages":[{"role":"user","content":[{"type":"tool_result",)"
             R"("content":[{"type":"image","source":{"type":"base64","data":")" +
                 data + R"("}}]}]}])");
-        QVERIFY(message.input.images == 1 && message.input.text.atMost() < 100 && message.user == "u");
+        QVERIFY(message.input.images == 1 && message.input.text.atMost() < 100 &&
+                message.named.metadataUserId == "u");
         QVERIFY(requestTo("/v1/messages",
                           R"("messages":[{"content":[{"type":"document","source":{"type":"text","data":")" +
                               data + R"("}}]}])")

@@ -7,6 +7,7 @@
 
 #include <QStandardPaths>
 
+#include "core/migration/migration.h"
 #include <filesystem>
 
 // What a release stored, opened and used by today's programs; see 0.1.0/README.md.
@@ -15,6 +16,8 @@ namespace {
 
 constexpr const char* fixtures = HEADGATE_SOURCE "/tests/released/0.1.0/";
 constexpr const char* readAt = "2027-01-01T11:53:00Z";
+constexpr const char* releasedGatewayRights = "~headgate:* +@read +@connection +eval_ro +evalsha_ro +time "
+                                              "+eval +evalsha +hset +hdel +xadd +zadd +zrem +unlink +bzmpop";
 
 QString fixtureText(const std::string& name) {
     return QString::fromStdString(userFileText(fixtures + name));
@@ -97,6 +100,13 @@ class ReleasedTest : public QObject {
     }
 
     void open(const QString& fixture) {
+        load(fixture);
+        if (const Finished migrated = run({"migrate"}); migrated.status != 0) {
+            throw Error("{}", migrated.err.toStdString());
+        }
+    }
+
+    void load(const QString& fixture) {
         if (fixture == "local-store") {
             redis_.emplace(local_.emplace(EmbeddedRedis::persistent(folder_->path(fixture))).address());
         } else if (fixture.endsWith(".rdb")) {
@@ -125,6 +135,22 @@ class ReleasedTest : public QObject {
             }
         }
         throw Error("The ledger has no {}.", name);
+    }
+
+    QString differencesFromTheRelease(bool isRestored) const {
+        const QJsonObject readings = jsonIn(fixtureText("readings.json")).toObject();
+        const QJsonObject restored = jsonIn(fixtureText("readings-restored.json")).toObject();
+        QStringList differences(readings.size() == 14 ? 0 : 1, "Readings are missing.");
+        for (const QString& command : readings.keys()) {
+            QJsonValue recorded = (isRestored && restored.contains(command) ? restored : readings)[command];
+            if (isRestored && command == "policy history") { // The restore itself is by whoever runs this.
+                QJsonArray entries = recorded.toArray();
+                entries[0] = QJsonObject{{"change", recorded[0]["change"]}};
+                recorded = entries;
+            }
+            addDifferences(differences, command, recorded, read(command));
+        }
+        return differences.join('\n');
     }
 
 private Q_SLOTS:
@@ -157,29 +183,80 @@ private Q_SLOTS:
     void aWorkspaceReadsAsItDid() {
         QFETCH(const QString, fixture);
         open(fixture);
-        const bool isRestored = fixture.endsWith(".backup");
-        const QJsonObject readings = jsonIn(fixtureText("readings.json")).toObject();
-        const QJsonObject restored = jsonIn(fixtureText("readings-restored.json")).toObject();
-        QCOMPARE(readings.size(), 14);
-        QStringList differences;
-        for (const QString& command : readings.keys()) {
-            QJsonValue recorded = (isRestored && restored.contains(command) ? restored : readings)[command];
-            if (isRestored && command == "policy history") { // The restore itself is by whoever runs this.
-                QJsonArray entries = recorded.toArray();
-                entries[0] = QJsonObject{{"change", recorded[0]["change"]}};
-                recorded = entries;
-            }
-            addDifferences(differences, command, recorded, read(command));
-        }
-        QVERIFY2(differences.isEmpty(), qPrintable(differences.join('\n')));
+        QCOMPARE(differencesFromTheRelease(fixture.endsWith(".backup")), "");
         QCOMPARE(historyOf(redis_->loop(), redis_->workspace(), at(readAt)),
                  fixtureText("history.txt").trimmed().split('\n'));
+    }
+
+    void aViewerIsToldWhichCommandToRun() {
+        load("workspace.rdb");
+        const std::int64_t writes = redis_->writes();
+        CHECK_CONTAINS(run({"usage"}).err, "run 'headgatectl migrate --workspace default'");
+        CHECK_CONTAINS(run({"policy", "apply", folder_->path("policy.yaml"), "--force"}).err,
+                       "headgatectl migrate");
+        QCOMPARE(redis_->writes(), writes);
+    }
+
+    void aMigrationSurvivesBeingKilledAfterEveryStep() {
+        load("workspace.rdb");
+        int steps = 0;
+        for (; redis_->wait(Migration(redis_->workspace()).step()) == Migration::State::Working; ++steps) {
+            QVERIFY(!failureOf<OlderFormat>([&] { redis_->today(); }).empty());
+        }
+        QVERIFY(steps > 20);
+        QCOMPARE(differencesFromTheRelease(false), "");
+    }
+
+    void gatewaysThatStartTogetherMigrateOnceWithTheReleasedRights() {
+        load("workspace.rdb");
+        Command rights("ACL", "SETUSER", "gateway", "on", ">secret");
+        for (const QString& rule : QString(releasedGatewayRights).split(' ')) {
+            rights.words.push_back(rule.toStdString());
+        }
+        redis_->wait(redis_->workspace().redis().call(rights));
+        Environment asGateway = environment();
+        asGateway["HEADGATE_REDIS_URL"].replace("://", "://gateway:secret@");
+        std::vector<std::unique_ptr<Program>> programs(4);
+        for (std::unique_ptr<Program>& program : programs) {
+            program = std::make_unique<Program>(HEADGATECTL, QStringList{"migrate"}, asGateway);
+        }
+        for (const std::unique_ptr<Program>& program : programs) {
+            const Finished finished = program->finish();
+            QVERIFY2(finished.status == 0, qPrintable(finished.err));
+        }
+        QCOMPARE(differencesFromTheRelease(false), "");
+        Program gateway(HEADGATECTL, {"serve", "--listen", "0", "--relay", relayUrl()}, asGateway);
+        QCOMPARE(send(gateway.url().endpoint, {given("keys", "ann"), "large"}).status, 200);
+        QVERIFY(redis_->call("ACL", "LOG").items.empty());
+    }
+
+    void aGatewayWaitsForAnOlderOneAndSaysSo() {
+        load("workspace.rdb");
+        const std::string writers = redis_->workspace().key("writers");
+        const auto leaseUntil = [](Instant end) { return (Packer().array(3) << end << 1us << "").take(); };
+        redis_->call("HSET", writers, "older.0", leaseUntil(at(readAt) + 10s));
+        const Endpoint endpoint = unusedEndpoint();
+        Program gateway(HEADGATECTL,
+                        {"serve", "--listen", QString::number(endpoint.port), "--relay", relayUrl()},
+                        environment());
+        QString log;
+        await("the gateway says why it waits", [&] {
+            return (log += gateway.process().readAllStandardError())
+                .contains("while an older gateway uses it");
+        });
+        await("/readyz says so too",
+              [&] { return get(endpoint, "/readyz").errorMessage().contains("older gateway"); });
+        QCOMPARE(get(endpoint, "/readyz").status, 503);
+        QCOMPARE(redis_->call("HGET", redis_->workspace().key("meta"), "format").text, "1");
+
+        redis_->call("HSET", writers, "older.0", leaseUntil(at(readAt) - 1s));
+        QCOMPARE(send(gateway.url().endpoint, {given("keys", "ann"), "large"}).status, 200);
     }
 
     void keysBlocksAndBucketsStillBind_data() { addWorkspaces(); }
     void keysBlocksAndBucketsStillBind() {
         QFETCH(const QString, fixture);
-        open(fixture);
+        load(fixture); // The gateway migrates it.
         const auto gateway = serve();
         const Endpoint endpoint = gateway->url().endpoint;
         const auto statusOf = [&](const char* owner, const char* model, const char* endUser = "") {

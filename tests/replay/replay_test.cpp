@@ -318,7 +318,7 @@ private Q_SLOTS:
         rig.send({.key = rig.redis.key("app", true),
                   .headers = {{"x-headgate-user", "dan"}, {"x-headgate-plan", "gold"}}});
         QCOMPARE(cutOffs(rig.redis, ""),
-                 "Calls that dan made lately would be refused: The policy has no plan 'gold'.");
+                 "Calls that dan of app made lately would be refused: The policy has no plan 'gold'.");
     }
 };
 

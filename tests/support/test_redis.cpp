@@ -29,8 +29,12 @@ PolicyVersion TestRedis::apply(const std::string& yaml) {
     return wait(applyPolicy(workspace_, {.policy = readPolicy(yaml).policy}));
 }
 
+std::string TestRedis::sharingKey(const std::string& service) {
+    return wait(createKey(workspace_, {.user = service, .isService = true, .endUsers = EndUsers::Shared}));
+}
+
 std::string TestRedis::key(const std::string& user, bool isService) {
-    return wait(createKey(workspace_, user, isService));
+    return wait(createKey(workspace_, {user, isService}));
 }
 
 SubjectReading TestRedis::reading(const Subject& subject) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/admin/edits.h"
+#include "core/admin/keys.h"
 #include "core/limiter/inspection.h"
 #include "core/limiter/usage.h"
 #include "core/net/event_loop.h"
@@ -43,6 +44,8 @@ public:
 
     PolicyVersion apply(const std::string& yaml);
     std::string key(const std::string& user, bool isService = false);
+    /// A service key that names the workspace's own users.
+    std::string sharingKey(const std::string& service);
 
     std::vector<BucketReading> buckets(const Subject& subject);
     SubjectReading reading(const Subject& subject);
@@ -66,8 +69,8 @@ private:
     Workspace workspace_;
 };
 
-inline Subject user(const std::string& name) {
-    return {Subject::Kind::User, name};
+inline Subject user(const std::string& name, const std::string& service = {}) {
+    return {Subject::Kind::User, name, service};
 }
 
 /// A port of loopback on which nothing listens.

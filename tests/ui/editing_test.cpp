@@ -33,6 +33,23 @@ class EditingTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void aRenameKeepsUsageAndDoesNotOfferToOnlyWatch() {
+        TestGateway rig(
+            withModels("teams: {data: {limits: [{requests: 1, per: day}]}}\nusers: {alice: {team: data}}"));
+        QCOMPARE(rig.send().status, 200);
+        ConsoleDriver console;
+        openLimits(console, rig.redis, "data");
+        console.click("Rename…");
+        console.type("New name", "analytics");
+        console.click("Rename");
+        CHECK_SHOWS(console, "data → analytics");
+        QTRY_VERIFY(console.find("Apply")->isEnabled());
+        QVERIFY(!console.text().contains("Watch first"));
+        console.click("Apply");
+        CHECK_SHOWS(console, "Applied as version 2");
+        CHECK_CONTAINS(rig.send().errorMessage(), "team analytics");
+    }
+
     void theMenuAddsDiscardsAndApplies() {
         TestGateway rig(freePlan + "\ntiers: {cheap: [m]}");
         ConsoleDriver console;

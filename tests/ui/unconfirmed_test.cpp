@@ -29,7 +29,7 @@ class UnconfirmedTest : public QObject {
     std::string unconfirmedUsers() {
         std::vector<std::string> users;
         for (const UnconfirmedCall& call : rig_->redis.wait(listUnconfirmed(rig_->redis.workspace()))) {
-            users.push_back(call.user);
+            users.push_back(call.user.name);
         }
         return joined(users);
     }
@@ -54,7 +54,7 @@ private Q_SLOTS:
         console.click("$7.00 unconfirmed");
         CHECK_SHOWS(console, "In all: $7.00 from 3 calls");
         QVERIFY(!console.find("Release selected…")->isEnabled());
-        console.clickRow("Unconfirmed calls", "<b>bob", 1);
+        console.clickRow("Unconfirmed calls", "<b>bob of app", 1);
         console.click("Release selected…");
         CHECK_SHOWS(console, "Release $2.00 from 1 call");
         console.type("Why", "Not on the invoice");
@@ -83,7 +83,7 @@ private Q_SLOTS:
         ConsoleDriver console;
         console.open(profile);
         console.click("$7.00 unconfirmed");
-        console.clickRow("Unconfirmed calls", "cy", 1);
+        console.clickRow("Unconfirmed calls", "cy of app", 1);
         CHECK_SHOWS(console, "selected: $4.00 from 1 call · this connection is read-only");
         QVERIFY(!console.find("Release selected…")->isEnabled());
         QVERIFY(!console.find("Release all…")->isEnabled());

@@ -44,7 +44,7 @@ private Q_SLOTS:
         const auto fill = std::ranges::find(charts.fill, "gpt-4.1", &ChartLine::name)->points;
         QVERIFY(fill.size() > 200);
         QVERIFY(fill.front().value > 0.8 && fill.back().value < 0.25);
-        QCOMPARE(first.headline.topSpender, "nightly-etl");
+        QCOMPARE(first.headline.topSpender.name, "nightly-etl");
         QVERIFY(first.headline.lastMinute.refused > 0 && first.headline.lastMinute.failed > 0);
         QTRY_VERIFY(console.status().headline.inFlight > 0);
 
@@ -125,6 +125,7 @@ private Q_SLOTS:
     void aLossIsABannerThatLeadsToTheDoctorsFindings() {
         TestGateway rig(withModels(""));
         rig.send();
+        QTRY_COMPARE(rig.redis.call("HGET", rig.redis.workspace().key("meta"), "folded").text, "1");
         rig.redis.call("DEL", rig.redis.workspace().key("totals"));
         ConsoleDriver console;
         console.open(ConsoleDriver::profileFor(rig.redis));

@@ -122,7 +122,7 @@ void CallStoryPanel::showCall(const CallRecord& call, const RulesPtr& rules) {
     const CallStory& story = call.story;
     clear(steps_);
     clear(links_);
-    addStep(Tone::Plain, tr("From %1").arg(text(call.user)),
+    addStep(Tone::Plain, tr("From %1").arg(Format::subject(call.subject())),
             tr("%1 priority%2 · %3")
                 .arg(text(priorityWords[story.priority]),
                      story.fromTestClient ? tr(", as a test") : QString(), text(call.id)));
@@ -164,14 +164,14 @@ void CallStoryPanel::addLink(const QString& caption, std::function<void()> actio
     connect(link, &QPushButton::clicked, this, std::move(action));
 }
 
-void CallStoryPanel::showLimits(const std::string& user, const std::vector<const BucketStatus*>& buckets) {
+void CallStoryPanel::showLimits(const Subject& user, const std::vector<const BucketStatus*>& buckets) {
     std::vector<FactList::Fact> facts;
     facts.reserve(buckets.size());
     for (const BucketStatus* bucket : buckets) {
         facts.push_back(FactList::Fact::of(*bucket));
     }
-    limits_->setHeading(facts.empty() ? tr("No limit applies to %1").arg(text(user))
-                                      : tr("Limits on %1's calls").arg(text(user)));
+    limits_->setHeading(facts.empty() ? tr("No limit applies to %1").arg(Format::subject(user))
+                                      : tr("Limits on %1's calls").arg(Format::subject(user)));
     limits_->setFacts(facts);
     limits_->show();
 }

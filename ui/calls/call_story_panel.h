@@ -23,7 +23,7 @@ public:
     void hideLimits() { limits_->hide(); }
 
     /// `model` may be empty.
-    void showLimits(const std::string& user, const std::vector<const BucketStatus*>& buckets);
+    void showLimits(const Subject& user, const std::vector<const BucketStatus*>& buckets);
 
 private:
     void addStep(Tone tone, const QString& title, const QString& detail);

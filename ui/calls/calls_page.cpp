@@ -14,7 +14,7 @@ Cell cellOf(const CallRecord& call, CallField field, const Status& status) {
     case CallField::Time:
         return {Format::moment(call.endedAt, status), text(instantText(call.endedAt))};
     case CallField::User:
-        return nameCell(call.user);
+        return nameCell(call.subject().shownName());
     case CallField::Model:
         return nameCell(call.model.empty() ? call.story.asked : call.model);
     case CallField::Outcome:
@@ -122,7 +122,8 @@ void CallsPage::present(const Status& status) {
     widen_->setVisible(!narrowed.isEmpty());
     const auto result = session().result<CallsResult>();
     if (result && !user_.empty() && result->query.selectedUser == user_) {
-        story_->showLimits(user_, result->buckets.drawnOnBy(*status.rules->policy, user_, model_));
+        const Subject user = Subject::ofUser(user_);
+        story_->showLimits(user, result->buckets.drawnOnBy(*status.rules->policy, user, model_));
     }
     if (!result || result->query.list != query_) {
         return;
@@ -153,12 +154,11 @@ void CallsPage::showSelected() {
         story_->hideLimits();
     } else {
         const CallRecord& call = *listed_->list.calls.at(static_cast<std::size_t>(selected));
-        user_ = call.user;
+        user_ = call.subject().qualifiedName();
         model_ = call.model;
         story_->showCall(call, session().status()->rules);
         offerMend(call);
-        story_->addLink(tr("Open the user"),
-                        [this] { Q_EMIT subjectRequested({Subject::Kind::User, user_}); });
+        story_->addLink(tr("Open the user"), [this] { Q_EMIT subjectRequested(Subject::ofUser(user_)); });
     }
     Q_EMIT queryChanged();
 }
@@ -189,7 +189,7 @@ void CallsPage::offerMend(const CallRecord& call) {
                               {{Subject::Kind::Plan, call.plan}, true},
                               {{Subject::Kind::Plan, call.plan}},
                               {{Subject::Kind::Team, call.team}},
-                              {{Subject::Kind::User, call.user}},
+                              {call.subject()},
                               {{Subject::Kind::User, story.service}}};
     for (const Owner& owner : owners) {
         if (story.limit.starts_with(owner.text() + ": ") ||

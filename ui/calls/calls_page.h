@@ -37,7 +37,7 @@ private:
     Line* summary_ = new Line("note");
     CallStoryPanel* story_ = new CallStoryPanel;
     std::shared_ptr<const CallsResult> listed_;
-    std::string user_; ///< Of the selected call.
+    std::string user_; ///< Of the selected call; qualified.
     std::string model_;
 };
 

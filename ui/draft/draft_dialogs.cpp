@@ -97,6 +97,49 @@ void askForModel(QWidget* parent, PolicyDraft& draft, const std::string& name,
     });
 }
 
+void askToRename(QWidget* parent, PolicyDraft& draft, const Subject& subject,
+                 std::function<void(Subject)> onRenamed) {
+    auto* dialog =
+        new FormDialog(parent, PolicyDraft::tr("Rename %1").arg(text(subject.text())),
+                       PolicyDraft::tr("It keeps its usage, grants and blocks. The new name goes into the "
+                                       "draft, for you to review."),
+                       PolicyDraft::tr("Rename"));
+    QLineEdit* name = dialog->add(lineEdit(PolicyDraft::tr("New name")));
+    name->setText(text(subject.name));
+    name->selectAll();
+    dialog->ask([=, &draft, onRenamed = std::move(onRenamed)] {
+        Policy policy = draft.policy();
+        const Rename rename{subject.kind, subject.name, typedIn(name)};
+        renameSubject(policy, rename);
+        draft.replace(std::move(policy));
+        dialog->accept();
+        onRenamed({rename.kind, rename.to});
+    });
+}
+
+void askAboutRefill(QWidget* parent, PolicyDraft& draft, const BudgetRefill& refill, const QString& reason) {
+    auto* dialog = new FormDialog(parent, PolicyDraft::tr("This would refill a budget"),
+                                  PolicyDraft::tr("%1 Nothing was applied.").arg(refill.what()),
+                                  PolicyDraft::tr("Apply the edit"));
+    QStringList ways{PolicyDraft::tr("Starts again from nothing")};
+    if (!refill.renames.empty()) {
+        ways.prepend(PolicyDraft::tr("Is kept: this is a rename"));
+    }
+    QComboBox* way = dialog->add(comboBox(PolicyDraft::tr("The usage"), ways));
+    dialog->ask([=, &draft, renames = refill.renames] {
+        const bool refills = way->currentIndex() == way->count() - 1;
+        if (!refills) {
+            Policy policy = draft.policy();
+            for (const Rename& rename : renames) {
+                noteFormerName(policy, rename);
+            }
+            draft.replace(std::move(policy));
+        }
+        dialog->accept();
+        draft.apply(reason, refills);
+    });
+}
+
 void askForVariant(QWidget* parent, PolicyDraft& draft, const std::string& model) {
     auto* dialog =
         new FormDialog(parent, PolicyDraft::tr("Add a service variant"),

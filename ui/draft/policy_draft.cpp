@@ -185,17 +185,23 @@ QString PolicyDraft::problem() const {
     return problems_.isEmpty() ? QString::fromStdString(review().fault) : problems_.first();
 }
 
-void PolicyDraft::send(const PolicyPtr& policy, const QString& reason, const Edit& onApplied,
-                       const Session::OnFailure& onFailure) {
+void PolicyDraft::send(const PolicyPtr& policy, const QString& reason, bool allowsRefill,
+                       const Edit& onApplied, const Session::OnFailure& onFailure) {
     applying_ = true;
     Q_EMIT changed();
     session_.start(
-        job::applyPolicy({*policy, baseVersion_, currentOperator(), reason.toStdString()}), this,
-        [this, policy, onApplied](PolicyVersion version) {
+        job::applyPolicy({*policy, baseVersion_, currentOperator(), reason.toStdString(), allowsRefill}),
+        this,
+        [this, policy, onApplied](const job::Applied& version) {
             applying_ = false;
+            if (!version) {
+                Q_EMIT changed();
+                Q_EMIT refillRefused(version.error());
+                return;
+            }
             onApplied(draft_);
-            restart(policy, version, draft_);
-            Q_EMIT applied(version);
+            restart(policy, *version, draft_);
+            Q_EMIT applied(*version);
         },
         [this, onFailure](const QString& failure) {
             applying_ = false;
@@ -204,8 +210,10 @@ void PolicyDraft::send(const PolicyPtr& policy, const QString& reason, const Edi
         });
 }
 
-void PolicyDraft::apply(const QString& reason) {
-    send(state_, reason, [](Policy&) {}, [this](const QString& failure) { Q_EMIT failed(failure); });
+void PolicyDraft::apply(const QString& reason, bool allowsRefill) {
+    send(
+        state_, reason, allowsRefill, [](Policy&) {},
+        [this](const QString& failure) { Q_EMIT failed(failure); });
 }
 
 void PolicyDraft::enforceNow(const Owner& owner, const Limit& watching, const Session::OnFailure& onFailure) {
@@ -223,7 +231,7 @@ void PolicyDraft::enforceNow(const Owner& owner, const Limit& watching, const Se
     Policy enforcing = *base_;
     change(enforcing);
     send(std::make_shared<const Policy>(std::move(enforcing)), tr("Enforced a limit that had been watching"),
-         change, onFailure);
+         false, change, onFailure);
 }
 
 } // namespace headgate::ui

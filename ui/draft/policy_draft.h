@@ -54,7 +54,7 @@ public:
     /// Makes the edits again on top of the newer version.
     void rebase();
 
-    void apply(const QString& reason);
+    void apply(const QString& reason, bool allowsRefill = false);
 
     /// Applies just that, and leaves the other edits in the draft.
     void enforceNow(const Owner& owner, const Limit& watching, const Session::OnFailure& onFailure);
@@ -66,6 +66,7 @@ Q_SIGNALS:
     void reviewed();
     void applied(headgate::PolicyVersion version);
     void failed(const QString& reason);
+    void refillRefused(const headgate::BudgetRefill& refill);
 
 private:
     class Step;
@@ -75,7 +76,7 @@ private:
     void restart(PolicyPtr base, PolicyVersion version, Policy draft);
     void restore(PolicyPtr state);
     void startReview();
-    void send(const PolicyPtr& policy, const QString& reason, const Edit& onApplied,
+    void send(const PolicyPtr& policy, const QString& reason, bool allowsRefill, const Edit& onApplied,
               const Session::OnFailure& onFailure);
 
     Session& session_;

@@ -1,6 +1,7 @@
 #include "ui/draft/review_panel.h"
 
 #include "core/policy/policy_edits.h"
+#include "ui/draft/draft_dialogs.h"
 #include "ui/widgets/format.h"
 
 namespace headgate::ui {
@@ -53,6 +54,13 @@ ReviewPanel::ReviewPanel(PolicyDraft& draft) : draft_(draft), replay_(new Replay
     connect(&draft, &PolicyDraft::failed, this, [this](const QString& failure) {
         failure_ = failure;
         refresh();
+    });
+    connect(&draft, &PolicyDraft::refillRefused, this, [this](const BudgetRefill& refill) {
+        if (isVisible()) { // Another page has a panel too.
+            askAboutRefill(window(), draft_, refill, reason_->text());
+        } else {
+            failure_ = refill.what();
+        }
     });
     connect(&draft, &PolicyDraft::applied, this, [this](PolicyVersion version) {
         if (!draft_.hasEdits()) {

@@ -43,7 +43,9 @@ LimitsPage::LimitsPage(Session& session, PolicyDraft& draft)
 void LimitsPage::select(const Subject& subject) {
     const bool exists = subject.kind == Subject::Kind::User ||
                         std::ranges::contains(limitOwners(draft_.policy()), subject, &Owner::subject);
-    subjects_->select(exists ? subject : Subject());
+    // A service's own user becomes the workspace's once the policy lists it.
+    const Subject current = lists(draft_.base(), subject) ? Subject{subject.kind, subject.name} : subject;
+    subjects_->select(exists ? current : Subject());
 }
 
 void LimitsPage::addSubjectCommands() {
@@ -104,6 +106,9 @@ void LimitsPage::showForm() {
         form_->retire();
     }
     form_ = new SubjectForm(draft_, subjects_->current());
+    connect(form_, &SubjectForm::renameRequested, this, [this] {
+        askToRename(this, draft_, subjects_->current(), std::bind_front(&LimitsPage::select, this));
+    });
     formPlace_->addWidget(form_);
     present(*session().status());
     Q_EMIT queryChanged();

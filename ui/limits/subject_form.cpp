@@ -10,9 +10,11 @@ namespace headgate::ui {
 
 SubjectForm::SubjectForm(PolicyDraft& draft, Subject subject)
     : draft_(draft), subject_(std::move(subject)), layout_(column(this, 0, 4)) {
-    const QString name = text(subject_.name);
+    const QString name = text(subject_.shownName());
     layout_->addWidget(problem_);
     switch (subject_.kind) {
+    case Subject::Kind::Key: // Its limits are not the policy's, so it has no form.
+        return;
     case Subject::Kind::Everyone:
         addHeading(tr("Everyone"), tr("All calls together count against these limits."));
         break;
@@ -22,23 +24,30 @@ SubjectForm::SubjectForm(PolicyDraft& draft, Subject subject)
             draft.policy().defaultPlan == subject_.name
                 ? tr("Each of its users gets these limits separately. Users who are not listed are on it.")
                 : tr("Each of its users gets these limits separately."),
-            {removeButton()});
+            entryButtons());
         addList(true);
         layout_->addSpacing(20);
         addHeading(tr("Shared"), tr("All of the plan's users together count against these."));
         break;
     case Subject::Kind::Model:
         addHeading(tr("Model: %1").arg(name), tr("All calls to it count against these limits."),
-                   {removeButton()});
+                   entryButtons());
         break;
     case Subject::Kind::Team:
-        addHeading(tr("Team: %1").arg(name), tr("Its members share these limits."), {removeButton()});
+        addHeading(tr("Team: %1").arg(name), tr("Its members share these limits."), entryButtons());
         break;
     case Subject::Kind::User:
+        if (!lists(draft.policy(), subject_) && draft.policy().users.find(subject_.name) != nullptr) {
+            addHeading(tr("User: %1").arg(name), tr("The policy lists another user %1, and a name is listed "
+                                                    "only once. Rename that user, or have "
+                                                    "%2 give this one a plan.")
+                                                     .arg(text(subject_.name), text(subject_.service)));
+            layout_->addStretch(1);
+            return;
+        }
         addHeading(tr("User: %1").arg(name),
                    tr("A limit here replaces the plan's of the same kind; the plan's others still apply."),
-                   draft.policy().users.find(subject_.name) == nullptr ? QList<QWidget*>()
-                                                                       : QList<QWidget*>{removeButton()});
+                   lists(draft.policy(), subject_) ? entryButtons() : QList<QWidget*>());
         addMembership();
         break;
     }
@@ -153,9 +162,11 @@ void SubjectForm::addModelSettings() {
         policy, name);
 }
 
-QPushButton* SubjectForm::removeButton() {
-    return editButton(tr("Remove this %1").arg(text(subjectWords[subject_.kind])),
-                      [this](Policy& edited) { removeSubject(edited, subject_); });
+QList<QWidget*> SubjectForm::entryButtons() {
+    QPushButton* rename = button(tr("Rename…"), "quiet");
+    connect(rename, &QPushButton::clicked, this, &SubjectForm::renameRequested);
+    return {rename, editButton(tr("Remove this %1").arg(text(subjectWords[subject_.kind])),
+                               [this](Policy& edited) { removeSubject(edited, subject_); })};
 }
 
 void SubjectForm::addHeading(const QString& title, const QString& note, const QList<QWidget*>& tools) {
@@ -177,11 +188,11 @@ QComboBox* SubjectForm::nameChooser(const QString& caption, const QString& none,
                                     std::string User::* field) {
     QComboBox* box = comboBox(caption, QStringList{none} + names);
     box->setFixedWidth(170);
-    const User* listed = draft_.policy().users.find(subject_.name);
+    const User* listed = entryOf(draft_.policy(), subject_);
     box->setCurrentIndex(listed == nullptr ? 0 : static_cast<int>(names.indexOf(text(listed->*field))) + 1);
     connect(box, &QComboBox::currentIndexChanged, this, [this, box, field](int index) {
         draft_.edit([&](Policy& policy) {
-            policy.users[subject_.name].*field = index == 0 ? "" : box->currentText().toStdString();
+            listUser(policy, subject_).*field = index == 0 ? "" : box->currentText().toStdString();
             dropIfBlank(policy, draft_.base(), subject_);
         });
     });

@@ -13,16 +13,23 @@ public:
     SubjectForm(PolicyDraft& draft, Subject subject);
 
     void present(const BucketList& buckets);
-    void addLimit() { lists_.first()->addNew(); }
+    void addLimit() {
+        if (!lists_.isEmpty()) {
+            lists_.first()->addNew();
+        }
+    }
 
     /// Withdraws any problem that its input raised, before the form is thrown away.
     void retire();
+
+Q_SIGNALS:
+    void renameRequested();
 
 private:
     void addHeading(const QString& title, const QString& note, const QList<QWidget*>& tools = {});
     /// For an edit after which the form must be filled again.
     QPushButton* editButton(const QString& caption, PolicyDraft::Edit change);
-    QPushButton* removeButton();
+    QList<QWidget*> entryButtons();
     void addTariff(const TariffName& tariff);
     void addModelSettings();
     void addList(bool perUser = false);

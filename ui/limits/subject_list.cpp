@@ -31,6 +31,7 @@ bool isChanged(const PolicyDraft& draft, const Subject& subject) {
         return differsIn(&Policy::teams, draft, subject.name);
     case Subject::Kind::User:
         return differsIn(&Policy::users, draft, subject.name);
+    case Subject::Kind::Key:
     case Subject::Kind::Everyone:
         break;
     }
@@ -105,7 +106,15 @@ void SubjectList::addGroup(const QString& heading, Subject::Kind kind,
     title->setTextAlignment(Qt::AlignBottom);
     title->setSizeHint({0, 38});
     for (const QString& name : shown) {
-        addItem({kind, name.toStdString()}, name);
+        const Subject subject{kind, name.toStdString()};
+        const bool isCustomer =
+            !current_.service.empty() && kind == current_.kind && subject.name == current_.name;
+        if (!isCustomer || (lists(draft_.policy(), subject) && !lists(draft_.policy(), current_))) {
+            addItem(subject, name);
+        }
+        if (isCustomer) {
+            addItem(current_, Format::subject(current_));
+        }
     }
 }
 

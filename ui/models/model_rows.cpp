@@ -37,8 +37,8 @@ Cell cellOf(const SubjectReading& model, ModelField field, const ModelsResult& r
             const std::optional<Workload>& workload) {
     const std::string& name = model.subject.name;
     const Model* listed = status.rules->policy->models.find(name);
-    const auto today = std::ranges::find(result.today, name, &LedgerRow::model);
-    const Totals totals = today == result.today.end() ? Totals() : today->totals;
+    const auto today = result.today.find(name);
+    const Totals totals = today == result.today.end() ? Totals() : today->second;
     const auto latency = result.charts->latencyByModel.find(name);
     const bool hasLatency = latency != result.charts->latencyByModel.end();
     const auto rateCell = [](Money rate) { return Cell{Format::exactMoney(rate), text(rate.decimal())}; };

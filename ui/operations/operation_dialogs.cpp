@@ -159,7 +159,7 @@ void askForKey(QWidget* parent, Session& session, const std::string& user, std::
     dialog->ask([=, &session, onCreated = std::move(onCreated)] {
         const std::string owner = typedIn(name);
         session.start(
-            job::createKey(owner, isService->isChecked(), durationIn(lifetime)), dialog,
+            job::createKey({owner, isService->isChecked(), durationIn(lifetime)}), dialog,
             [=](const std::string& secret) {
                 dialog->accept();
                 showKey(parent, owner, secret);

@@ -11,7 +11,7 @@ Cell unconfirmedCell(const UnconfirmedCall& call, int column, const Status& stat
     case 0:
         return {Format::moment(call.admittedAt, status), text(instantText(call.admittedAt))};
     case 1:
-        return nameCell(call.user);
+        return nameCell(call.user.shownName());
     case 2:
         return nameCell(call.model);
     case 3:

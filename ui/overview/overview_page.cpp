@@ -33,6 +33,11 @@ OverviewPage::OverviewPage(Session& session, TimeFocus& focus)
     });
     connect(legend_, &Legend::isolationChanged, this, &OverviewPage::showCharts);
     connect(closest_, &ClosestLimits::editRequested, this, &Page::limitsRequested);
+    connect(&session, &Session::totalsUpdated, this, [this, &session] {
+        if (const auto result = session.result<OverviewResult>(); result && !focus_.pause()->isChecked()) {
+            tiles_->present(*session.status(), result->buckets);
+        }
+    });
     connect(&session, &Session::opened, this, [this] {
         unconfirmed_->hide();
         filter_->setCurrentIndex(0);
@@ -100,7 +105,7 @@ void OverviewPage::offerFilters(const Status& status) {
     add(Subject::Kind::Model, policy.models.names());
     add(Subject::Kind::Plan, policy.plans.names());
     add(Subject::Kind::Team, policy.teams.names());
-    add(Subject::Kind::User, status.activeUsers);
+    subjects.append_range(status.activeUsers);
     std::ranges::sort(subjects);
     subjects.erase(std::ranges::unique(subjects).begin(), subjects.end());
     if (subjects != filters_ && !filter_->view()->isVisible()) {

@@ -31,16 +31,14 @@ std::optional<AlertStrip::Notice> AlertStrip::budgetNotice(const Status& status)
                           : tr("At this pace the daily budget %1.").arg(Format::outlook(*budget, status)),
                   tr("Open the budget"), [this] { Q_EMIT limitsRequested({}); }};
     if (headline.topSpenderShare >= notableShare) {
-        const QString name = text(headline.topSpender);
+        const QString name = Format::subject(headline.topSpender);
         notice.message += tr(" %1 has spent %2 of the last 10 minutes' total.")
                               .arg(name, Format::percent(headline.topSpenderShare));
-        if (isBlocked(status, {Subject::Kind::User, headline.topSpender})) {
+        if (isBlocked(status, headline.topSpender)) {
             notice.message += tr(" It is blocked now.");
         }
         notice.actionCaption = tr("Open %1").arg(fontMetrics().elidedText(name, Qt::ElideRight, 200));
-        notice.action = [this, user = headline.topSpender] {
-            Q_EMIT subjectRequested({Subject::Kind::User, user});
-        };
+        notice.action = [this, user = headline.topSpender] { Q_EMIT subjectRequested(user); };
     }
     return notice;
 }

@@ -50,23 +50,23 @@ void CommandPalette::search() {
         }
     }
     std::set<Subject> offered;
-    const auto offerSubject = [&](Subject::Kind kind, std::string_view name) {
-        if (offered.size() < mostMatches && text(name).contains(typed, Qt::CaseInsensitive)) {
-            if (const auto [subject, isNew] = offered.insert({kind, std::string(name)}); isNew) {
-                offer((kind == Subject::Kind::Model ? tr("Model %1") : tr("User %1")).arg(text(name)),
-                      [this, chosen = *subject] { Q_EMIT subjectChosen(chosen); });
-            }
+    const auto offerSubject = [&](const Subject& subject) {
+        const QString name = text(subject.shownName());
+        if (offered.size() < mostMatches && name.contains(typed, Qt::CaseInsensitive) &&
+            offered.insert(subject).second) {
+            offer((subject.kind == Subject::Kind::Model ? tr("Model %1") : tr("User %1")).arg(name),
+                  [this, subject] { Q_EMIT subjectChosen(subject); });
         }
     };
     if (status_->rules && !typed.isEmpty()) {
         for (const std::string_view name : status_->rules->policy->models.names()) {
-            offerSubject(Subject::Kind::Model, name);
+            offerSubject({Subject::Kind::Model, std::string(name)});
         }
-        for (const std::string& name : status_->activeUsers) {
-            offerSubject(Subject::Kind::User, name);
+        for (const Subject& user : status_->activeUsers) {
+            offerSubject(user);
         }
         for (const auto& entry : status_->rules->policy->users) {
-            offerSubject(Subject::Kind::User, entry.first);
+            offerSubject({Subject::Kind::User, entry.first});
         }
         if (const Subject user{Subject::Kind::User, typed.toStdString()}; !offered.contains(user)) {
             offer(tr("Search the users for “%1”").arg(typed), [this, user] { Q_EMIT subjectChosen(user); });

@@ -117,7 +117,7 @@ void MainWindow::showSubject(const Subject& subject) {
         findChild<ModelsPage*>()->select(subject.name);
         showPage("models");
     } else {
-        findChild<UsersPage*>()->select(subject.name);
+        findChild<UsersPage*>()->select(subject.qualifiedName());
         showPage("users");
     }
 }

@@ -27,18 +27,18 @@ QStringList modelChoices(const Policy& policy) {
            stringList(policy.tiers.names()) + stringList(policy.models.names());
 }
 
-QString whoPays(const Profile& profile, const std::string& user) {
+QString whoPays(const Profile& profile, const Subject& user) {
     if (profile.readOnly) {
         return CallOptions::tr("This connection is read-only, so nothing can be sent.");
     }
     if (profile.isGateway) {
         return CallOptions::tr("Counts against the key's user or, with a service key, against %1.")
-            .arg(text(user));
+            .arg(Format::subject(user));
     }
     return (profile.way == Profile::Way::Demo
                 ? CallOptions::tr("Counts against %1's limits. The relay is simulated.")
                 : CallOptions::tr("Counts against %1's limits, and costs real money."))
-        .arg(text(user));
+        .arg(Format::subject(user));
 }
 
 CallOptions::CallOptions(Use use) : system_(textBox(tr("System prompt"), tr("none"), 56)) {
@@ -96,8 +96,14 @@ void CallOptions::present(const Status& status) {
     const Policy& policy = *status.rules->policy;
     if (!user_->hasFocus()) {
         const std::vector<std::string_view> listed = policy.users.names();
-        QStringList users = stringList(std::span(listed).first(std::min(listed.size(), mostUsersOffered))) +
-                            stringList(status.activeUsers);
+        QStringList users = stringList(std::span(listed).first(std::min(listed.size(), mostUsersOffered)));
+        customers_.removeIf([this](const auto& entry) { return entry.key() != user_->currentText(); });
+        for (const Subject& active : status.activeUsers) {
+            users.append(Format::subject(active));
+            if (!active.service.empty()) {
+                customers_[users.back()] = active;
+            }
+        }
         users.sort();
         users.prepend(text(consoleUser));
         users.removeDuplicates();
@@ -106,13 +112,15 @@ void CallOptions::present(const Status& status) {
     setItems(model_, modelChoices(policy));
 }
 
-std::string CallOptions::user() const {
+Subject CallOptions::user() const {
     const QString typed = user_->currentText().trimmed();
-    return typed.isEmpty() ? std::string(consoleUser) : typed.toStdString();
+    return customers_.value(
+        typed, {Subject::Kind::User, typed.isEmpty() ? std::string(consoleUser) : typed.toStdString()});
 }
 
 ChatPrompt CallOptions::prompt() const {
-    ChatPrompt prompt{.user = user(),
+    ChatPrompt prompt{.user = user().name,
+                      .service = user().service,
                       .model = model(),
                       .priority = static_cast<Priority>(priority_->currentIndex()),
                       .system = system_->toPlainText().trimmed().toStdString()};

@@ -20,7 +20,7 @@ public:
 
     void present(const Status& status);
 
-    std::string user() const;
+    Subject user() const;
     std::string model() const { return model_->currentText().toStdString(); }
 
     /// Without messages. Throws BadInput, which names the field.
@@ -37,6 +37,7 @@ private:
     void noteChange();
 
     QComboBox* user_ = comboBox(tr("As user"));
+    QMap<QString, Subject> customers_; ///< The services' own users that have been offered, by their captions.
     QComboBox* model_ = comboBox(tr("Model"));
     QComboBox* priority_ = comboBox(tr("Priority"), {tr("critical"), tr("normal"), tr("batch")});
     QLineEdit* maxCost_ = lineEdit(tr("Max cost a call"), tr("no ceiling"));
@@ -56,7 +57,7 @@ QPlainTextEdit* textBox(const QString& accessibleName, const QString& placeholde
 QStringList modelChoices(const Policy& policy);
 
 /// Whose limits and money a call from this connection uses.
-QString whoPays(const Profile& profile, const std::string& user);
+QString whoPays(const Profile& profile, const Subject& user);
 
 /// Reads a number in the user's locale, and leaves `value` as it is if the field is empty. Throws BadInput,
 /// which names the field.

@@ -14,7 +14,7 @@ void ChatPane::present(const Status& status) {
     PromptPane::present(status);
     const std::string named = status.rules->policy->modelKnownAs(options().model());
     if (const auto result = session().result<TestClientResult>()) {
-        const std::string user = options().user();
+        const Subject user = options().user();
         story_->showLimits(
             user, result->buckets.drawnOnBy(*status.rules->policy, user, named.empty() ? lastModel_ : named));
     }

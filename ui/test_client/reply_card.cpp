@@ -72,12 +72,12 @@ void ReplyCard::showRaw() {
     }
 }
 
-void ReplyCard::present(const std::vector<QueuePlace>& places) {
+void ReplyCard::present(const std::vector<TicketReport>& places) {
     if (!isBusy() || !reply_->source().isEmpty()) {
         return;
     }
     const QString waited = Format::duration(waiting_.elapsed());
-    const auto place = std::ranges::find(places, prompt_.tag, &QueuePlace::tag);
+    const auto place = std::ranges::find(places, prompt_.tag, &TicketReport::tag);
     footer_->setText(place == places.end() ? tr("Waiting for the first token… %1").arg(waited)
                                            : tr("Number %1 in the queue for %2… %3")
                                                  .arg(place->callsAhead + 1)

@@ -19,7 +19,7 @@ public:
     bool isBusy() const { return !result_; }
 
     /// Shows how long it has waited, and for what.
-    void present(const std::vector<QueuePlace>& places);
+    void present(const std::vector<TicketReport>& places);
 
     /// For a narrow place that shows the cost and the latency itself.
     void makeCompact();

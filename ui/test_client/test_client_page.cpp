@@ -82,7 +82,7 @@ bool TestClientPage::isRunningBatch() const {
 }
 
 PageQuery TestClientPage::query() const {
-    return TestClientQuery{chat_->options().user()};
+    return TestClientQuery{chat_->options().user().qualifiedName()};
 }
 
 void TestClientPage::present(const Status& status) {

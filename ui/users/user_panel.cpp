@@ -13,10 +13,9 @@ namespace {
 
 constexpr std::size_t mostCallsShown = 6;
 
-QString planOrigin(const Policy& policy, const std::string& user,
-                   const std::optional<std::string>& givenPlan) {
-    const Caller caller = callerFor(policy, user, givenPlan);
-    const User* listed = policy.users.find(user);
+QString planOrigin(const Policy& policy, const Subject& user, const std::optional<std::string>& givenPlan) {
+    const Caller caller = callerAs(policy, user, givenPlan);
+    const User* listed = entryOf(policy, user);
     const QString plan = text(caller.plan);
     QString origin = UserPanel::tr("On the plan %1, which is the default.").arg(plan);
     if (caller.plan.empty()) {
@@ -85,7 +84,7 @@ QLayout* UserPanel::chartGrid(TimeFocus& focus) {
 void UserPanel::setUser(const std::string& name) {
     setVisible(!name.empty());
     if (std::exchange(user_, name) != name && !name.empty()) {
-        name_->setText(text(name));
+        name_->setText(Format::subject(subject()));
         standing_->setText(tr("Reading…"));
         clear(keys_);
         readKeys();
@@ -93,7 +92,7 @@ void UserPanel::setUser(const std::string& name) {
 }
 
 void UserPanel::createKey() {
-    askForKey(window(), session_, user_, [this] { readKeys(); });
+    askForKey(window(), session_, subject().service.empty() ? user_ : "", [this] { readKeys(); });
 }
 
 void UserPanel::readKeys() {
@@ -117,7 +116,8 @@ void UserPanel::showKeys(const std::vector<ClientKey>& keys) {
         QPushButton* revoke = button(tr("Revoke…"), "link");
         revoke->setEnabled(!session_.profile().readOnly);
         keys_->addLayout(
-            row({new Line("dim", text(key.id) + (key.isService ? tr(" · service") : QString()) +
+            row({new Line("dim", text(key.label.empty() ? key.id : key.id + " · " + key.label) +
+                                     (key.isService ? tr(" · service") : QString()) +
                                      tr(" · made %1").arg(date(key.createdAt)) +
                                      (key.expiresAt ? expiry.arg(date(*key.expiresAt)) : QString())),
                  nullptr, revoke}));
@@ -130,7 +130,7 @@ void UserPanel::showKeys(const std::vector<ClientKey>& keys) {
 }
 
 void UserPanel::showStanding(const Status& status, const std::optional<std::string>& givenPlan) {
-    QString standing = planOrigin(*status.rules->policy, user_, givenPlan);
+    QString standing = planOrigin(*status.rules->policy, subject(), givenPlan);
     const Block* block = status.rules->blockOn(subject(), status.at);
     if (block != nullptr) {
         standing += block->endsAt
@@ -157,7 +157,8 @@ void UserPanel::showModels(const UserList& list, UserQuery::Period period) {
     for (const auto& [model, totals] : byModel) {
         if (!model.empty()) {
             facts.push_back(
-                {text(model), tr("%1 requests · %2 tokens · %3")
+                {text(model), (totals.requests == 1 ? tr("%1 request · %2 tokens · %3")
+                                                    : tr("%1 requests · %2 tokens · %3"))
                                   .arg(Format::count(totals.requests), Format::count(totals.tokens()),
                                        Format::money(totals.spent))});
         }
@@ -193,7 +194,7 @@ void UserPanel::present(const StatusPtr& status, const UsersResult& result) {
     showModels(result.list, result.query.list.period);
     showCalls(*status, selected.calls);
     std::vector<FactList::Fact> limits;
-    for (const BucketStatus* bucket : selected.buckets.drawnOnBy(*status->rules->policy, user_, {})) {
+    for (const BucketStatus* bucket : selected.buckets.drawnOnBy(*status->rules->policy, subject(), {})) {
         limits.push_back(FactList::Fact::of(*bucket));
     }
     limits_->setFacts(limits, tr("No limit applies."));

@@ -16,7 +16,7 @@ public:
 
     const std::string& user() const { return user_; }
 
-    /// An empty name hides the panel.
+    /// Takes a qualified name. An empty one hides the panel.
     void setUser(const std::string& name);
     void present(const StatusPtr& status, const UsersResult& result);
     void createKey();
@@ -29,7 +29,7 @@ Q_SIGNALS:
     void failed(const QString& reason);
 
 private:
-    Subject subject() const { return {Subject::Kind::User, user_}; }
+    Subject subject() const { return Subject::ofUser(user_); }
     QLayout* chartGrid(TimeFocus& focus);
     void showStanding(const Status& status, const std::optional<std::string>& givenPlan);
     void showModels(const UserList& list, UserQuery::Period period);

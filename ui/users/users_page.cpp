@@ -29,10 +29,12 @@ Cell cellOf(const UserRow& user, Order column, const Status& status) {
     case Order::Name:
         break;
     }
-    if (isBlocked(status, {Subject::Kind::User, user.name})) {
-        return {UsersPage::tr("%1 (blocked)").arg(text(user.name)), text(user.name), Tone::Over};
+    const Subject subject = Subject::ofUser(user.name);
+    const QString name = Format::subject(subject);
+    if (isBlocked(status, subject)) {
+        return {UsersPage::tr("%1 (blocked)").arg(name), name, Tone::Over};
     }
-    return nameCell(user.name);
+    return {name};
 }
 
 Rows userRows(const std::shared_ptr<const UsersResult>& result, const StatusPtr& status) {
@@ -106,7 +108,7 @@ void UsersPage::addCommands() {
             if (panel_->user().empty()) {
                 search_->setFocus();
             } else {
-                askToToggleBlock(this, session(), {Subject::Kind::User, panel_->user()});
+                askToToggleBlock(this, session(), Subject::ofUser(panel_->user()));
             }
         },
         Access::Writes);
@@ -165,7 +167,7 @@ void UsersPage::present(const Status& /*status*/) {
         if (!sought_.empty() && table_->select(sought_)) {
             sought_.clear();
         } else if (!sought_.empty() && !result->list.progress) {
-            search_->setText(text(std::exchange(sought_, {})));
+            search_->setText(text(Subject::ofUser(std::exchange(sought_, {})).name));
         }
     }
     if (result) {

@@ -16,7 +16,7 @@ public:
 
     PageQuery query() const override;
 
-    /// Shows the user or, if there is none of that name, those whose names have it in them.
+    /// Shows the user of this qualified name or, if there is none, those whose names have it in them.
     void select(const std::string& name);
 
 protected:

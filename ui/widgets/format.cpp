@@ -85,7 +85,7 @@ QString Format::subject(const Subject& subject) {
     case Subject::Kind::Team:
         return tr("Team %1").arg(text(subject.name));
     default:
-        return text(subject.name);
+        return text(subject.shownName());
     }
 }
 
@@ -96,6 +96,9 @@ QString Format::algorithm(Algorithm algorithm) {
 QString Format::line(const ChartLine& line) {
     if (line.kind == ChartLine::Kind::Everyone && line.name.empty()) {
         return tr("Everyone");
+    }
+    if (line.kind == ChartLine::Kind::User) {
+        return subject(line.subject());
     }
     return line.kind == ChartLine::Kind::Other ? tr("other") : text(line.name);
 }

@@ -1,41 +1,70 @@
--- At most the amount in each day, week or month of the policy's time zone. It keeps no count of its own
--- but reads the ledger's, so a budget and the bill cannot disagree, and a budget added at noon counts
--- the morning.
+-- At most the amount in each day, week or month of the policy's time zone. It keeps no count of its own, but reads
+-- the subject's totals, so a budget that is added at noon counts the morning.
 local clock = require("clock")
-local codes = require("codes")
-local ledger = require("ledger")
 
 local calendar = {}
 
-local UNIT, MODEL, COUNTS_CACHED, SPAN = codes.UNIT, codes.MODEL, codes.COUNTS_CACHED, codes.SPAN
--- What an operator's reset has set aside of one period's total.
-local FORGIVEN, FORGIVEN_IN = codes.STATE, codes.STATE + 1
-
-local total = ledger.total
-
-function calendar.used(bucket, subject)
-    local periods = clock.periods[bucket[SPAN]]
-    local used = total(periods, subject, bucket[UNIT], bucket[MODEL], bucket[COUNTS_CACHED])
-    return bucket[FORGIVEN_IN] == periods[1] and math.max(used - bucket[FORGIVEN], 0) or used
+-- Few calendar limits ever have a bucket, so its codec is loaded when one does.
+function calendar.read(bytes, at, bucket)
+    return CalendarBucket.read(bytes, at, bucket)
 end
 
-function calendar.refill(bucket, subject)
-    bucket[FORGIVEN], bucket[FORGIVEN_IN] = 0, clock.periods[bucket[SPAN]][1]
-    bucket[FORGIVEN] = calendar.used(bucket, subject)
+function calendar.write(bucket)
+    return CalendarBucket.write(bucket)
 end
 
-function calendar.forgive(bucket, amount, day)
-    if bucket[FORGIVEN_IN] and day >= bucket[FORGIVEN_IN] then
-        bucket[FORGIVEN] = bucket[FORGIVEN] + amount
-    end
+function calendar.blank()
+    return CalendarBucket.blank()
 end
 
-function calendar.ends_at(bucket)
-    return clock.periods[bucket[SPAN]].ends_at
+local function by_span(bucket, day, week, month)
+    return bucket.span == Time.Day and day or bucket.span == 7 * Time.Day and week or month
+end
+
+function calendar.first_day(bucket)
+    return by_span(bucket, clock.day, clock.week, clock.month)
 end
 
 function calendar.began_at(bucket)
-    return clock.periods[bucket[SPAN]].began_at
+    return by_span(bucket, clock.day_began, clock.week_began, clock.month_began)
+end
+
+function calendar.ends_at(bucket)
+    return by_span(bucket, clock.day_ends, clock.week_ends, clock.month_ends)
+end
+
+local earlier
+
+function calendar.used(bucket, requests, tokens, cached, usd, past)
+    if past ~= "" and bucket.span ~= Time.Day then
+        earlier = earlier or PastTotals.blank()
+        PastTotals.read(past, 1, earlier)
+        if bucket.span == 7 * Time.Day then
+            requests, tokens = requests + earlier.week_requests, tokens + earlier.week_tokens
+            cached, usd = cached + earlier.week_cached, usd + earlier.week_usd
+        else
+            requests, tokens = requests + earlier.month_requests, tokens + earlier.month_tokens
+            cached, usd = cached + earlier.month_cached, usd + earlier.month_usd
+        end
+    end
+    local unit = bucket.unit
+    local used = unit == Unit.Usd and usd or unit == Unit.Requests and requests
+        or bucket.counts_cached and tokens or tokens - cached
+    if bucket.forgiven_in and bucket.forgiven_in == calendar.first_day(bucket) then
+        return math.max(used - bucket.forgiven, 0)
+    end
+    return used
+end
+
+function calendar.refill(bucket, record)
+    bucket.forgiven, bucket.forgiven_in = 0, calendar.first_day(bucket)
+    bucket.forgiven = calendar.used(bucket, record.requests, record.tokens, record.cached, record.usd, record.past)
+end
+
+function calendar.forgive(bucket, amount, day)
+    if bucket.forgiven_in > 0 and day >= bucket.forgiven_in then
+        bucket.forgiven = bucket.forgiven + amount
+    end
 end
 
 function calendar.wait(bucket)

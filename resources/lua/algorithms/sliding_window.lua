@@ -1,82 +1,106 @@
 -- At most the amount in any span of the period's length. Usage is counted in slices of a sixtieth of the
 -- span, each of which expires a whole span after its end: never early, and at most one slice late.
+-- The slices stay packed, the oldest first, since a call touches only the two ends.
 local clock = require("clock")
-local codes = require("codes")
 
-local sliding_window = {}
+local sliding_window = {read = SlidingWindow.read, write = SlidingWindow.write, blank = SlidingWindow.blank}
 
 local SLICES = 60
--- DUE_AT is when the next request would go if all went evenly spaced. From FIRST_SLICE on, there are pairs of
--- expiry and amount, the oldest first.
-local TOTAL, DUE_AT, FIRST_SLICE = codes.STATE, codes.STATE + 1, codes.STATE + 2
+local SLICE, SLICE_BYTES = Slice.Layout, Slice.Size
 local CATCH_UP = 20000 -- A gateway's timer may be this late without the limit going unused.
 
+local pack, unpack, sub, fmod = struct.pack, struct.unpack, string.sub, math.fmod
+
 function sliding_window.start(bucket)
-    bucket[TOTAL], bucket[DUE_AT] = 0, 0
+    bucket.total, bucket.due_at, bucket.slices = 0, 0, ""
 end
 
 local function interval(limit)
     return limit.span * (SLICES + 1) / SLICES / limit.amount
 end
 
-function sliding_window.taken(bucket, limit)
-    if limit.unit == codes.REQUESTS then
-        local earliest, latest = clock.now - CATCH_UP, clock.now + limit.span
-        local due_at = (bucket[DUE_AT] > earliest and bucket[DUE_AT] or earliest) + interval(limit)
-        bucket[DUE_AT] = due_at < latest and due_at - due_at % 1 or latest
+function sliding_window.taken(bucket, limit, calls)
+    if limit.unit == Unit.Requests then
+        local earliest, latest, gap = clock.now - CATCH_UP, clock.now + limit.span, interval(limit)
+        local due_at = (bucket.due_at > earliest and bucket.due_at or earliest) + calls * (gap - gap % 1)
+        bucket.due_at = due_at < latest and due_at or latest
     end
 end
 
 function sliding_window.until_turn(bucket, limit, calls_ahead)
-    if limit.unit ~= codes.REQUESTS or limit.amount == 0 then
+    if limit.unit ~= Unit.Requests or limit.amount == 0 then
         return 0
     end
-    return math.max(bucket[DUE_AT] - clock.now, -CATCH_UP) + math.floor(calls_ahead * interval(limit))
+    return math.max(bucket.due_at - clock.now, -CATCH_UP) + math.floor(calls_ahead * interval(limit))
 end
 
 function sliding_window.used(bucket)
-    while bucket[FIRST_SLICE] and bucket[FIRST_SLICE] <= clock.now do
-        table.remove(bucket, FIRST_SLICE)
-        bucket[TOTAL] = bucket[TOTAL] - table.remove(bucket, FIRST_SLICE)
+    local slices, at, now = bucket.slices, 1, clock.now
+    while at < #slices do
+        local expiry, amount = unpack(SLICE, slices, at)
+        if expiry > now then
+            break
+        end
+        bucket.total, at = bucket.total - amount, at + SLICE_BYTES
     end
-    return bucket[TOTAL]
+    if at > 1 then
+        bucket.slices = sub(slices, at)
+    end
+    return bucket.total
 end
 
 function sliding_window.charge(bucket, amount, admitted_at)
-    local span = bucket[codes.SPAN]
+    local span, slices = bucket.span, bucket.slices
     local width = (span - span % SLICES) / SLICES
-    local expiry = admitted_at - math.fmod(admitted_at, width) + width + span
+    local expiry = admitted_at - fmod(admitted_at, width) + width + span
     if expiry <= clock.now then
         return false
+    elseif amount == 0 then
+        return true
     end
-    local slice = #bucket - 1
-    while slice >= FIRST_SLICE and bucket[slice] > expiry do
-        slice = slice - 2
+    local ends, found, counted = #slices, nil, 0 -- The slices up to `ends` expire no later than this call's.
+    while ends > 0 do
+        found, counted = unpack(SLICE, slices, ends - SLICE_BYTES + 1)
+        if found <= expiry then
+            break
+        end
+        ends = ends - SLICE_BYTES
     end
-    if slice >= FIRST_SLICE and bucket[slice] == expiry then
-        amount = math.max(amount, -bucket[slice + 1])
-        bucket[slice + 1] = bucket[slice + 1] + amount
-        bucket[TOTAL] = bucket[TOTAL] + amount
-    elseif amount > 0 then
-        table.insert(bucket, slice + 2, expiry)
-        table.insert(bucket, slice + 3, amount)
-        bucket[TOTAL] = bucket[TOTAL] + amount
+    local before = ends
+    if found == expiry then
+        before = ends - SLICE_BYTES
+    else
+        counted = 0
     end
+    amount = amount > -counted and amount or -counted
+    local slice = counted + amount > 0 and pack(SLICE, expiry, counted + amount) or ""
+    if before == #slices then
+        bucket.slices = slices .. slice
+    elseif ends == #slices then
+        bucket.slices = sub(slices, 1, before) .. slice
+    else
+        bucket.slices = sub(slices, 1, before) .. slice .. sub(slices, ends + 1)
+    end
+    bucket.total = bucket.total + amount
     return true
 end
 
 function sliding_window.wait(bucket, amount, capacity)
-    if amount > bucket[TOTAL] then
-        local spans = math.ceil((amount - bucket[TOTAL]) / capacity)
+    local slices, total = bucket.slices, bucket.total
+    if amount > total then
+        local spans = math.ceil((amount - total) / capacity)
         local rest = amount - spans * capacity
-        return spans * bucket[codes.SPAN] + (rest > 0 and sliding_window.wait(bucket, rest, capacity) or 0)
+        return spans * bucket.span + (rest > 0 and sliding_window.wait(bucket, rest, capacity) or 0)
+    elseif amount == total then
+        return unpack(SLICE, slices, #slices - SLICE_BYTES + 1) - clock.now
     end
-    local slice, freed = FIRST_SLICE, bucket[FIRST_SLICE + 1]
+    local expiry, freed, at = unpack(SLICE, slices, 1)
     while freed < amount do
-        slice = slice + 2
-        freed = freed + bucket[slice + 1]
+        local more
+        expiry, more, at = unpack(SLICE, slices, at)
+        freed = freed + more
     end
-    return bucket[slice] - clock.now
+    return expiry - clock.now
 end
 
 return sliding_window

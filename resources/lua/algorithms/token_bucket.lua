@@ -1,56 +1,51 @@
 -- Refills steadily, and holds up to its burst. It stores what is missing rather than what is there, so
 -- that a change of amount forgets nothing and a new bucket is full.
 local clock = require("clock")
-local codes = require("codes")
 
-local token_bucket = {}
-
-local SPAN = codes.SPAN
--- CARRY is the fraction of a token that has come back, in parts of which SPAN make one.
-local MISSING, CARRY, UPDATED_AT, RATE = codes.STATE, codes.STATE + 1, codes.STATE + 2, codes.STATE + 3
+local token_bucket = {read = TokenBucket.read, write = TokenBucket.write, blank = TokenBucket.blank}
 
 function token_bucket.start(bucket)
-    bucket[MISSING], bucket[CARRY], bucket[UPDATED_AT], bucket[RATE] = 0, 0, clock.now, 0
+    bucket.missing, bucket.carry, bucket.updated_at, bucket.rate = 0, 0, clock.now, 0
 end
 
 -- What was taken at a higher rate comes back at that rate: lowering a limit must not turn a minute's
 -- honest use into hours of debt.
 function token_bucket.follow(bucket, limit)
-    if limit.amount > bucket[RATE] then
-        bucket[RATE] = limit.amount
+    if limit.amount > bucket.rate then
+        bucket.rate = limit.amount
     end
 end
 
 function token_bucket.taken(bucket, limit)
-    bucket[RATE] = limit.amount
+    bucket.rate = limit.amount
 end
 
 function token_bucket.used(bucket)
     local now = clock.now
-    if now > bucket[UPDATED_AT] then
-        local parts = (now - bucket[UPDATED_AT]) * bucket[RATE] + bucket[CARRY]
-        if parts < bucket[MISSING] * bucket[SPAN] then
-            bucket[MISSING] = bucket[MISSING] - math.floor(parts / bucket[SPAN])
-            bucket[CARRY] = math.fmod(parts, bucket[SPAN])
+    if now > bucket.updated_at then
+        local parts = (now - bucket.updated_at) * bucket.rate + bucket.carry
+        if parts < bucket.missing * bucket.span then
+            bucket.missing = bucket.missing - math.floor(parts / bucket.span)
+            bucket.carry = math.fmod(parts, bucket.span)
         else
-            bucket[MISSING], bucket[CARRY] = 0, 0
+            bucket.missing, bucket.carry = 0, 0
         end
     end
-    bucket[UPDATED_AT] = now
-    return bucket[MISSING]
+    bucket.updated_at = now
+    return bucket.missing
 end
 
 function token_bucket.charge(bucket, amount)
-    if bucket[MISSING] + amount > 0 then
-        bucket[MISSING] = bucket[MISSING] + amount
+    if bucket.missing + amount > 0 then
+        bucket.missing = bucket.missing + amount
     else
-        bucket[MISSING], bucket[CARRY] = 0, 0
+        bucket.missing, bucket.carry = 0, 0
     end
     return true
 end
 
 function token_bucket.wait(bucket, amount)
-    return math.ceil((amount * bucket[SPAN] - bucket[CARRY]) / bucket[RATE])
+    return math.ceil((amount * bucket.span - bucket.carry) / bucket.rate)
 end
 
 return token_bucket
