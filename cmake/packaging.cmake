@@ -52,7 +52,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_CONSOLE_PACKAGE_NAME headgate)
 set(CPACK_DEBIAN_CONSOLE_DESCRIPTION "The desktop console: live charts, the policy's forms, and a test client.")
 set(CPACK_DEBIAN_CONSOLE_PACKAGE_DEPENDS
-    "headgatectl (= ${PROJECT_VERSION}), redis-server (>= 5:7.0), qt6-qpa-plugins, libqt6svg6, fonts-inter")
+    "headgatectl (= ${PROJECT_VERSION}), redis-server (>= 5:7.0), qt6-qpa-plugins, libqt6svg6, fonts-inter, \
+fonts-material-design-icons-iconfont")
 
 set(CPACK_DEBIAN_HEADLESS_PACKAGE_NAME headgatectl)
 set(CPACK_DEBIAN_HEADLESS_DESCRIPTION "The gateway and the command line, which need no display.")

@@ -193,7 +193,7 @@ private Q_SLOTS:
         console.click("Batch");
         console.type("File of prompts", rig.folder.write("p.txt", numberedPrompts(1000)));
         console.type("Calls at once", "50");
-        CHECK_SHOWS(console, "1,000 to send · about $0.80, at most $8.26");
+        CHECK_SHOWS(console, "1,000 to send · about $0.803, at most $8.26");
         console.click("Start");
         QTRY_COMPARE_WITH_TIMEOUT(rig.relay.count(), 350, ConsoleDriver::patienceMs);
         CHECK_SHOWS(console, "50 in flight");

@@ -83,7 +83,7 @@ private Q_SLOTS:
 
         console.restart();
         openLast(console);
-        CHECK_SHOWS(console, "$0.000032\nof $7.00");
+        CHECK_SHOWS(console, "$0.0000322\nof $7.00");
     }
 
     void aTypedBudgetDoesNotFollowToAnotherWorkspace() {

@@ -15,8 +15,11 @@ enum class BucketField { Who, Kind, Limit, Fill, Trend, Left, Used, Held, Waitin
 
 Cell cellOf(const BucketRow& row, BucketField field) {
     const auto figure = [&](const QString& words, auto quantityOf) {
-        return row.reading ? Cell{words, text(Quantity(std::invoke(quantityOf, *row.reading)).decimal())}
-                           : Cell{words};
+        if (!row.reading) {
+            return Cell{words};
+        }
+        const Quantity exact(std::invoke(quantityOf, *row.reading));
+        return Cell{words, text(exact.decimal()), Tone::Plain, Format::exactAmount(exact)};
     };
     switch (field) {
     case BucketField::Who:
@@ -85,14 +88,13 @@ BucketTable::BucketTable()
                 {{tr("Who"), "subject", 15},
                  {tr("Kind"), "kind", 10},
                  {tr("Limit"), "limit", 24},
-                 {tr("Fill"), "fill", 11},
-                 {tr("Trend"), "algorithm", 7},
+                 {tr("Fill"), "fill", 11, false, 76},
+                 {tr("Trend"), "algorithm", 7, false, 48},
                  {tr("Left"), "remaining", 9, true},
                  {tr("Used"), "used", 9, true},
                  {tr("Held"), "held", 7, true},
                  {tr("Waiting"), "waiting", 10, true},
                  {tr("Outlook"), "outlook", 18}}) {
-    setTextElideMode(Qt::ElideMiddle); // A limit may end in "(watch only)".
     setItemDelegate(new Drawings(this));
     allowSorting(static_cast<int>(BucketField::Fill), Qt::AscendingOrder);
     connect(this, &DataTable::sortChanged, this, [this] { arrange(*rows_, true); });

@@ -6,6 +6,7 @@
 #include <QMenu>
 #include <QSettings>
 
+#include "ui/widgets/confirmation.h"
 #include <algorithm>
 
 namespace headgate::ui {
@@ -66,9 +67,10 @@ ChartCard::ChartCard(TimeFocus& focus, Topic topic, const char* role) : topic_(t
     setContextMenuPolicy(Qt::ActionsContextMenu);
     addAction(save);
     connect(save, &QAction::triggered, this, [this] {
-        pickFile(
-            this, tr("Save the chart"), QFileDialog::AcceptSave, {tr("PNG (*.png)")},
-            [this, picture = grab()](const QString& path) { Q_EMIT exported(savePicture(path, picture)); });
+        pickFile(this, tr("Save the chart"), QFileDialog::AcceptSave, {tr("PNG (*.png)")},
+                 [this, picture = grab()](const QString& path) {
+                     Q_EMIT exported(confirmSaved(this, path, savePicture(path, picture)));
+                 });
     });
     connect(chart_, &TimeChart::pointedAt, &focus, &TimeFocus::pointedAt);
     connect(&focus, &TimeFocus::pointedAt, chart_, &TimeChart::setCrosshair);
@@ -169,8 +171,7 @@ const ChartLines& ChartCard::allLines() const {
 void ChartCard::present(const StatusPtr& status, const ChartsPtr& charts, const Legend* legend) {
     status_ = status;
     charts_ = charts;
-    const bool hasLegendsLines = !needsJournal() && topic_ != Topic::Queue && topic_ != Topic::QueueWait;
-    const bool isIsolating = legend != nullptr && legend->isIsolating() && hasLegendsLines;
+    const bool isIsolating = legend != nullptr && legend->isIsolating() && hasLegendsLines();
     draw(isIsolating ? legend->filter(allLines()) : allLines(), isIsolating);
 }
 
@@ -196,6 +197,7 @@ void ChartCard::draw(ChartLines lines, bool isIsolating) {
                                [status = status_](Instant at) { return wallClock(at, *status); },
                                emptyText(isIsolating)};
     content.marks = charts.marks;
+    content.colors = hasLegendsLines() ? SeriesColors::among(charts) : SeriesColors::among({&content.lines});
     if (topic_ == Topic::Spend) {
         content.from = charts.spendFrom;
         content.to = charts.spendTo;

@@ -36,6 +36,9 @@ Q_SIGNALS:
 private:
     static QStringList titles();
     bool isWatching() const { return !status_->rules || charts_->grouping == Grouping::ByWatchedKey; }
+    bool hasLegendsLines() const {
+        return !needsJournal() && topic_ != Topic::Queue && topic_ != Topic::QueueWait;
+    }
     void draw(ChartLines lines, bool isIsolating);
     const ChartLines& allLines() const;
     void setTopic(Topic topic);

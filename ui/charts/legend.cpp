@@ -37,6 +37,7 @@ Legend::Legend() : layout_(row({}, 6)) {
 }
 
 void Legend::setCharts(const Charts& charts) {
+    const SeriesColors colors = SeriesColors::among(charts);
     std::vector<Entry> entries;
     for (const ChartLines* lines : {&charts.requests, &charts.spend, &charts.fill}) {
         for (const ChartLine& line : *lines) {
@@ -44,8 +45,7 @@ void Legend::setCharts(const Charts& charts) {
                 return entry.kind == line.kind && entry.name == line.name;
             });
             if (known == entries.end()) {
-                entries.push_back(
-                    {line.kind, line.name, line.note, seriesColor(line.kind, line.name), Format::line(line)});
+                entries.push_back({line.kind, line.name, line.note, colors.of(line), Format::line(line)});
             } else {
                 known->note = line.note;
             }

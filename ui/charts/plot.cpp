@@ -1,6 +1,5 @@
 #include "ui/charts/plot.h"
 
-#include "ui/theme/series_colors.h"
 #include "ui/widgets/format.h"
 
 #include <QAreaSeries>
@@ -58,18 +57,18 @@ double Plot::highest(const ChartLines& lines) const {
     return highest;
 }
 
-void Plot::setLines(const ChartLines& lines, Instant from, Instant to) {
+void Plot::setLines(const ChartLines& lines, const SeriesColors& colors, Instant from, Instant to) {
     if (stacked_) {
-        setStackedLines(lines, from, to);
+        setStackedLines(lines, colors, from, to);
     } else {
-        setPlainLines(lines, from, to);
+        setPlainLines(lines, colors, from, to);
     }
 }
 
-void Plot::setPlainLines(const ChartLines& lines, Instant from, Instant to) {
+void Plot::setPlainLines(const ChartLines& lines, const SeriesColors& colors, Instant from, Instant to) {
     qsizetype used = 0;
     for (const ChartLine& line : lines) {
-        const QPen pen(seriesColor(line.kind, line.name), lineWidth,
+        const QPen pen(colors.of(line), lineWidth,
                        line.kind == ChartLine::Kind::Everyone ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap,
                        Qt::BevelJoin);
         QList<QPointF> run;
@@ -101,7 +100,7 @@ void Plot::setPlainLines(const ChartLines& lines, Instant from, Instant to) {
 }
 
 // Each area reaches down to zero, and the lower ones are drawn over the higher.
-void Plot::setStackedLines(const ChartLines& lines, Instant from, Instant to) {
+void Plot::setStackedLines(const ChartLines& lines, const SeriesColors& colors, Instant from, Instant to) {
     while (areas_.size() > std::ssize(lines)) {
         chart_->removeSeries(areas_.last());
         delete areas_.takeLast();
@@ -120,7 +119,7 @@ void Plot::setStackedLines(const ChartLines& lines, Instant from, Instant to) {
         }
         (*area)->setName(Format::line(line));
         (*area)->setPen(Qt::NoPen);
-        (*area)->setBrush(seriesColor(line.kind, line.name));
+        (*area)->setBrush(colors.of(line));
         (*area++)->upperSeries()->replace(edge);
     }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trends/charts.h"
+#include "ui/theme/series_colors.h"
 
 #include <QGraphicsScene>
 
@@ -21,15 +21,15 @@ public:
     /// The greatest value that would be drawn.
     double highest(const ChartLines& lines) const;
 
-    void setLines(const ChartLines& lines, Instant from, Instant to);
+    void setLines(const ChartLines& lines, const SeriesColors& colors, Instant from, Instant to);
     void paint(QPainter& painter, const QRectF& area, double top);
 
     QMap<QString, double> latest() const;
 
 private:
     void adopt(QAbstractSeries* series);
-    void setPlainLines(const ChartLines& lines, Instant from, Instant to);
-    void setStackedLines(const ChartLines& lines, Instant from, Instant to);
+    void setPlainLines(const ChartLines& lines, const SeriesColors& colors, Instant from, Instant to);
+    void setStackedLines(const ChartLines& lines, const SeriesColors& colors, Instant from, Instant to);
 
     bool stacked_;
     QGraphicsScene scene_;

@@ -25,7 +25,7 @@ constexpr std::array<TimeRange, 10> ranges{{{Kind::Last, 5min},
 } // namespace
 
 TimeFocus::TimeFocus() : pause_(new QAction(tr("Pause the charts"), this)) {
-    pause_->setCheckable(true);
+    withIcon(pause_, Icon::Pause)->setCheckable(true);
     pause_->setShortcut(tr("Ctrl+P"));
 }
 

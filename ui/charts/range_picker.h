@@ -40,7 +40,7 @@ private:
 
     TimeFocus& focus_;
     QComboBox* ranges_ = comboBox(tr("Time range"));
-    QPushButton* zoomOut_ = button(tr("Zoom out"));
+    QPushButton* zoomOut_ = withIcon(button(tr("Zoom out")), Icon::ZoomOut);
 };
 
 } // namespace headgate::ui

@@ -1,7 +1,7 @@
 #include "ui/charts/time_chart.h"
 
+#include "ui/charts/axis.h"
 #include "ui/charts/plot.h"
-#include "ui/theme/series_colors.h"
 #include "ui/widgets/format.h"
 
 #include <QKeyEvent>
@@ -15,24 +15,10 @@
 namespace headgate::ui {
 namespace {
 
-constexpr QMarginsF aroundPlot(46, 10, 2, 24);
+constexpr QMarginsF aroundPlot(8, 10, 2, 24);
+constexpr double narrowestLabels = 38; // Enough for most, so that charts line up.
 constexpr int labelSize = 11;
 constexpr double shortestDrag = 6;
-
-/// A round number at or above `value`, whose half is round too.
-double roundTop(double value) {
-    const double decade = std::pow(10, std::floor(std::log10(value)));
-    constexpr std::array<double, 9> steps{1, 1.2, 1.6, 2, 3, 4, 6, 8, 10};
-    return decade *
-           *std::ranges::find_if(steps, [&](double step) { return step * decade >= value || step == 10; });
-}
-
-Duration tickStep(Duration span, int mostTicks) {
-    constexpr std::array<Duration, 17> steps{5s, 15s, 1min, 2min, 5min,    15min,    30min,    1h,       2h,
-                                             6h, 12h, 24h,  48h,  7 * 24h, 14 * 24h, 91 * 24h, 182 * 24h};
-    return *std::ranges::find_if(
-        steps, [&](Duration step) { return span / step <= mostTicks || step == steps.back(); });
-}
 
 /// The line's value at the point nearest to an instant, if the line reaches there.
 std::optional<double> valueAt(const ChartLine& line, Instant at) {
@@ -72,7 +58,10 @@ void TimeChart::setContent(Content content) {
     } else if (measure_ != Measure::Share) {
         top_ = highest > 0 ? roundTop(highest * 1.15) : 1;
     }
-    plot_->setLines(content_.lines, content_.from, content_.to);
+    plot_->setLines(content_.lines, content_.colors, content_.from, content_.to);
+    const QFontMetricsF labels(labelFont());
+    labelWidth_ = std::ceil(std::max({narrowestLabels, labels.horizontalAdvance(axisText(top_)),
+                                      labels.horizontalAdvance(axisText(top_ / 2))}));
 
     QStringList values;
     const QMap<QString, double> ends = latest();
@@ -94,7 +83,17 @@ void TimeChart::setCrosshair(std::optional<Instant> at) {
 }
 
 QRectF TimeChart::plotArea() const {
-    return QRectF(rect()).marginsRemoved(aroundPlot);
+    return QRectF(rect()).marginsRemoved(aroundPlot).adjusted(labelWidth_, 0, 0, 0);
+}
+
+QFont TimeChart::labelFont() const {
+    QFont small = font();
+    small.setPixelSize(labelSize);
+    return small;
+}
+
+QString TimeChart::axisText(double value) const {
+    return measure_ >= Measure::Dollars ? Format::roundDollars(value) : valueText(value);
 }
 
 QPointF TimeChart::place(Instant at, double value) const {
@@ -121,10 +120,8 @@ void TimeChart::drawAxes(QPainter& painter) const {
         painter.setPen(theme().line);
         painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
         painter.setPen(theme().dim);
-        const bool wholeDollars = measure_ >= Measure::Dollars && (value >= 10 || value == std::floor(value));
         painter.drawText(QRectF(0, y - 8, area.left() - 8, 16),
-                         Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip,
-                         wholeDollars ? '$' + Format::count(value) : valueText(value));
+                         Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, axisText(value));
     }
     const Duration step = tickStep(content_.to - content_.from, area.width() > 280 ? 5 : 3);
     const QString ofADay = step < 1min ? tr("HH:mm:ss") : tr("HH:mm");
@@ -179,16 +176,14 @@ void TimeChart::render() {
     }
     picture_.fill(isOnWell_ ? theme().window : theme().card);
     QPainter painter(&picture_);
-    QFont small = font();
     if (latest().isEmpty() || !content_.clock) {
-        painter.setFont(small);
+        painter.setFont(font());
         painter.setPen(theme().dim);
         painter.drawText(rect().adjusted(24, 0, -24, -12), Qt::AlignCenter | Qt::TextWordWrap,
                          content_.emptyText);
         return;
     }
-    small.setPixelSize(labelSize);
-    painter.setFont(small);
+    painter.setFont(labelFont());
     drawAxes(painter);
     drawMarks(painter);
     painter.setRenderHint(QPainter::Antialiasing);
@@ -204,9 +199,7 @@ void TimeChart::drawReadout(QPainter& painter, Instant at) const {
         QColor color;
         QString text;
     };
-    QFont small = font();
-    small.setPixelSize(labelSize);
-    painter.setFont(small);
+    painter.setFont(labelFont());
     QString heading = QLocale().toString(content_.clock(at), tr("d MMM, HH:mm:ss"));
     const auto mark = std::ranges::find_if(content_.marks, [&](const PolicyMark& each) {
         return std::abs(place(each.at, 0).x() - place(at, 0).x()) <= shortestDrag;
@@ -217,7 +210,7 @@ void TimeChart::drawReadout(QPainter& painter, Instant at) const {
     for (const ChartLine& line : content_.lines) {
         if (const auto value = valueAt(line, at)) {
             const QString name = painter.fontMetrics().elidedText(Format::line(line), Qt::ElideMiddle, 170);
-            entries.push_back({*value, seriesColor(line.kind, line.name), valueText(*value) + "  " + name});
+            entries.push_back({*value, content_.colors.of(line), valueText(*value) + "  " + name});
             widest = std::max(widest, painter.fontMetrics().horizontalAdvance(entries.back().text) + 12);
         }
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/trends/charts.h"
+#include "ui/theme/series_colors.h"
 
 #include <QWidget>
 
@@ -28,6 +29,7 @@ public:
         std::optional<ChartPoint> forecast;
         std::vector<PolicyMark> marks;
         bool isOneDay = false;
+        SeriesColors colors;
     };
 
     TimeChart();
@@ -66,7 +68,9 @@ private:
     Instant timeAt(double x) const;
     void pick(Instant at);
     void drawMarks(QPainter& painter) const;
+    QFont labelFont() const;
     QString valueText(double value) const;
+    QString axisText(double value) const;
     void render();
     void drawAxes(QPainter& painter) const;
     void drawBudget(QPainter& painter) const;
@@ -78,6 +82,7 @@ private:
     Content content_;
     std::unique_ptr<Plot> plot_;
     double top_ = 1;
+    double labelWidth_ = 0;
     QPixmap picture_;
     bool stale_ = true;
     std::optional<Instant> crosshair_;

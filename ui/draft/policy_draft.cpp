@@ -3,6 +3,7 @@
 #include "core/policy/policy_edits.h"
 #include "core/session/jobs.h"
 
+#include "ui/widgets/parts.h"
 #include <QAction>
 #include <QApplication>
 #include <QLineEdit>
@@ -53,8 +54,8 @@ PolicyDraft::PolicyDraft(Session& session)
     : session_(session), base_(std::make_shared<const Policy>()), state_(base_), steps_(new QUndoStack(this)),
       undo_(steps_->createUndoAction(this, tr("Undo the edit"))),
       redo_(steps_->createRedoAction(this, tr("Redo the edit"))) {
-    undo_->setShortcut(QKeySequence::Undo);
-    redo_->setShortcuts(QKeySequence::Redo);
+    withIcon(undo_, Icon::Undo)->setShortcut(QKeySequence::Undo);
+    withIcon(redo_, Icon::Redo)->setShortcuts(QKeySequence::Redo);
     connect(&reviewer_, &Reviewer::changed, this, &PolicyDraft::reviewed);
     connect(&session, &Session::updated, this, &PolicyDraft::follow);
     connect(&session, &Session::opened, this, [this] {

@@ -35,7 +35,7 @@ private:
     QString failure_;
     ProblemLabel* problem_ = new ProblemLabel;
     QLineEdit* reason_ = lineEdit(tr("Reason"), tr("Why? (kept in History)"));
-    QPushButton* discard_ = button(tr("Discard"));
+    QPushButton* discard_ = destructive(button(tr("Discard")));
     QPushButton* watch_ = button(tr("Watch first"));
     QPushButton* apply_ = button(tr("Apply"), "primary");
 };

@@ -40,6 +40,7 @@ HistoryPage::HistoryPage(Session& session)
                                                                      {tr("Author"), "author", 16},
                                                                      {tr("Change"), "change", 38},
                                                                      {tr("Reason"), "reason", 22}})) {
+    table_->setTextElideMode(Qt::ElideRight); // Sentences are told apart by their beginnings.
     search_->setFixedWidth(220);
     search_->setClearButtonEnabled(true);
     tools()->addWidget(search_);
@@ -192,7 +193,7 @@ void HistoryPage::askToRollBack() {
         QLineEdit* reason = dialog->add(lineEdit(tr("Why"), tr("Kept with the change")));
         dialog->ask([=, this] {
             session().start(job::rollBack(version, current, {currentOperator(), typedIn(reason)}), dialog,
-                            dialog->success(), dialog->failure());
+                            dialog->success(tr("Rolled back to version %1").arg(version)), dialog->failure());
         });
     };
     session().start(job::diffVersions(current, version), this, ask,

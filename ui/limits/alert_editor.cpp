@@ -39,8 +39,7 @@ void AlertEditor::addRow(const Alert& alert) {
     added.when->setCurrentIndex(static_cast<int>(alert.when));
     added.value->setText(valueText(alert));
     added.lasting->setText(alert.lasting > 0s ? text(durationText(alert.lasting)) : QString());
-    QPushButton* remove = button(QStringLiteral("×"), "quiet");
-    remove->setAccessibleName(tr("Remove this alert"));
+    QPushButton* remove = iconButton(Icon::Close, tr("Remove this alert"));
     QHBoxLayout* sentence = row({added.when, added.value, new Line("dim", tr("for")), added.lasting, remove});
     sentence->setStretch(0, 1);
     added.whole->setLayout(sentence);

@@ -25,7 +25,7 @@ LimitCard::LimitCard(const Limit& limit, const QStringList& models, const QStrin
     burst_->setText(limit.burst ? editable(*limit.burst) : QString());
     burst_->setFixedWidth(112);
     mode_->setCurrent(static_cast<int>(limit.mode));
-    QPushButton* remove = button(tr("Remove"), "quiet");
+    QPushButton* remove = destructive(button(tr("Remove"), "quiet"));
     QPushButton* addTimes = button(tr("+ Other times"), "quiet");
     addTimes->setToolTip(tr("Another amount for part of the week"));
     QPushButton* enforce = button(tr("Enforce now"), "link");

@@ -6,6 +6,7 @@
 #include "ui/draft/review_panel.h"
 #include "ui/widgets/file_picker.h"
 
+#include "ui/widgets/confirmation.h"
 #include <QMenu>
 #include <QScrollBar>
 #include <QTimer>
@@ -78,15 +79,16 @@ void LimitsPage::addDraftCommands(QWidget* review) {
 }
 
 void LimitsPage::addFileCommand(const QString& caption, const QString& title, bool saves) {
-    addTool(caption, addCommand(title, [this, title, saves] {
-                if (draft_.baseVersion() == 0) {
-                    report(tr("There is no policy yet; connect to a workspace, or create one."));
-                    return;
-                }
-                report({});
-                pickYamlFile(this, title, saves ? QFileDialog::AcceptSave : QFileDialog::AcceptOpen,
-                             std::bind_front(saves ? &LimitsPage::exportTo : &LimitsPage::importFrom, this));
-            }));
+    QAction* command = addCommand(title, [this, title, saves] {
+        if (draft_.baseVersion() == 0) {
+            report(tr("There is no policy yet; connect to a workspace, or create one."));
+            return;
+        }
+        report({});
+        pickYamlFile(this, title, saves ? QFileDialog::AcceptSave : QFileDialog::AcceptOpen,
+                     std::bind_front(saves ? &LimitsPage::exportTo : &LimitsPage::importFrom, this));
+    });
+    addTool(caption, withIcon(command, saves ? Icon::Export : Icon::Import));
 }
 
 void LimitsPage::importFrom(const QString& path) {
@@ -98,7 +100,8 @@ void LimitsPage::importFrom(const QString& path) {
 }
 
 void LimitsPage::exportTo(const QString& path) {
-    report(saveFile(path, QByteArray::fromStdString(writePolicy(draft_.policy(), draft_.baseVersion()))));
+    const QByteArray document = QByteArray::fromStdString(writePolicy(draft_.policy(), draft_.baseVersion()));
+    report(confirmSaved(this, path, saveFile(path, document)));
 }
 
 void LimitsPage::showForm() {

@@ -42,8 +42,7 @@ void ScheduleEditor::addRow(const ScheduleEntry& entry) {
         connect(toggle, &QPushButton::toggled, this, &ScheduleEditor::edited);
     }
     days->addStretch(1);
-    QPushButton* remove = button(QStringLiteral("×"), "quiet");
-    remove->setAccessibleName(tr("Remove these times"));
+    QPushButton* remove = iconButton(Icon::Close, tr("Remove these times"));
     QVBoxLayout* lines = column(added.whole, 0, 5);
     lines->addLayout(row({added.amount, new Line("dim", tr("from")), added.from, new Line("dim", tr("to")),
                           added.to, nullptr, remove}));

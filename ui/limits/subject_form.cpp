@@ -118,11 +118,12 @@ void SubjectForm::addTariff(const TariffName& tariff) {
                     rates.above ? std::nullopt : std::optional(Tariff::Above{usualLongContext, rates.rates});
             });
         });
+    setTone(toggle, hasLongContext ? Tone::Over : Tone::Plain);
     QList<QWidget*> tools = hasLongContext ? QList<QWidget*>() : QList<QWidget*>{toggle};
     if (!isStandard) {
-        tools.append(editButton(tr("Remove this variant"), [tariff](Policy& edited) {
+        tools.append(destructive(editButton(tr("Remove this variant"), [tariff](Policy& edited) {
             edited.models[tariff.model].price.removeVariant(tariff.variant);
-        }));
+        })));
     }
     addPriceFields(addSection(title(tr("Prices")), tr("USD per million tokens."), tools), policy, tariff);
     if (hasLongContext) {
@@ -165,8 +166,8 @@ void SubjectForm::addModelSettings() {
 QList<QWidget*> SubjectForm::entryButtons() {
     QPushButton* rename = button(tr("Rename…"), "quiet");
     connect(rename, &QPushButton::clicked, this, &SubjectForm::renameRequested);
-    return {rename, editButton(tr("Remove this %1").arg(text(subjectWords[subject_.kind])),
-                               [this](Policy& edited) { removeSubject(edited, subject_); })};
+    return {rename, destructive(editButton(tr("Remove this %1").arg(text(subjectWords[subject_.kind])),
+                                           [this](Policy& edited) { removeSubject(edited, subject_); }))};
 }
 
 void SubjectForm::addHeading(const QString& title, const QString& note, const QList<QWidget*>& tools) {

@@ -37,14 +37,16 @@ ModelsPage::ModelsPage(Session& session, PolicyDraft& draft, TimeFocus& focus)
             addCommand(
                 tr("Take prices from the catalogue of %1").arg(text(Catalogue::builtIn().dateText())),
                 [this] { takePrices(Catalogue::builtIn()); }, Access::Writes));
-    addTool(tr("Import prices…"), addCommand(
-                                      tr("Import prices from LiteLLM's list…"),
-                                      [this] {
-                                          pickFile(this, tr("LiteLLM's price list"), QFileDialog::AcceptOpen,
-                                                   {tr("JSON (*.json)")},
-                                                   [this](const QString& path) { importPrices(path); });
-                                      },
-                                      Access::Writes));
+    addTool(tr("Import prices…"),
+            withIcon(addCommand(
+                         tr("Import prices from LiteLLM's list…"),
+                         [this] {
+                             pickFile(this, tr("LiteLLM's price list"), QFileDialog::AcceptOpen,
+                                      {tr("JSON (*.json)")},
+                                      [this](const QString& path) { importPrices(path); });
+                         },
+                         Access::Writes),
+                     Icon::Import));
     addTable(table_);
 
     QFrame* gateways = frame("card");
@@ -153,6 +155,7 @@ void ModelsPage::showModel(const Status& status) {
     name_->setText(text(model_));
     price_->setText(tr("A million tokens: %1").arg(text(listed->price.text())));
     pace_->setText(paceOf(*reading, status));
+    setTone(block_, isBlocked(status, subject()) ? Tone::Plain : Tone::Over);
     setCaption(block_, isBlocked(status, subject()) ? tr("Unblock…") : tr("Block…"));
     allowed_->presentOnly(session().status(), result->charts, subject());
 }

@@ -4,9 +4,8 @@
 #include "ui/widgets/format.h"
 #include "ui/widgets/typed.h"
 
+#include "ui/widgets/confirmation.h"
 #include <QCheckBox>
-#include <QClipboard>
-#include <QGuiApplication>
 
 namespace headgate::ui {
 namespace {
@@ -37,13 +36,16 @@ void askToBlock(QWidget* parent, Session& session, const Subject& subject) {
         new FormDialog(parent, OperationText::tr("Block %1").arg(text(subject.text())),
                        OperationText::tr("Its new and waiting calls are refused at once, on every gateway."),
                        OperationText::tr("Block"));
+    dialog->setDestructive();
     QLineEdit* length = dialog->add(
         lineEdit(OperationText::tr("For"), OperationText::tr("Such as 1h; empty until it is lifted")));
     QLineEdit* reason = addReason(dialog);
     QCheckBox* cuts = dialog->add(new QCheckBox(OperationText::tr("Cut its open streams too")));
     dialog->ask([=, &session] {
         const BlockOrder order{subject, durationIn(length), cuts->isChecked()};
-        session.start(job::block(order, signatureIn(reason)), dialog, dialog->success(), dialog->failure());
+        session.start(job::block(order, signatureIn(reason)), dialog,
+                      dialog->success(OperationText::tr("Blocked %1").arg(text(subject.text()))),
+                      dialog->failure());
     });
 }
 
@@ -57,7 +59,7 @@ void showKey(QWidget* parent, const std::string& user, const std::string& secret
     key->setReadOnly(true);
     key->selectAll();
     dialog->ask([dialog, key] {
-        QGuiApplication::clipboard()->setText(key->text());
+        copyToClipboard(dialog, key->text());
         dialog->accept();
     });
 }
@@ -78,7 +80,8 @@ void askToToggleBlock(QWidget* parent, Session& session, const Subject& subject)
                                   OperationText::tr("Unblock"));
     QLineEdit* reason = addReason(dialog);
     dialog->ask([=, &session] {
-        session.start(job::unblock(subject, signatureIn(reason)), dialog, dialog->success(),
+        session.start(job::unblock(subject, signatureIn(reason)), dialog,
+                      dialog->success(OperationText::tr("Unblocked %1").arg(text(subject.text()))),
                       dialog->failure());
     });
 }
@@ -96,7 +99,9 @@ void askToRefill(QWidget* parent, Session& session, const BucketReading& bucket)
             job::resetBucket(bucket.subject,
                              bucket.isAdaptive ? std::string(adaptiveBucketId) : bucket.limit.bucketId(),
                              signatureIn(reason)),
-            dialog, dialog->success(), dialog->failure());
+            dialog,
+            dialog->success(OperationText::tr("Refilled the bucket of %1").arg(text(bucket.subject.text()))),
+            dialog->failure());
     });
 }
 
@@ -112,7 +117,11 @@ void askToGrant(QWidget* parent, Session& session, const BucketReading& bucket) 
     dialog->ask([=, &session] {
         const Grant order{
             bucket.subject, typedAmount(bucket.limit.unit(), amount->text()), {}, bucket.limit.bucketId()};
-        session.start(job::grant(order, signatureIn(reason)), dialog, dialog->success(), dialog->failure());
+        session.start(
+            job::grant(order, signatureIn(reason)), dialog,
+            dialog->success(OperationText::tr("Granted %1 to %2")
+                                .arg(Format::exactAmount(order.amount), text(bucket.subject.text()))),
+            dialog->failure());
     });
 }
 
@@ -131,6 +140,7 @@ void askToRelease(QWidget* parent, Session& session, const std::vector<Unconfirm
                        OperationText::tr("The money and the tokens leave the ledger and the budgets. Each "
                                          "call still counts as a request. This cannot be undone."),
                        OperationText::tr("Release"));
+    dialog->setDestructive();
     QLineEdit* reason = addReason(dialog);
     std::vector<std::string> ids;
     std::ranges::transform(calls, std::back_inserter(ids), &UnconfirmedCall::id);
@@ -174,11 +184,12 @@ void askToRevoke(QWidget* parent, Session& session, const ClientKey& key, std::f
         parent, OperationText::tr("Revoke the key %1").arg(text(key.id)),
         OperationText::tr("The next call with it is refused, on every gateway. This cannot be undone."),
         OperationText::tr("Revoke"));
+    dialog->setDestructive();
     dialog->ask([=, &session, onRevoked = std::move(onRevoked)] {
         session.start(
             job::revokeKey(key.id), dialog,
             [=] {
-                dialog->accept();
+                dialog->success(OperationText::tr("Revoked the key %1").arg(text(key.id)))();
                 onRevoked();
             },
             dialog->failure());

@@ -31,8 +31,8 @@ private:
     Line* total_ = new Line("dim");
     Line* outcome_ = new Line;
     ProblemLabel* problem_ = new ProblemLabel;
-    QPushButton* releaseSelected_ = button(tr("Release selected…"));
-    QPushButton* releaseAll_ = button(tr("Release all…"));
+    QPushButton* releaseSelected_ = destructive(button(tr("Release selected…")));
+    QPushButton* releaseAll_ = destructive(button(tr("Release all…")));
 };
 
 } // namespace headgate::ui

@@ -8,6 +8,7 @@
 #include <QAction>
 #include <QGridLayout>
 
+#include "ui/widgets/confirmation.h"
 #include <algorithm>
 
 namespace headgate::ui {
@@ -29,7 +30,9 @@ OverviewPage::OverviewPage(Session& session, TimeFocus& focus)
 
     addCommand(tr("Save the Overview as a picture…"), [this] {
         pickFile(this, tr("Save the Overview"), QFileDialog::AcceptSave, {tr("PNG (*.png)")},
-                 [this, picture = grab()](const QString& path) { report(savePicture(path, picture)); });
+                 [this, picture = grab()](const QString& path) {
+                     report(confirmSaved(this, path, savePicture(path, picture)));
+                 });
     });
     connect(legend_, &Legend::isolationChanged, this, &OverviewPage::showCharts);
     connect(closest_, &ClosestLimits::editRequested, this, &Page::limitsRequested);

@@ -67,19 +67,17 @@ OrderedList::OrderedList(const QString& accessibleName) {
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     column(this, 0, 0)->addWidget(list_);
-    addControl(QStringLiteral("↑"), tr("Move up"), tr("Alt+Up"), -1);
-    addControl(QStringLiteral("↓"), tr("Move down"), tr("Alt+Down"), 1);
-    addControl(QStringLiteral("×"), tr("Remove"), QKeySequence::Delete, 0);
+    addControl(Icon::Up, tr("Move up"), tr("Alt+Up"), -1);
+    addControl(Icon::Down, tr("Move down"), tr("Alt+Down"), 1);
+    addControl(Icon::Close, tr("Remove"), QKeySequence::Delete, 0);
     connect(list_, &QListWidget::currentRowChanged, this, [this] {
         enableControls();
         Q_EMIT currentChanged();
     });
 }
 
-void OrderedList::addControl(const QString& symbol, const QString& name, const QKeySequence& keys,
-                             int offset) {
-    QPushButton* control = button(symbol, "quiet");
-    control->setAccessibleName(name);
+void OrderedList::addControl(Icon glyph, const QString& name, const QKeySequence& keys, int offset) {
+    QPushButton* control = iconButton(glyph, name);
     control->setToolTip(tr("%1 (%2)").arg(name, keys.toString(QKeySequence::NativeText)));
     controls_->addWidget(control);
     buttons_.append({control, offset});

@@ -30,7 +30,7 @@ Q_SIGNALS:
     void currentChanged();
 
 private:
-    void addControl(const QString& symbol, const QString& name, const QKeySequence& keys, int offset);
+    void addControl(Icon glyph, const QString& name, const QKeySequence& keys, int offset);
     void move(int from, int to);
     void enableControls();
 

@@ -9,7 +9,7 @@ namespace headgate::ui {
 TierCard::TierCard(PolicyDraft& draft, const std::string& name)
     : draft_(draft), name_(name), models_(new OrderedList(tr("Models of the tier %1").arg(text(name)))) {
     setProperty("role", "well");
-    QPushButton* remove = button(tr("Remove tier"), "quiet");
+    QPushButton* remove = destructive(button(tr("Remove tier"), "quiet"));
     add_->setPlaceholderText(tr("Add a model"));
     QHBoxLayout* heading = row({new Line("name", text(name)), nullptr});
     heading->setContentsMargins(9, 0, 0, 0);

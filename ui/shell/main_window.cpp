@@ -16,6 +16,7 @@
 #include "ui/users/users_page.h"
 #include "ui/widgets/format.h"
 
+#include "ui/theme/series_colors.h"
 #include <QActionGroup>
 #include <QCloseEvent>
 #include <QMenu>
@@ -66,17 +67,18 @@ MainWindow::~MainWindow() {
 
 void MainWindow::addPages() {
     auto* buckets = new BucketsPage(session_, draft_);
-    addPage(new OverviewPage(session_, focus_));
-    addPage(buckets);
-    addPage(new UsersPage(session_, focus_));
-    addPage(new ModelsPage(session_, draft_, focus_));
-    addPage(new CallsPage(session_, draft_));
+    addPage(new OverviewPage(session_, focus_), Icon::Overview);
+    addPage(buckets, Icon::Buckets);
+    addPage(new CallsPage(session_, draft_), Icon::Calls);
     sidebar_->addRule();
-    addPage(new LimitsPage(session_, draft_));
-    addPage(new RoutingPage(session_, draft_));
-    addPage(new HistoryPage(session_));
+    addPage(new UsersPage(session_, focus_), Icon::Users);
+    addPage(new ModelsPage(session_, draft_, focus_), Icon::Models);
     sidebar_->addRule();
-    addPage(new TestClientPage(session_));
+    addPage(new LimitsPage(session_, draft_), Icon::Limits);
+    addPage(new RoutingPage(session_, draft_), Icon::Routing);
+    addPage(new HistoryPage(session_), Icon::History);
+    sidebar_->addRule();
+    addPage(new TestClientPage(session_), Icon::TestClient);
 
     connect(buckets, &BucketsPage::rulesChanged, this, [this] {
         const Profile& profile = session_.profile();
@@ -87,12 +89,14 @@ void MainWindow::addPages() {
     });
 }
 
-void MainWindow::addPage(Page* page) {
+void MainWindow::addPage(Page* page, Icon glyph) {
     const int number = pages_->addWidget(page) + 1;
     QAction* action = pageActions_->addAction(QString(page->title()).replace('&', "&&"));
     action->setCheckable(true);
-    action->setShortcut(QKeySequence(QStringLiteral("Ctrl+%1").arg(number)));
-    addAction(action);
+    if (number <= 10) { // As the digits lie on a keyboard.
+        action->setShortcut(QKeySequence(QStringLiteral("Ctrl+%1").arg(number % 10)));
+    }
+    addAction(withIcon(action, glyph));
     sidebar_->addPage(action, page->title());
     connect(action, &QAction::triggered, this, [this, page] { showPage(page->objectName()); });
     connect(page, &Page::wanted, action, &QAction::trigger);
@@ -164,7 +168,7 @@ void MainWindow::addCommands() {
     }
     menu_->addSeparator();
     menu_->addActions({focus_.pause(), draft_.undoAction(), draft_.redoAction()});
-    menu_->addAction(tr("Find…"), QKeySequence(tr("Ctrl+K")), this, [this] {
+    menu_->addAction(icon(Icon::Find), tr("Find…"), QKeySequence(tr("Ctrl+K")), this, [this] {
         QList<QAction*> commands = actions();
         commands.removeIf([](const QAction* action) { return QMenu::menuInAction(action) != nullptr; });
         auto* palette = new CommandPalette(this, commands, session_.status());
@@ -211,6 +215,9 @@ void MainWindow::updateQuery() {
 
 void MainWindow::refresh() {
     if (!isMinimized()) {
+        if (const auto& rules = session_.status()->rules) {
+            colorNamesOf(*rules->policy);
+        }
         sidebar_->present(session_.profile(), *session_.status());
         currentPage()->refresh();
     }
@@ -250,8 +257,9 @@ void MainWindow::confirmLeaving(const QString& caption, const std::function<void
         new QMessageBox(QMessageBox::NoIcon, caption, losses.join("\n\n"), QMessageBox::Cancel, this);
     question->setAttribute(Qt::WA_DeleteOnClose);
     question->setDefaultButton(QMessageBox::Cancel);
-    connect(question->addButton(caption, QMessageBox::DestructiveRole), &QPushButton::clicked, this, action,
-            Qt::QueuedConnection);
+    QPushButton* leave = destructive(button(caption));
+    question->addButton(leave, QMessageBox::DestructiveRole);
+    connect(leave, &QPushButton::clicked, this, action, Qt::QueuedConnection);
     question->open();
 }
 

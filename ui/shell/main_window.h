@@ -40,7 +40,7 @@ protected:
 private:
     Page* currentPage() const;
     void addPages();
-    void addPage(Page* page);
+    void addPage(Page* page, Icon glyph);
     void addCommands();
     void showSubject(const Subject& subject);
     void offerWorkspaces(QMenu* menu);

@@ -77,11 +77,11 @@ void Page::addPause(QAction* pause) {
     pause_ = pause;
     QPushButton* tool = button(tr("Pause"), pause);
     tool->setCheckable(true);
-    tool->setFixedWidth(84);
+    tool->setFixedWidth(102);
     tools_->addWidget(tool);
     connect(pause, &QAction::toggled, tool, [tool](bool paused) {
         tool->setChecked(paused);
-        tool->setText(paused ? tr("Resume") : tr("Pause"));
+        withIcon(tool, paused ? Icon::Resume : Icon::Pause)->setText(paused ? tr("Resume") : tr("Pause"));
     });
     // What is frozen cannot answer another question.
     connect(this, &Page::queryChanged, pause, [pause] { pause->setChecked(false); });

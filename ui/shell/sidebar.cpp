@@ -12,15 +12,13 @@ Sidebar::Sidebar(QMenu* menu) {
     QVBoxLayout* layout = column(this, 10, 4);
     layout->setContentsMargins(10, 15, 10, 18);
 
-    QPushButton* menuButton = button({}, "quiet");
-    menuButton->setIcon(QIcon(":/icons/menu.svg"));
-    menuButton->setAccessibleName(tr("Menu"));
+    QPushButton* menuButton = iconButton(Icon::Menu, tr("Menu"));
     menuButton->setMenu(menu);
     menuButton->setShortcut(Qt::Key_F10);
     QHBoxLayout* brand = row({new Line("brand", QStringLiteral("Headgate")), nullptr, menuButton});
     brand->setContentsMargins(10, 3, 0, 10);
     layout->addLayout(brand);
-    pages_->setSpacing(3);
+    pages_->setSpacing(2);
     layout->addLayout(pages_);
     layout->addStretch(1);
 
@@ -49,6 +47,8 @@ Sidebar::Sidebar(QMenu* menu) {
 
 void Sidebar::addPage(QAction* action, const QString& title) {
     QPushButton* entry = button(title, "page");
+    entry->setIcon(action->icon());
+    entry->setIconSize({22, 18});
     entry->setCheckable(true);
     entry->setAutoExclusive(true);
     connect(entry, &QPushButton::clicked, action, &QAction::trigger);
@@ -58,7 +58,7 @@ void Sidebar::addPage(QAction* action, const QString& title) {
 
 void Sidebar::addRule() {
     QHBoxLayout* inset = row({frame("rule")});
-    inset->setContentsMargins(10, 7, 10, 7);
+    inset->setContentsMargins(10, 5, 10, 5);
     pages_->addLayout(inset);
 }
 

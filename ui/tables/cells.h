@@ -2,8 +2,9 @@
 
 #include "ui/tables/row_model.h"
 #include "ui/widgets/format.h"
+#include <QLocale>
 
-// Cells that are rounded to be read, and exact when exported.
+// Cells that are rounded to be read, and exact in a tool tip and an export.
 namespace headgate::ui {
 
 inline Cell unknownCell() {
@@ -15,11 +16,12 @@ inline Cell nameCell(const std::string& name) {
 }
 
 inline Cell countCell(std::int64_t count) {
-    return {Format::count(count), static_cast<qint64>(count)};
+    return {Format::count(count), static_cast<qint64>(count), Tone::Plain,
+            QLocale().toString(static_cast<qint64>(count))};
 }
 
 inline Cell moneyCell(Money amount) {
-    return {Format::money(amount), text(amount.decimal())};
+    return {Format::money(amount), text(amount.decimal()), Tone::Plain, Format::exactMoney(amount)};
 }
 
 /// In milliseconds, when exported.

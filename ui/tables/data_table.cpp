@@ -1,6 +1,9 @@
 #include "ui/tables/data_table.h"
 
+#include "ui/tables/column_widths.h"
 #include "ui/tables/table_export.h"
+#include "ui/widgets/confirmation.h"
+#include "ui/widgets/parts.h"
 
 #include <QAction>
 #include <QHeaderView>
@@ -12,31 +15,8 @@
 namespace headgate::ui {
 namespace {
 
-/// Each column's share of the table's width, so that the user's arrangement fits a table of any size.
-struct Shares {
-    Shares(const DataTable& table, const QList<Column>& columns, const QString& setting) {
-        const QVariantMap saved = QSettings().value(setting).toMap();
-        for (int section = 0; section < columns.size(); ++section) {
-            each.append(saved.value(columns[section].field, columns[section].share).toDouble());
-            shown += table.isColumnHidden(section) ? 0 : each.last();
-        }
-    }
-
-    QList<double> each;
-    double shown = 0;
-};
-
-void saveShares(const DataTable& table, const QList<Column>& columns, const QString& setting) {
-    const Shares before(table, columns, setting);
-    QVariantMap shares;
-    for (int section = 0; section < columns.size(); ++section) {
-        shares[columns[section].field] =
-            table.isColumnHidden(section)
-                ? before.each[section]
-                : before.shown * table.columnWidth(section) / table.horizontalHeader()->length();
-    }
-    QSettings().setValue(setting, shares);
-}
+constexpr int cellPadding = 20;
+constexpr int narrowestText = 84;
 
 } // namespace
 
@@ -49,12 +29,14 @@ DataTable::DataTable(const QString& name, const QString& title, QList<Column> co
     setSelectionMode(SingleSelection);
     setShowGrid(false);
     setWordWrap(false);
+    setTextElideMode(Qt::ElideMiddle); // Names often differ only at their ends.
+    setHorizontalScrollMode(ScrollPerPixel);
     setTabKeyNavigation(false);
     verticalHeader()->hide();
     verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
     verticalHeader()->setDefaultSectionSize(34);
     setContextMenuPolicy(Qt::ActionsContextMenu);
-    addAction(export_);
+    addAction(withIcon(export_, Icon::Export));
 
     QHeaderView* header = horizontalHeader();
     header->setHighlightSections(false);
@@ -62,9 +44,16 @@ DataTable::DataTable(const QString& name, const QString& title, QList<Column> co
     connect(header, &QHeaderView::sectionResized, this, [this, header] {
         const bool isDragged = header->underMouse() && header->cursor().shape() == Qt::SplitHCursor;
         if (isDragged) { // Once the last column has taken up the difference.
-            QTimer::singleShot(0, this, [this] { saveShares(*this, model_->columns(), setting_); });
+            QTimer::singleShot(0, this, &DataTable::saveArrangement);
         }
     });
+    const auto follow = [this] {
+        if (isVisible() && measureColumns()) {
+            fitColumns();
+        }
+    };
+    connect(model_, &RowModel::layoutChanged, this, follow);
+    connect(verticalScrollBar(), &QScrollBar::valueChanged, this, follow);
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &DataTable::selectionMoved);
     connect(export_, &QAction::triggered, this, [this] {
         pickExportFile(this, export_->text().chopped(1), [this](const QString& path) { exportTo(path); });
@@ -142,16 +131,77 @@ void DataTable::setEmptyText(const QString& words) {
 void DataTable::exportTo(const QString& path) {
     exporting_.start([this, path, columns = model_->columns(), rows = model_->rows()] {
         const QString problem = exportTable(path, columns, rows);
-        QMetaObject::invokeMethod(this, [this, problem] { Q_EMIT exported(problem); });
+        QMetaObject::invokeMethod(
+            this, [this, path, problem] { Q_EMIT exported(confirmSaved(this, path, problem)); });
     });
+}
+
+bool DataTable::measureColumns() {
+    const QList<Column>& columns = model_->columns();
+    const auto [first, end] = rowsOnScreen();
+    const QFontMetrics metrics = fontMetrics();
+    needed_.resize(columns.size());
+    bool isStale = false;
+    for (int section = 0; section < columns.size(); ++section) {
+        int need = 0;
+        if (!isColumnHidden(section)) {
+            need = std::max(needed_[section], horizontalHeader()->sectionSizeHint(section));
+            for (int row = first; row < end; ++row) {
+                need = std::max(need, metrics.horizontalAdvance(model_->rows().cellAt(row, section).text) +
+                                          cellPadding + columns[section].drawingWidth);
+            }
+        }
+        const int before = std::exchange(needed_[section], need);
+        isStale = isStale || (need != before && (need == 0 || before == 0 || need > columnWidth(section)));
+    }
+    return isStale;
+}
+
+// An arrangement is kept as shares of the width, so that it fits a table of any size.
+void DataTable::fitColumns() {
+    const QList<Column>& columns = model_->columns();
+    const QVariantMap arranged = QSettings().value(setting_).toMap();
+    QList<ColumnNeed> needs(columns.size());
+    double allShares = 0;
+    for (int section = 0; section < columns.size(); ++section) {
+        allShares += isColumnHidden(section) ? 0 : arranged.value(columns[section].field).toDouble();
+    }
+    const int room = viewport()->width();
+    for (int section = 0; section < columns.size(); ++section) {
+        const Column& column = columns[section];
+        const int need = needed_[section];
+        const int title = horizontalHeader()->sectionSizeHint(section);
+        const bool isRigid = column.isFigure || column.drawingWidth > 0;
+        const double share = arranged.value(column.field).toDouble();
+        if (!isColumnHidden(section)) {
+            needs[section] = {isRigid ? need : std::max(title, std::min(need, narrowestText)),
+                              share > 0 ? static_cast<int>(room * share / allShares) : need, column.share};
+        }
+    }
+    const QList<int> widths = shareWidth(needs, room);
+    horizontalHeader()->setStretchLastSection(false); // Or the last column would keep its former width.
+    for (int section = 0; section < columns.size(); ++section) {
+        setColumnWidth(section, widths[section]);
+    }
+    horizontalHeader()->setStretchLastSection(true);
+}
+
+void DataTable::saveArrangement() {
+    QVariantMap shares = QSettings().value(setting_).toMap();
+    for (int section = 0; const Column& column : model_->columns()) {
+        if (!isColumnHidden(section)) {
+            shares[column.field] = 100.0 * columnWidth(section) / horizontalHeader()->length();
+        }
+        ++section;
+    }
+    QSettings().setValue(setting_, shares);
 }
 
 void DataTable::resizeEvent(QResizeEvent* event) {
     QTableView::resizeEvent(event);
-    const Shares shares(*this, model_->columns(), setting_);
-    for (int section = 0; section < shares.each.size(); ++section) {
-        setColumnWidth(section, static_cast<int>((width() - 12) * shares.each[section] / shares.shown));
-    }
+    needed_.clear();
+    measureColumns();
+    fitColumns();
 }
 
 void DataTable::paintEvent(QPaintEvent* event) {

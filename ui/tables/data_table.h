@@ -7,7 +7,8 @@
 
 namespace headgate::ui {
 
-/// A live table with fixed row heights, which remembers its columns and exports itself.
+/// A live table with fixed row heights, which exports itself. Its columns share the width by need, until the
+/// user arranges them.
 class DataTable : public QTableView {
     Q_OBJECT
 
@@ -51,10 +52,17 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
+    /// Notes what the rows on screen need. Needs only grow, so that columns hold still under live updates.
+    /// Returns whether the columns must be fitted again.
+    bool measureColumns();
+    void fitColumns();
+    void saveArrangement();
+
     QString setting_;
     RowModel* model_;
     QAction* export_;
     QString emptyText_;
+    QList<int> needed_;     ///< By column, in pixels; 0 for a hidden one.
     QThreadPool exporting_; ///< Waits for its work when it goes.
 };
 

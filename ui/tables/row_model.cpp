@@ -60,8 +60,10 @@ QVariant RowModel::data(const QModelIndex& index, int role) const {
     switch (role) {
     case Qt::DisplayRole:
         return cell().text;
-    case Qt::ToolTipRole:
-        return Format::toolTip(cell().text);
+    case Qt::ToolTipRole: {
+        const Cell shown = cell();
+        return Format::toolTip(shown.tip.isEmpty() ? shown.text : shown.tip);
+    }
     case Qt::TextAlignmentRole:
         return headerData(index.column(), Qt::Horizontal, role);
     case Qt::ForegroundRole:

@@ -11,15 +11,17 @@ namespace headgate::ui {
 
 struct Column {
     QString title;
-    QString field;  ///< Its name in an export.
-    int share = 10; ///< Of the table's width, until the user has arranged the columns.
-    bool isFigure = false;
+    QString field;         ///< Its name in an export.
+    int share = 10;        ///< Of the width that the columns' contents leave over.
+    bool isFigure = false; ///< A figure is set to the right, and never cut.
+    int drawingWidth = 0;  ///< In pixels, for what a delegate draws beside the text.
 };
 
 struct Cell {
     QString text;
     QJsonValue exact = text; ///< For an export.
     Tone tone = Tone::Plain;
+    QString tip; ///< Takes the place of the text in the tool tip.
 };
 
 /// Rows that are worked out when they are shown, from data that does not change.

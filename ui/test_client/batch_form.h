@@ -46,7 +46,7 @@ private:
     QLineEdit* concurrency_ = lineEdit(tr("Calls at once"), QString::number(BatchPace().concurrency));
     QLineEdit* rate_ = lineEdit(tr("Calls a minute"), tr("as limits allow"));
     QLineEdit* results_ = lineEdit(tr("Results file"));
-    QPushButton* afresh_ = button(tr("Start afresh"));
+    QPushButton* afresh_ = destructive(button(tr("Start afresh")));
     QCheckBox* resends_ = new QCheckBox;
 };
 

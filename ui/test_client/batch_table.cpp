@@ -62,6 +62,7 @@ BatchTable::BatchTable()
                  {tr("Reply"), "reply", 22},
                  {tr("Cost"), "usd", 15, true},
                  {tr("Time"), "ms", 11, true}}) {
+    setTextElideMode(Qt::ElideRight); // Prompts and replies are read from their beginnings.
     setEmptyText(
         tr("Choose a file of prompts, or repeat one prompt. Its cost is estimated before anything is sent."));
     connect(this, &QTableView::activated, this, [this](const QModelIndex& index) {

@@ -53,7 +53,6 @@ void ComparePane::addModel() {
     Side& side = sides_.emplace_back();
     auto* scroller = new QScrollArea;
     side.replies = scrollingColumn(scroller, 0);
-    side.remove->setAccessibleName(tr("Remove this model"));
     side.whole->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
     setTone(side.merits, Tone::Good);
     QHBoxLayout* head = row({side.model, side.remove}, 2);

@@ -22,7 +22,7 @@ private:
     struct Side {
         QWidget* whole = new QWidget;
         QComboBox* model = comboBox(tr("Model to compare"));
-        QPushButton* remove = button(QStringLiteral("×"), "quiet");
+        QPushButton* remove = iconButton(Icon::Close, ComparePane::tr("Remove this model"));
         Line* cost = new Line("change");
         Line* latency = new Line("dim");
         Line* merits = new Line;

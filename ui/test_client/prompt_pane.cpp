@@ -2,10 +2,9 @@
 
 #include "ui/test_client/saved_prompts_dialog.h"
 
-#include <QClipboard>
-#include <QGuiApplication>
 #include <QShortcut>
 
+#include "ui/widgets/confirmation.h"
 #include <algorithm>
 
 namespace headgate::ui {
@@ -126,7 +125,7 @@ void PromptPane::copyAsCurl() {
     for (const ChatPrompt& call : wanted) {
         commands.push_back(call.asCurl(url));
     }
-    QGuiApplication::clipboard()->setText(QString::fromStdString(joined(commands, "\n\n")));
+    copyToClipboard(this, QString::fromStdString(joined(commands, "\n\n")));
     curl_->setMinimumWidth(curl_->width());
     setCaption(curl_, tr("Copied"));
     QTimer::singleShot(2s, this, [this] { setCaption(curl_, tr("Copy as curl")); });

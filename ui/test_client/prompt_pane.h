@@ -54,7 +54,7 @@ private:
     ProblemLabel* problem_ = new ProblemLabel;
     TrialLine* trial_;
     Line* payer_ = new Line("note");
-    QPushButton* curl_ = button(tr("Copy as curl"));
+    QPushButton* curl_ = withIcon(button(tr("Copy as curl")), Icon::Copy);
     QPushButton* send_ = button(tr("Send"), "primary");
 };
 

@@ -4,10 +4,9 @@
 #include "ui/test_client/raw_dialog.h"
 #include "ui/widgets/format.h"
 
-#include <QClipboard>
-#include <QGuiApplication>
 #include <QUuid>
 
+#include "ui/widgets/confirmation.h"
 #include <algorithm>
 
 namespace headgate::ui {
@@ -23,7 +22,7 @@ ReplyCard::ReplyCard(Session& session, ChatPrompt prompt) : session_(session), p
     parts->addLayout(foot_);
     reply_->hide();
     links_->hide();
-    addLink(tr("Copy"), [this] { QGuiApplication::clipboard()->setText(reply_->source()); });
+    addLink(tr("Copy"), [this] { copyToClipboard(this, reply_->source()); });
     addLink(tr("Raw"), [this] { showRaw(); });
 
     connect(client_, &ChatClient::finished, this, &ReplyCard::finish);

@@ -32,7 +32,7 @@ private:
     QPlainTextEdit* preview_ = new QPlainTextEdit;
     QLineEdit* name_ = lineEdit(tr("Name"), tr("A name for the prompt that is typed now"));
     ProblemLabel* problem_ = new ProblemLabel;
-    QPushButton* delete_ = button(tr("Delete"));
+    QPushButton* delete_ = destructive(button(tr("Delete")));
     QPushButton* use_ = button(tr("Use"), "primary");
 };
 

@@ -35,8 +35,7 @@ QString planOrigin(const Policy& policy, const Subject& user, const std::optiona
 UserPanel::UserPanel(Session& session, TimeFocus& focus) : session_(session) {
     setProperty("role", "card");
     setAccessibleName(tr("The selected user"));
-    QPushButton* close = button(QStringLiteral("×"), "quiet");
-    close->setAccessibleName(tr("Close"));
+    QPushButton* close = iconButton(Icon::Close, tr("Close"));
     QPushButton* change = button(tr("Change plan or limits"));
     QPushButton* allCalls = button(tr("All calls"), "link");
     calls_ = new FactList(tr("Recent calls"), allCalls);
@@ -113,7 +112,7 @@ void UserPanel::showKeys(const std::vector<ClientKey>& keys) {
             continue;
         }
         const QString expiry = key.expiresAt > status.at ? tr(" · expires %1") : tr(" · expired %1");
-        QPushButton* revoke = button(tr("Revoke…"), "link");
+        QPushButton* revoke = destructive(button(tr("Revoke…"), "link"));
         revoke->setEnabled(!session_.profile().readOnly);
         keys_->addLayout(
             row({new Line("dim", text(key.label.empty() ? key.id : key.id + " · " + key.label) +
@@ -143,6 +142,7 @@ void UserPanel::showStanding(const Status& status, const std::optional<std::stri
     standing_->setText(standing);
     setTone(standing_, block == nullptr ? Tone::Plain : Tone::Over);
     setCaption(block_, block == nullptr ? tr("Block…") : tr("Unblock…"));
+    setTone(block_, block == nullptr ? Tone::Over : Tone::Plain);
     block_->setEnabled(!session_.profile().readOnly);
 }
 
@@ -156,11 +156,14 @@ void UserPanel::showModels(const UserList& list, UserQuery::Period period) {
     std::vector<FactList::Fact> facts;
     for (const auto& [model, totals] : byModel) {
         if (!model.empty()) {
-            facts.push_back(
-                {text(model), (totals.requests == 1 ? tr("%1 request · %2 tokens · %3")
-                                                    : tr("%1 requests · %2 tokens · %3"))
-                                  .arg(Format::count(totals.requests), Format::count(totals.tokens()),
-                                       Format::money(totals.spent))});
+            facts.push_back({text(model),
+                             (totals.requests == 1 ? tr("%1 request · %2 tokens · %3")
+                                                   : tr("%1 requests · %2 tokens · %3"))
+                                 .arg(Format::count(totals.requests), Format::count(totals.tokens()),
+                                      Format::money(totals.spent)),
+                             Tone::Plain,
+                             {},
+                             Format::exactMoney(totals.spent)});
         }
     }
     const QStringList periods{tr("Models today"), tr("Models this month"), tr("Models last month")};
@@ -175,7 +178,9 @@ void UserPanel::showCalls(const Status& status, const CallList& list) {
             {Format::moment(call->endedAt, status) + "  " +
                  text(call->model.empty() ? call->story.asked : call->model),
              call->outcome == Outcome::Reported ? Format::money(call->cost) : Format::outcome(*call),
-             toneOf(*call)});
+             toneOf(*call),
+             {},
+             Format::exactMoney(call->cost)});
     }
     calls_->setFacts(facts, list.isSearching ? tr("Searching the journal…")
                                              : tr("The journal has none in this time."));

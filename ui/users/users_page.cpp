@@ -101,7 +101,8 @@ UsersPage::UsersPage(Session& session, TimeFocus& focus)
 
 void UsersPage::addCommands() {
     addTool(tr("Create key…"),
-            addCommand(tr("Create a key…"), [this] { panel_->createKey(); }, Access::Writes));
+            withIcon(
+                addCommand(tr("Create a key…"), [this] { panel_->createKey(); }, Access::Writes), Icon::Key));
     QAction* block = addCommand(
         tr("Block or unblock the selected user…"),
         [this] {

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/yaml_node.h"
+#include "ui/widgets/confirmation.h"
 #include "ui/widgets/file_picker.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/typed.h"
@@ -38,8 +39,8 @@ WatchRulesDialog::WatchRulesDialog(QWidget* parent, Session& session) : QDialog(
     grid_->setColumnStretch(1, 1);
     grid_->setColumnMinimumWidth(2, 110);
     grid_->setColumnMinimumWidth(3, 110);
-    QPushButton* importing = button(tr("Import…"));
-    QPushButton* exporting = button(tr("Export…"));
+    QPushButton* importing = withIcon(button(tr("Import…")), Icon::Import);
+    QPushButton* exporting = withIcon(button(tr("Export…")), Icon::Export);
     QPushButton* cancel = button(tr("Cancel"));
     QPushButton* save = button(tr("Save rules"), "primary");
     save->setDefault(true);
@@ -181,7 +182,9 @@ void WatchRulesDialog::importFrom(const QString& path) {
 }
 
 void WatchRulesDialog::exportTo(const QString& path) {
-    attempt([&] { problem_->report(saveFile(path, QByteArray::fromStdString(document()))); });
+    attempt([&] {
+        problem_->report(confirmSaved(this, path, saveFile(path, QByteArray::fromStdString(document()))));
+    });
 }
 
 } // namespace headgate::ui

@@ -6,12 +6,13 @@
 #include "ui/widgets/form_dialog.h"
 #include "ui/widgets/format.h"
 
+#include "ui/widgets/confirmation.h"
 #include <QAction>
 
 namespace headgate::ui {
 namespace {
 
-QDialog* ask(QWidget* parent, const QString& title, const QString& detail, const QString& answer) {
+FormDialog* ask(QWidget* parent, const QString& title, const QString& detail, const QString& answer) {
     auto* dialog = new FormDialog(parent, title, detail, answer);
     dialog->ask(dialog->success());
     return dialog;
@@ -27,8 +28,9 @@ WatchTools::WatchTools(Session& session, PolicyDraft& draft)
     QAction* rules = command(tr("Rules for watched keys…"), [this] { editRules(); });
     command(tr("Import rules for watched keys…"), [this] { editRules()->pickImport(); });
     command(tr("Export rules for watched keys…"), [this] { editRules()->pickExport(); });
-    keyButtons_->setLayout(row({button(tr("Refill key…"), refill_), button(tr("Reset key…"), reset_),
-                                button(tr("Adopt…"), adopt_)}));
+    keyButtons_->setLayout(
+        row({button(tr("Refill key…"), refill_), destructive(button(tr("Reset key…"), reset_)),
+             button(tr("Adopt…"), adopt_)}));
     QVBoxLayout* layout = column(this, 0, 6);
     QHBoxLayout* line = row({note_, keyButtons_, button(tr("Watch rules…"), rules)});
     line->setStretch(0, 1);
@@ -93,7 +95,7 @@ void WatchTools::confirm(WatchChange change) {
         return;
     }
     const QString name = text(selected_->key);
-    QDialog* question =
+    FormDialog* question =
         change == WatchChange::Refill
             ? ask(this, tr("Refill this key?"),
                   tr("%1 belongs to another program, which will allow its whole capacity again at once.")
@@ -104,10 +106,17 @@ void WatchTools::confirm(WatchChange change) {
                      "afresh.")
                       .arg(name),
                   tr("Delete it"));
+    if (change != WatchChange::Refill) {
+        question->setDestructive();
+    }
     connect(&session_, &Session::opened, question, &QDialog::reject);
     connect(question, &QDialog::accepted, this, [this, change, key = *selected_] {
         session_.start(
-            job::changeWatchedKey(key, change), this, [] {},
+            job::changeWatchedKey(key, change), this,
+            [this, change] {
+                showConfirmation(this, change == WatchChange::Refill ? tr("Refilled the key")
+                                                                     : tr("Deleted the key"));
+            },
             [this](const QString& reason) { problem_->report(reason); });
     });
 }

@@ -9,7 +9,7 @@ FactList::Fact FactList::Fact::of(const BucketStatus& bucket) {
     return {Format::subject(reading.owner.subject) + " · " + text(reading.limit.kindText()),
             Format::tr("%1 of %2 left")
                 .arg(Format::amount(reading.remaining()), Format::amount(reading.capacity)),
-            Tone::Plain, Level::of(bucket)};
+            Tone::Plain, Level::of(bucket), Format::exactAmount(reading.remaining())};
 }
 
 FactList::FactList(const QString& heading, QWidget* tool)
@@ -43,7 +43,7 @@ void FactList::setFacts(const std::vector<Fact>& facts, const QString& ifEmpty) 
         each.whole->setVisible(fact != facts.end());
         if (fact != facts.end()) {
             each.name->setText(fact->name);
-            each.figure->setText(fact->figure);
+            each.figure->setFigure(fact->figure, fact->exact);
             setTone(each.figure, fact->tone);
             each.gauge->setVisible(fact->level.has_value());
             each.gauge->setLevel((fact++)->level.value_or(Level()));

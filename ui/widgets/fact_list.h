@@ -13,6 +13,7 @@ public:
         QString figure;
         Tone tone = Tone::Plain;
         std::optional<Level> level;
+        QString exact; ///< For the figure's tool tip.
 
         /// "free · requests per minute", and what is left of it.
         static Fact of(const BucketStatus& bucket);

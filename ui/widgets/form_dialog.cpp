@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 
+#include "ui/widgets/confirmation.h"
 #include <QFormLayout>
 
 namespace headgate::ui {
@@ -42,6 +43,15 @@ void FormDialog::ask(std::function<void()> onSubmit) {
         }
     });
     open();
+}
+
+std::function<void()> FormDialog::success(const QString& confirmation) {
+    return [this, confirmation] {
+        if (!confirmation.isEmpty()) {
+            showConfirmation(this, confirmation);
+        }
+        accept();
+    };
 }
 
 std::function<void(const QString&)> FormDialog::failure() {

@@ -28,14 +28,17 @@ public:
     /// For a dialog whose action is done already, so that nothing can be cancelled.
     void setWayOut(const QString& caption) { setCaption(cancel_, caption); }
 
+    /// For an action that removes something or cuts someone off.
+    void setDestructive() { destructive(submit_); }
+
     /// Shows it. `onSubmit` may throw BadInput, and otherwise sees to it that accept() or failure() is
     /// called.
     void ask(std::function<void()> onSubmit);
 
     std::function<void(const QString&)> failure();
-    std::function<void()> success() {
-        return [this] { accept(); };
-    }
+
+    /// Closes the dialog, and shows the confirmation if there is one.
+    std::function<void()> success(const QString& confirmation = {});
 
 private:
     void addRow(QWidget* field);

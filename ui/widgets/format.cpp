@@ -13,6 +13,19 @@ QString rounded(double number, int decimals) {
     return QLocale().toString(std::round(number * scale) / scale, 'f', QLocale::FloatingPointShortest);
 }
 
+constexpr int centPlaces = 2;
+
+QString dollarsAndDecimals(Money amount, int leastPlaces) {
+    const std::int64_t size = std::abs(amount.nanos());
+    QString decimals = QString::number(size % Money::nanosPerDollar).rightJustified(Money::places, '0');
+    while (decimals.size() > leastPlaces && decimals.endsWith('0')) {
+        decimals.chop(1);
+    }
+    return (amount < Money() ? QStringLiteral("−$") : QStringLiteral("$")) +
+           QLocale().toString(static_cast<qint64>(size / Money::nanosPerDollar)) +
+           (decimals.isEmpty() ? QString() : QLocale().decimalPoint() + decimals);
+}
+
 } // namespace
 
 QString Format::count(double number) {
@@ -26,22 +39,36 @@ QString Format::count(double number) {
     return number >= 1e4 ? tr("%1 k").arg(scaled(1e3)) : rounded(number, number < 10 ? 1 : 0);
 }
 
+QString Format::money(Money amount) {
+    const std::int64_t size = std::abs(amount.nanos());
+    std::int64_t step = Money::nanosPerDollar / 100;
+    while (step > 1 && size < 100 * step) {
+        step /= 10;
+    }
+    const std::int64_t nearest = (size + step / 2) / step * step;
+    return dollarsAndDecimals(Money::fromNanos(amount < Money() ? -nearest : nearest), centPlaces);
+}
+
 QString Format::dollars(double amount) {
-    const bool tiny = amount > 0 && amount < 0.01;
-    const int decimals =
-        tiny ? std::min(1 - static_cast<int>(std::floor(std::log10(amount))), Money::places) : 2;
-    return '$' + QLocale().toString(amount, 'f', decimals);
+    return money(Money::fromNanos(std::llround(amount * Money::nanosPerDollar)));
 }
 
 QString Format::exactMoney(Money amount) {
-    const QStringList parts = text(amount.text()).split('.');
-    const QString whole =
-        '$' + QLocale().toString(static_cast<qint64>(amount.nanos() / Money::nanosPerDollar));
-    return parts.size() == 1 ? whole : whole + QLocale().decimalPoint() + parts.last();
+    return dollarsAndDecimals(amount, amount.nanos() % Money::nanosPerDollar == 0 ? 0 : centPlaces);
+}
+
+QString Format::roundDollars(double amount) {
+    return amount >= 10 || (amount >= 0 && amount == std::floor(amount)) ? '$' + count(amount)
+                                                                         : dollars(amount);
 }
 
 QString Format::amount(const Quantity& quantity) {
     return quantity.unit == Unit::Usd ? money(quantity.money()) : count(quantity.count);
+}
+
+QString Format::exactAmount(const Quantity& quantity) {
+    return quantity.unit == Unit::Usd ? exactMoney(quantity.money())
+                                      : QLocale().toString(static_cast<qint64>(quantity.count));
 }
 
 QString Format::percent(double share, int decimals) {
@@ -131,7 +158,7 @@ QString Format::outlook(const BucketStatus& bucket, const Status& status) {
     }
     return reading.limit.algorithm == Algorithm::Calendar
                ? tr("resets at %1").arg(at(std::chrono::round<std::chrono::minutes>(reading.fullAt())))
-               : tr("full in %1").arg(duration(reading.untilFull));
+               : tr("refilled in %1").arg(duration(reading.untilFull));
 }
 
 QString Format::toolTip(const QString& plain) {

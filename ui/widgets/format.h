@@ -31,12 +31,21 @@ public:
     static QString count(double number);
     static QString count(std::int64_t number) { return count(static_cast<double>(number)); }
 
-    /// To the cent, or to two significant digits below one.
+    /// Cents from $1 up, and up to three significant digits below: "$1,204.50", "$0.50", "$0.00612".
+    static QString money(Money amount);
     static QString dollars(double amount);
-    static QString money(Money amount) { return dollars(amount.dollars()); }
+
+    /// "+$12.00", "−$0.31".
+    static QString moneyChange(Money change) { return (change > Money() ? "+" : "") + money(change); }
+
+    /// Every digit, for limits, prices and tool tips.
     static QString exactMoney(Money amount);
 
+    /// For the round figures of an axis: "$0", "$0.25", "$1,500", "$20 k".
+    static QString roundDollars(double amount);
+
     static QString amount(const Quantity& quantity);
+    static QString exactAmount(const Quantity& quantity);
     static QString percent(double share, int decimals = 0);
     static QString duration(Duration span) { return text(roughDuration(span)); }
 
@@ -55,7 +64,7 @@ public:
     static QString algorithm(Algorithm algorithm);
     static QString line(const ChartLine& line);
 
-    /// "refusing now", "runs out at 15:22", "full in 12 s".
+    /// "refusing now", "runs out at 15:22", "refilled in 12 s".
     static QString outlook(const BucketStatus& bucket, const Status& status);
 
     /// A tool tip that shows the text as it is; Qt would read it as HTML.

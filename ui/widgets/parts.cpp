@@ -24,9 +24,16 @@ void Line::paintEvent(QPaintEvent* /*event*/) {
                      fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width() + 1));
 }
 
+void Line::setFigure(const QString& rounded, const QString& exact) {
+    setText(rounded);
+    rounded_ = rounded;
+    exact_ = exact;
+}
+
 bool Line::event(QEvent* event) {
     if (event->type() == QEvent::ToolTip) {
-        setToolTip(sizeHint().width() > width() ? Format::toolTip(text()) : QString());
+        const QString uncut = sizeHint().width() > width() ? text() : QString();
+        setToolTip(Format::toolTip(text() == rounded_ && !exact_.isEmpty() ? exact_ : uncut));
     }
     return QLabel::event(event);
 }
@@ -64,6 +71,7 @@ void setCaption(QPushButton* target, const QString& caption) {
 
 QPushButton* button(const QString& caption, QAction* command, const char* role) {
     QPushButton* made = button(caption, role);
+    made->setIcon(command->icon());
     made->setEnabled(command->isEnabled());
     QObject::connect(made, &QPushButton::clicked, command, &QAction::trigger);
     QObject::connect(command, &QAction::enabledChanged, made, &QWidget::setEnabled);
@@ -74,10 +82,35 @@ QPushButton* button(const QString& caption, const char* role) {
     auto* made = new QPushButton;
     made->setProperty("role", role);
     setCaption(made, caption);
+    made->setIconSize({19, 16});
     made->setAutoDefault(false);
     made->setFocusPolicy(Qt::TabFocus);
     made->setCursor(Qt::PointingHandCursor);
     return made;
+}
+
+QPushButton* iconButton(Icon glyph, const QString& name) {
+    QPushButton* made = withIcon(button({}, "quiet"), glyph);
+    made->setIconSize({16, 16});
+    made->setAccessibleName(name);
+    made->setToolTip(Format::toolTip(name));
+    return made;
+}
+
+QPushButton* withIcon(QPushButton* target, Icon glyph) {
+    const bool isPrimary = target->property("role") == "primary";
+    target->setIcon(icon(glyph, isPrimary ? &Theme::card : &Theme::dim));
+    return target;
+}
+
+QAction* withIcon(QAction* command, Icon glyph) {
+    command->setIcon(icon(glyph));
+    return command;
+}
+
+QPushButton* destructive(QPushButton* target) {
+    setTone(target, Tone::Over);
+    return target;
 }
 
 QLineEdit* lineEdit(const QString& accessibleName, const QString& placeholder) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/theme/icons.h"
 #include "ui/theme/theme.h"
 
 #include <QBoxLayout>
@@ -18,9 +19,16 @@ public:
     explicit Line(const char* role = "", const QString& content = {});
     QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
 
+    /// Sets a rounded text, whose exact form goes in the tool tip.
+    void setFigure(const QString& rounded, const QString& exact);
+
 protected:
     void paintEvent(QPaintEvent* event) override;
     bool event(QEvent* event) override;
+
+private:
+    QString rounded_;
+    QString exact_;
 };
 
 /// Plain text that wraps.
@@ -33,10 +41,21 @@ public:
     void report(const QString& problem);
 };
 
+/// The role is "primary" for the one action that completes a form, "link" for one that leads elsewhere,
+/// "quiet" for one inside a card, and empty for any other.
 QPushButton* button(const QString& caption, const char* role = "");
 
-/// It gives the command, and is enabled when that is.
+/// The button gives the command, has its icon, and is enabled when the command is.
 QPushButton* button(const QString& caption, QAction* command, const char* role = "");
+
+/// A quiet button that shows only an icon.
+QPushButton* iconButton(Icon glyph, const QString& name);
+
+QPushButton* withIcon(QPushButton* target, Icon glyph);
+QAction* withIcon(QAction* command, Icon glyph);
+
+/// Makes a button of any role red, for an action that removes something or cuts someone off.
+QPushButton* destructive(QPushButton* target);
 
 void setCaption(QPushButton* target, const QString& caption);
 QLineEdit* lineEdit(const QString& accessibleName, const QString& placeholder = {});
