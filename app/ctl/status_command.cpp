@@ -2,6 +2,7 @@
 #include "app/ctl/table.h"
 #include "core/admin/keys.h"
 #include "core/admin/user_lookup.h"
+#include "core/limiter/bucket_reporter.h"
 #include "core/limiter/inspection.h"
 #include "core/limiter/usage.h"
 
@@ -13,8 +14,9 @@
 namespace headgate::ctl {
 namespace {
 
-constexpr std::size_t subjectsPerPage = 1000;
-constexpr std::size_t pagesAtOnce = 3; // So that Redis has one to read while others are being written out.
+constexpr std::size_t subjectsPerPage = 500;
+/// Each has a connection of its own, so that Redis reads one while another is decoded.
+constexpr std::size_t pagesAtOnce = 3;
 
 struct StatusOptions : ReportOptions {
     std::string user;
@@ -28,7 +30,7 @@ struct StatusOptions : ReportOptions {
     }
 };
 
-std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const StatusOptions& options,
+std::vector<Subject> subjectsToShow(const Policy& policy, const StatusOptions& options,
                                     const std::optional<Caller>& caller) {
     if (!options.model.empty()) {
         checkSubject(policy, {Subject::Kind::Model, options.model});
@@ -39,7 +41,6 @@ std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const St
                subject.name != options.model;
     });
     if (!caller) {
-        std::ranges::move(store.wait(knownUsers(store.workspace())), std::back_inserter(subjects));
         return subjects;
     }
     const std::vector<Scope> scopes = scopesOf(policy, *caller);
@@ -56,12 +57,38 @@ std::vector<Subject> subjectsToShow(Store& store, const Policy& policy, const St
 }
 
 void addBuckets(Table& table, const Inspection& inspection, const std::string& model) {
+    BucketReporter reporter;
     for (const SubjectReading& subject : inspection.subjects) {
         for (const BucketReading& bucket : subject.buckets) {
             if (model.empty() || bucket.limit.model.empty() || bucket.limit.model == model) {
-                table.add(bucket.toReportRow());
+                table.add(reporter.rowOf(bucket));
             }
         }
+    }
+}
+
+void addAllUsers(Table& table, Store& store, const std::string& model) {
+    std::vector<KnownSubject> users = store.wait(knownUsers(store.workspace()));
+    std::deque<Workspace> connections;
+    std::deque<std::future<Inspection>> reading;
+    for (auto [number, page] : users | std::views::chunk(subjectsPerPage) | std::views::enumerate) {
+        std::optional<Inspection> oldest;
+        if (reading.size() < pagesAtOnce) {
+            connections.emplace_back(store.address());
+        } else {
+            oldest = reading.front().get();
+            reading.pop_front();
+        }
+        Workspace& connection = connections[static_cast<std::size_t>(number) % pagesAtOnce];
+        reading.push_back(std::async(std::launch::async, [&store, &connection, page] {
+            return store.wait(inspectKnown(connection, {std::from_range, page | std::views::as_rvalue}));
+        }));
+        if (oldest) {
+            addBuckets(table, *oldest, model);
+        }
+    }
+    for (std::future<Inspection>& page : reading) {
+        addBuckets(table, page.get(), model);
     }
 }
 
@@ -82,28 +109,19 @@ void status(const StatusOptions& options) {
         const Subject user = store.wait(findUser(store.workspace(), options.user, options.service));
         caller = store.wait(standInFor(store.workspace(), *rules->policy, user));
     }
-    const std::vector<Subject> subjects = subjectsToShow(store, *rules->policy, options, caller);
-    const auto readFrom = [&](std::size_t first) {
-        const auto page =
-            std::span(subjects).subspan(first, std::min(subjects.size() - first, subjectsPerPage));
-        return store.wait(inspect(store.workspace(), {page.begin(), page.end()}));
-    };
     Table table(options,
                 {"subject", "service", "limit", "used", "held", "remaining", "waiting", "resets_at"});
     table.preserveFieldOrder();
     table.hideIfEmpty({"service"});
-    std::deque<std::future<Inspection>> reading;
-    Inspection page;
-    for (std::size_t next = 0; next < subjects.size() || !reading.empty(); reading.pop_front()) {
-        for (; next < subjects.size() && reading.size() < pagesAtOnce; next += subjectsPerPage) {
-            reading.push_back(std::async(std::launch::async, readFrom, next));
-        }
-        page = reading.front().get();
-        addBuckets(table, page, options.model);
+    const Inspection shared =
+        store.wait(inspect(store.workspace(), subjectsToShow(*rules->policy, options, caller)));
+    addBuckets(table, shared, options.model);
+    if (!caller) {
+        addAllUsers(table, store, options.model);
     }
     addBuckets(table, store.wait(inspectKeys(store.workspace(), caller)), options.model);
     table.print("No limit applies.");
-    printBlocks(page);
+    printBlocks(shared);
 }
 
 } // namespace

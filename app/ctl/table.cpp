@@ -14,19 +14,23 @@
 namespace headgate::ctl {
 namespace {
 
+constexpr std::size_t pieceSize = std::size_t{256} << 10U;
+
 bool isPlainAscii(std::string_view text) {
     return std::ranges::all_of(text, [](char character) { return character >= ' ' && character <= '~'; });
 }
 
 /// In a terminal's columns, which fmt tells only by how much it pads.
-std::size_t widthOf(const std::string& text) {
+std::size_t widthOf(std::string_view text) {
     return isPlainAscii(text) ? text.size()
                               : 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
 }
 
 bool isNumberOrEmpty(std::string_view text) {
-    return text.find_first_not_of("0123456789.") == std::string_view::npos &&
-           text.find('.') == text.rfind('.');
+    int points = 0;
+    return std::ranges::all_of(text, [&points](char character) {
+        return (character >= '0' && character <= '9') || (character == '.' && ++points == 1);
+    });
 }
 
 } // namespace
@@ -48,18 +52,40 @@ void printJson(const QJsonDocument& document) {
     printOut("{}", document.toJson().toStdString());
 }
 
-void Table::Column::add(std::string text) {
-    isHidden = isHidden && text.empty();
-    isNumeric = isNumeric && (texts.empty() || isNumberOrEmpty(text));
-    width = std::max(width, widthOf(texts.emplace_back(text.empty() ? "-" : printableLine(std::move(text)))));
+const ReportField::Value& Table::Column::valueOf(const ReportRow& row) {
+    if (position >= row.size() || row[position].name != field) {
+        position = static_cast<std::size_t>(std::ranges::find(row, field, &ReportField::name) - row.begin());
+    }
+    return position < row.size() ? row[position].value : valueIn(row, field);
 }
 
-Table::Table(const ReportOptions& options, const QStringList& columns) : options_(options) {
+Table::Table(const ReportOptions& options, const QStringList& columns) : options_(options), pieces_(1) {
     for (const QString& field : columns) {
-        columns_.emplace_back(Column{field.toStdString()})
-            .add(field.toUpper().replace('_', ' ').toStdString());
+        Column& column = columns_.emplace_back(Column{field.toStdString()});
+        if (!options.json && !options.csv) {
+            addCell(column, field.toUpper().replace('_', ' ').toStdString());
+            column.isNumeric = true;
+        }
     }
-    data_ = options.csv ? columns.join(',').toStdString() + "\r\n" : "";
+    if (options.csv && !options.json) {
+        pieces_.back() = columns.join(',').toStdString() + "\r\n";
+    }
+}
+
+void Table::addCell(Column& column, std::string_view text) {
+    column.isHidden = column.isHidden && text.empty();
+    column.isNumeric = column.isNumeric && isNumberOrEmpty(text);
+    std::string& piece = pieces_.back();
+    if (isPlainAscii(text)) {
+        column.width = std::max({column.width, text.size(), std::size_t{1}});
+        piece += text.empty() ? "-" : text;
+    } else {
+        const std::string shown = printableLine(std::string(text));
+        column.width = std::max(column.width, widthOf(shown));
+        column.isAscii = false;
+        piece += shown;
+    }
+    piece += '\n';
 }
 
 void Table::hideIfEmpty(const QStringList& columns) {
@@ -68,19 +94,28 @@ void Table::hideIfEmpty(const QStringList& columns) {
     }
 }
 
-void Table::add(ReportRow row) {
+void Table::add(const ReportRow& row) {
+    if (pieces_.back().size() >= pieceSize) {
+        pieces_.emplace_back().reserve(pieceSize + pieceSize / 64);
+    }
     if (options_.json) {
-        const std::string object = sortsFields_ ? sortedJson(std::move(row)) : jsonObject(row);
-        data_.append(rows_ == 0 ? "\n" : ",\n").append(object);
+        pieces_.back()
+            .append(rows_ == 0 ? "\n" : ",\n")
+            .append(sortsFields_ ? sortedJson(row) : jsonObject(row));
     } else if (options_.csv) {
         QList<QJsonValue> fields;
-        for (const Column& column : columns_) {
-            fields.append(toJsonValue(valueIn(row, column.field)));
+        for (Column& column : columns_) {
+            fields.append(toJsonValue(column.valueOf(row)));
         }
-        data_ += csvLine(fields).toStdString();
+        pieces_.back() += csvLine(fields).toStdString();
     } else {
         for (Column& column : columns_) {
-            column.add(plainText(valueIn(row, column.field)));
+            const ReportField::Value& value = column.valueOf(row);
+            if (const auto* text = std::get_if<std::string>(&value)) {
+                addCell(column, *text);
+            } else {
+                addCell(column, plainText(value));
+            }
         }
     }
     ++rows_;
@@ -88,12 +123,19 @@ void Table::add(ReportRow row) {
 
 void Table::print(std::string_view ifEmpty) const {
     if (options_.json) {
-        printOut("[{}\n]\n", data_);
+        writeOut("[");
+        for (const std::string& piece : pieces_) {
+            writeOut(printable(piece));
+        }
+        writeOut("\n]\n");
     } else if (!options_.output.empty()) {
-        SavedFile(QString::fromStdString(options_.output)).commit(csvFile(QByteArray::fromStdString(data_)));
+        SavedFile(QString::fromStdString(options_.output))
+            .commit(csvFile(QByteArray::fromStdString(joined(pieces_, ""))));
     } else if (options_.csv) {
         // CSV has no escapes, so only a terminal gets other text than the exact one.
-        writeOut(isatty(STDOUT_FILENO) != 0 ? printable(data_) : data_);
+        for (const std::string& piece : pieces_) {
+            writeOut(isatty(STDOUT_FILENO) != 0 ? printable(piece) : piece);
+        }
     } else if (rows_ == 0) {
         printErr("{}\n", ifEmpty);
     } else {
@@ -101,23 +143,32 @@ void Table::print(std::string_view ifEmpty) const {
     }
 }
 
+void Table::appendLine(std::string& lines, std::string_view& cells) const {
+    std::size_t spaces = 0; // Those at the end of a line are left out.
+    for (const Column& column : columns_) {
+        const std::string_view text = cells.substr(0, cells.find('\n'));
+        cells.remove_prefix(text.size() + 1);
+        if (!column.isHidden) {
+            const std::size_t spare = column.width - (column.isAscii ? text.size() : widthOf(text));
+            lines.append(spaces + (column.isNumeric ? spare : 0), ' ').append(text);
+            spaces = column.isNumeric ? 2 : spare + 2;
+        }
+    }
+    lines += '\n';
+}
+
 void Table::printText(bool withHeading) const {
     std::string lines;
-    for (std::size_t row = withHeading ? 0 : 1; row <= rows_; ++row) {
-        std::string line;
-        for (const Column& column : columns_) {
-            if (column.isHidden) {
-                continue;
+    bool dropsLine = !withHeading;
+    for (std::string_view cells : pieces_) {
+        for (lines.clear(); !cells.empty();) {
+            appendLine(lines, cells);
+            if (std::exchange(dropsLine, false)) {
+                lines.clear();
             }
-            const std::string& text = column.texts[row];
-            const std::size_t spare = column.width - widthOf(text);
-            line.append(column.isNumeric ? spare : 0, ' ')
-                .append(text)
-                .append(column.isNumeric ? 2 : spare + 2, ' ');
         }
-        lines.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
+        writeOut(lines);
     }
-    writeOut(lines);
 }
 
 } // namespace headgate::ctl

@@ -22,7 +22,7 @@ public:
     /// Text leaves out each of these columns unless a row has a value in it.
     void hideIfEmpty(const QStringList& columns);
 
-    void add(ReportRow row);
+    void add(const ReportRow& row);
 
     /// `ifEmpty` goes to standard error when there are no rows.
     void print(std::string_view ifEmpty = {}) const;
@@ -31,19 +31,27 @@ public:
 private:
     struct Column {
         std::string field;
-        std::vector<std::string> texts; ///< The heading first.
         std::size_t width = 0;
         bool isNumeric = true;
         bool isHidden = false;
+        bool isAscii = true;
+        std::size_t position = 0; ///< Of its field in the last row.
 
-        void add(std::string text);
+        const ReportField::Value& valueOf(const ReportRow& row);
     };
+
+    void addCell(Column& column, std::string_view text);
+    /// Takes a row off the front of `cells`.
+    void appendLine(std::string& lines, std::string_view& cells) const;
 
     const ReportOptions& options_;
     std::vector<Column> columns_;
     bool sortsFields_ = true;
     std::size_t rows_ = 0;
-    std::string data_; ///< The rows as JSON or CSV. Nothing is printed until all have been read.
+    /// The rows as JSON or CSV or, for text, each cell and a line break, the headings first. Nothing is
+    /// printed until all have been read, and a long table is kept in pieces so that it is not copied as it
+    /// grows.
+    std::vector<std::string> pieces_;
 };
 
 /// A row as one line of JSON, with its fields in the order of their names.

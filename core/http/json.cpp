@@ -59,6 +59,14 @@ simdjson::dom::parser& threadsParser() {
     return parser;
 }
 
+void appendJsonString(std::string& json, std::string_view text) {
+    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
+        ((json += '"') += text) += '"';
+    } else {
+        json += compactJson(QString::fromUtf8(text));
+    }
+}
+
 } // namespace
 
 JsonFound parseJson(std::string_view text) {
@@ -70,18 +78,24 @@ JsonFound parseJsonInPlace(const std::string& text) {
 }
 
 std::string jsonString(std::string_view text) {
-    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
-        return std::string(1, '"').append(text) + '"';
-    }
-    return compactJson(QString::fromUtf8(text));
+    std::string json;
+    appendJsonString(json, text);
+    return json;
 }
 
 std::string jsonObject(const ReportRow& row) {
     std::string json = "{";
+    json.reserve(32 * row.size());
     for (const auto& [name, value] : row) {
-        json.append(json.size() > 1 ? "," : "").append(jsonString(name)) += ':';
-        if (const auto* text = std::get_if<std::string>(&value)) {
-            json += text->empty() ? "null" : jsonString(*text);
+        if (json.size() > 1) {
+            json += ',';
+        }
+        appendJsonString(json, name);
+        json += ':';
+        if (const auto* text = std::get_if<std::string>(&value); text != nullptr && text->empty()) {
+            json += "null";
+        } else if (text != nullptr) {
+            appendJsonString(json, *text);
         } else if (const auto* count = std::get_if<std::int64_t>(&value)) {
             json += std::to_string(*count);
         } else {

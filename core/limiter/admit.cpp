@@ -75,22 +75,6 @@ std::string Admit::attribution() const {
     return pack(attribution);
 }
 
-void Admit::keepOnly(const std::set<const Limit*>& limits, const std::set<Subject>& subjects) {
-    if (!subjects.contains(callers_.front().subject)) {
-        callers_.front().key =
-            Subject{Kind::User}.key(); // A call must have a user, so all the others share one.
-    }
-    for (std::vector<Party>* parties : {&callers_, &models_}) {
-        for (Party& party : *parties) {
-            std::erase_if(party.limits, [&](const Scope::Entry& entry) {
-                return !limits.contains(entry.limit) || !subjects.contains(party.subject);
-            });
-        }
-    }
-    const auto isUnlimited = [](const Party& party) { return party.limits.empty(); };
-    callers_.erase(std::remove_if(callers_.begin() + 1, callers_.end(), isUnlimited), callers_.end());
-}
-
 OfferRow Admit::offerRow(LimitLists& lists, std::size_t index) const {
     const Offer& offer = request_.offers[index];
     const Model& model = *request_.rules->policy->models.find(offer.model);

@@ -33,9 +33,6 @@ public:
     std::string givenPlan() const;
     std::string serviceKey() const;
 
-    /// Leaves out all other limits and subjects, which only the ledger and later policies would miss.
-    void keepOnly(const std::set<const Limit*>& limits, const std::set<Subject>& subjects);
-
     AdmitStep step(LimitLists& lists) const;
     Verdict verdictOf(const VerdictRow& row) const;
     Obstacle obstacleOf(const ObstacleRow& row, std::int64_t offer) const;

@@ -1,6 +1,7 @@
 #include "core/limiter/inspection.h"
 
 #include "core/limiter/openings.h"
+#include "core/store/inspect_protocol.h"
 #include "core/store/linker.h"
 #include "core/store/verdict.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 using Kind = Subject::Kind;
 
-constexpr std::size_t subjectsPerRun = 200;
+constexpr std::size_t subjectsPerRun = 500;
 
 std::optional<std::string> givenPlanIn(const Lineage& lineage, const std::string& stored) {
     if (stored.empty()) {
@@ -21,30 +22,55 @@ std::optional<std::string> givenPlanIn(const Lineage& lineage, const std::string
     return stored == emptyGivenPlan ? "" : lineage.nameOf(Kind::Plan, stored);
 }
 
-BucketReading bucketOf(const BucketRow& row, const Scope& scope, const Scope::Entry& entry, Instant now) {
+/// One damaged record must not hide the others.
+std::optional<std::string> givenPlanOf(const Lineage& lineage, std::string_view record) {
+    try {
+        return givenPlanIn(lineage, takeFlat<SubjectRecord>(record).givenPlan);
+    } catch (const DamagedRecord&) {
+        return std::nullopt;
+    }
+}
+
+/// Keeps the first of each user. Pointers are sorted, because they move much faster than names.
+std::vector<KnownSubject> inOrderOnce(std::vector<KnownSubject> users) {
+    std::vector<KnownSubject*> order(std::from_range,
+                                     users | std::views::transform([](KnownSubject& user) { return &user; }));
+    std::ranges::stable_sort(order, {}, &KnownSubject::subject);
+    std::vector<KnownSubject> sorted;
+    sorted.reserve(users.size());
+    for (KnownSubject* user : order) {
+        if (sorted.empty() || sorted.back().subject != user->subject) {
+            sorted.push_back(std::move(*user));
+        }
+    }
+    return sorted;
+}
+
+BucketReading bucketOf(const BucketRow& row, const BucketDetails& details, const Scope& scope,
+                       const Scope::Entry& entry, Instant now) {
     const Unit unit = entry.limit->unit();
     BucketReading bucket{.subject = scope.subject,
                          .owner = scope.ownerOf(entry),
                          .limit = *entry.limit,
-                         .capacity = {unit, row.capacity},
+                         .capacity = {unit, details.capacity},
                          .used = {unit, row.used},
                          .held = {unit, row.held},
                          .untilFull = row.untilFull,
-                         .wouldRefuse = row.wouldRefuse,
-                         .granted = {unit, row.granted},
-                         .waiting = row.waiting,
-                         .waitingSince = row.waiting > 0 ? std::optional(row.waitingSince) : std::nullopt,
-                         .pausedFor = row.pausedFor,
-                         .isAheadOfPace = row.isAheadOfPace,
+                         .wouldRefuse = details.wouldRefuse,
+                         .granted = {unit, details.granted},
+                         .waiting = details.waiting,
+                         .waitingSince = details.waiting > 0 ? details.waitingSince : std::nullopt,
+                         .pausedFor = details.pausedFor,
+                         .isAheadOfPace = details.isAheadOfPace,
                          .isAdaptive = entry.limit == &adaptiveLimit(),
                          .readAt = now};
-    bucket.limit.amount.count = row.amount;
+    bucket.limit.amount.count = details.amount;
     return bucket;
 }
 
 /// A model's adaptive limit follows those of the policy.
-void takeReading(std::string_view& rows, const Lineage& lineage, const Scope& scope, Instant now,
-                 SubjectReading& reading) {
+void takeReading(std::string_view& rows, const std::vector<BucketDetails>& details, const Lineage& lineage,
+                 const Scope& scope, Instant now, SubjectReading& reading) {
     const auto row = takeFlat<SubjectRow>(rows);
     reading.givenPlan = givenPlanIn(lineage, row.givenPlan);
     reading.inFlight = row.inFlight;
@@ -55,7 +81,9 @@ void takeReading(std::string_view& rows, const Lineage& lineage, const Scope& sc
     for (std::size_t index = 0; std::cmp_less(index, row.buckets); ++index) {
         const Scope::Entry entry =
             index < scope.limits.size() ? scope.limits[index] : Scope::Entry{&adaptiveLimit()};
-        reading.buckets.push_back(bucketOf(takeFlat<BucketRow>(rows), scope, entry, now));
+        const auto bucket = takeFlat<BucketRow>(rows);
+        reading.buckets.push_back(
+            bucketOf(bucket, details.at(static_cast<std::size_t>(bucket.details - 1)), scope, entry, now));
     }
 }
 
@@ -125,7 +153,7 @@ Task<std::int64_t> readScopes(Workspace& workspace, Inspection& inspection, cons
     inspection.lapsedRecords = std::move(result.lapsed);
     for (std::string_view rows = result.readings;
          const auto& [scope, reading] : std::views::zip(scopes, page)) {
-        takeReading(rows, lineage, scope, reply.now, reading);
+        takeReading(rows, result.details, lineage, scope, reply.now, reading);
     }
     for (const auto& [model, row] : std::views::zip(order.models, result.adaptations)) {
         page[static_cast<std::size_t>(model.position - 1)].adaptation = {
@@ -148,6 +176,7 @@ Scope scopeFor(const Policy& policy, const SubjectReading& reading) {
 Task<bool> readPage(Workspace& workspace, Inspection& inspection, std::span<SubjectReading> page) {
     const RulesPtr rules = inspection.rules;
     std::vector<Scope> scopes;
+    scopes.reserve(page.size());
     for (const SubjectReading& reading : page) {
         scopes.push_back(scopeFor(*rules->policy, reading));
     }
@@ -166,12 +195,22 @@ Task<bool> readPage(Workspace& workspace, Inspection& inspection, std::span<Subj
 } // namespace
 
 Task<Inspection> inspect(Workspace& workspace, std::vector<Subject> subjects) {
+    std::vector<KnownSubject> known;
+    known.reserve(subjects.size());
+    for (Subject& subject : subjects) {
+        known.emplace_back(std::move(subject));
+    }
+    return inspectKnown(workspace, std::move(known));
+}
+
+Task<Inspection> inspectKnown(Workspace& workspace, std::vector<KnownSubject> subjects) {
     Inspection inspection{.rules = workspace.rules()};
     if (!inspection.rules) {
         inspection.rules = co_await workspace.loadRules();
     }
-    for (Subject& subject : subjects) {
-        inspection.subjects.push_back({.subject = std::move(subject)});
+    inspection.subjects.reserve(subjects.size());
+    for (auto& [subject, givenPlan] : subjects) {
+        inspection.subjects.push_back({.subject = std::move(subject), .givenPlan = std::move(givenPlan)});
     }
     std::span<SubjectReading> rest = inspection.subjects;
     do {
@@ -221,20 +260,26 @@ Task<bool> isKnownUser(Workspace& workspace, Subject user) {
     co_return hasCalled.integer == 1 || lists(*rules->policy, user);
 }
 
-Task<std::vector<Subject>> knownUsers(Workspace& workspace) {
+// Workspace::scan would first look for repeats, which the sorting finds anyway.
+Task<std::vector<KnownSubject>> knownUsers(Workspace& workspace) {
     const RulesPtr rules = co_await workspace.loadRules();
-    std::vector<Subject> users;
-    for (const auto& entry : rules->policy->users) {
-        users.push_back({Kind::User, entry.first});
-    }
-    co_await workspace.scan("subjects", [&](const std::string& key, const std::string&) {
-        if (key.starts_with("u:") && !key.contains('\t')) {
-            users.push_back(rules->lineage.subjectOf(key));
+    std::vector<KnownSubject> users;
+    std::string cursor = "0";
+    do {
+        const Reply page = co_await workspace.redis().call(
+            Command("HSCAN", workspace.key("subjects"), cursor, "COUNT", "1000"));
+        cursor = page.items.at(0).text;
+        for (const auto& entry : page.items.at(1).items | std::views::chunk(2)) {
+            if (const std::string& key = entry.front().text; key.starts_with("u:") && !key.contains('\t')) {
+                users.emplace_back(rules->lineage.subjectOf(key),
+                                   givenPlanOf(rules->lineage, entry.back().text));
+            }
         }
-    });
-    std::ranges::sort(users);
-    users.erase(std::ranges::unique(users).begin(), users.end());
-    co_return users;
+    } while (cursor != "0");
+    for (const auto& entry : rules->policy->users) {
+        users.emplace_back(Subject{Kind::User, entry.first});
+    }
+    co_return inOrderOnce(std::move(users));
 }
 
 Task<std::vector<Subject>> findDamagedSubjects(Workspace& workspace) {

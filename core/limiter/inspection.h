@@ -7,8 +7,16 @@
 // Reading buckets. All of it works for a Redis user who may not write.
 namespace headgate {
 
-/// Reads subjects under the current policy. Each run of up to 200 of them is one instant.
+/// Reads subjects under the current policy. Each run of up to 500 of them is one instant.
 Task<Inspection> inspect(Workspace& workspace, std::vector<Subject> subjects);
+
+/// A user's limits depend on the plan that a service has given, so a user whose plan is not known is read
+/// twice.
+struct KnownSubject {
+    Subject subject;
+    std::optional<std::string> givenPlan;
+};
+Task<Inspection> inspectKnown(Workspace& workspace, std::vector<KnownSubject> subjects);
 
 /// Reads the buckets of these scopes of `policy`, which need not be the current one.
 Task<Inspection> inspectScopes(Workspace& workspace, PolicyPtr policy, std::vector<Scope> scopes);
@@ -20,8 +28,8 @@ Task<double> budgetUsedBy(Workspace& workspace, PolicyPtr policy, Caller caller)
 /// one.
 Task<Caller> standInFor(Workspace& workspace, const Policy& policy, Subject user);
 
-/// The users that the policy lists, and those who have called in the last month.
-Task<std::vector<Subject>> knownUsers(Workspace& workspace);
+/// The users that the policy lists, and those who have called in the last month, in order.
+Task<std::vector<KnownSubject>> knownUsers(Workspace& workspace);
 Task<bool> isKnownUser(Workspace& workspace, Subject user);
 
 /// Those whose calls fail because a record of theirs cannot be read. A reset starts it afresh.

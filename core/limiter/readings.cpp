@@ -1,39 +1,18 @@
 #include "core/limiter/readings.h"
 
+#include "core/limiter/bucket_reporter.h"
+
 #include <algorithm>
 #include <cmath>
 
 namespace headgate {
-namespace {
-
-ReportField::Value valueOf(const Quantity& quantity) {
-    return quantity.unit == Unit::Usd ? ReportField::Value(quantity.decimal()) : quantity.count;
-}
-
-} // namespace
 
 std::string BucketReading::title() const {
     return isAdaptive ? Obstacle::adaptiveTitle(subject) : limitTitle(owner, limit);
 }
 
 ReportRow BucketReading::toReportRow() const {
-    return {
-        {"subject", Subject{subject.kind, subject.name}.text()},
-        {"service", subject.service},
-        {"limit", limit.text() + (isAdaptive ? " (adaptive)" : "")},
-        {"unit", unitWords[limit.unit()]},
-        {"per", limit.unit() == Unit::Concurrent ? "" : limit.per.text()},
-        {"model", limit.model},
-        {"algorithm", isAdaptive ? "adaptive" : algorithmWords[limit.algorithm]},
-        {"mode", modeWords[limit.mode]},
-        {"amount", valueOf(limit.amount)},
-        {"granted", valueOf(granted)},
-        {"used", valueOf(used)},
-        {"held", valueOf(held)},
-        {"remaining", valueOf(remaining())},
-        {"waiting", waiting},
-        {"resets_at", untilFull > 0s ? instantText(std::chrono::ceil<std::chrono::seconds>(fullAt())) : ""},
-        {"would_refuse", limit.mode == Mode::Watch ? ReportField::Value(wouldRefuse) : ""}};
+    return BucketReporter().rowOf(*this);
 }
 
 Quantity BucketReading::remaining() const {

@@ -23,11 +23,12 @@ Task<> UserBuckets::beginRound(Workspace& workspace) {
     listedAt_ = workspace.now();
     toRead_ = co_await knownUsers(workspace);
     droppedInLastRound_ = std::exchange(droppedInRound_, 0);
-    std::erase_if(kept_,
-                  [&](const auto& entry) { return !std::ranges::binary_search(toRead_, entry.first); });
+    std::erase_if(kept_, [&](const auto& entry) {
+        return !std::ranges::binary_search(toRead_, entry.first, {}, &KnownSubject::subject);
+    });
     if (!filter_.empty()) {
-        std::ranges::partition(toRead_,
-                               [&](const Subject& user) { return !boost::icontains(user.name, filter_); });
+        std::ranges::partition(
+            toRead_, [&](const KnownSubject& user) { return !boost::icontains(user.subject.name, filter_); });
     }
 }
 
@@ -68,9 +69,9 @@ Task<> UserBuckets::readSlice(Workspace& workspace, RulesPtr rules, std::string 
     }
     const auto sliceStart =
         toRead_.end() - static_cast<std::ptrdiff_t>(std::min(toRead_.size(), usersPerSlice));
-    std::vector<Subject> slice(sliceStart, toRead_.end());
+    std::vector<KnownSubject> slice(sliceStart, toRead_.end());
     toRead_.erase(sliceStart, toRead_.end());
-    Inspection inspection = co_await inspect(workspace, std::move(slice));
+    Inspection inspection = co_await inspectKnown(workspace, std::move(slice));
     for (SubjectReading& user : inspection.subjects) {
         kept_[user.subject] = std::move(user.buckets);
     }

@@ -23,7 +23,7 @@ private:
 
     RulesPtr rules_;
     std::string filter_;
-    std::vector<Subject> toRead_; ///< The next are at the end.
+    std::vector<KnownSubject> toRead_; ///< The next are at the end.
     std::map<Subject, std::vector<BucketReading>> kept_;
     Instant listedAt_;
     std::size_t droppedInRound_ = 0;

@@ -37,17 +37,18 @@ bool routeAlike(const Policy& one, const Policy& other) {
 }
 
 std::vector<std::string> withNoPlaceToGo(const Recording& recording, const PolicyPtr& draft) {
-    if (routeAlike(*recording.rules->policy, *draft)) {
+    const Policy& current = *recording.rules->policy;
+    if (routeAlike(current, *draft)) {
         return {};
     }
-    Replanner before(recording, recording.rules);
-    Replanner after(recording, std::make_shared<const Rules>(Rules{draft, 0, Calendar(draft->timezone)}));
+    Replanner before(recording, current);
+    Replanner after(recording, *draft);
     std::map<std::string, Names> usersByRefusal;
     std::set<std::tuple<std::string_view, std::string_view, std::string_view>> tried;
     for (const RecordedCall& call : recording.calls) {
         if (tried.emplace(call.user, call.story.service, call.story.asked).second) {
-            const std::string refusal = after.plan(call).front().refusal;
-            if (!refusal.empty() && before.plan(call).front().refusal.empty()) {
+            const std::string refusal = after.plan(call, callerUnder(*draft, call)).front().refusal;
+            if (!refusal.empty() && before.plan(call, callerUnder(current, call)).front().refusal.empty()) {
                 usersByRefusal[refusal].insert(call.subject().shownName());
             }
         }

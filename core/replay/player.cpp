@@ -1,14 +1,13 @@
 #include "core/replay/player.h"
 
 #include "core/admin/edits.h"
+#include "core/limiter/openings.h"
 #include "core/net/event_loop.h"
 #include "core/redis/embedded_server.h"
-#include "core/replay/reach.h"
-#include "core/replay/replanner.h"
-
-#include "core/limiter/admit.h"
-#include "core/limiter/openings.h"
+#include "core/replay/stretch_writer.h"
 #include "core/store/linker.h"
+#include "core/store/protocol.h"
+
 #include <algorithm>
 #include <ranges>
 
@@ -18,12 +17,15 @@ namespace {
 constexpr std::size_t callsPerRun = 50'000; // Each run unpacks and packs the records of all its users.
 
 /// The records that the totals are for: each subject's own, and its record for each model.
-std::vector<Opening> openingsOf(const OpeningTotals& opening, QDate day) {
+std::vector<Opening> openingsOf(const OpeningTotals& opening, const Reach& reach, QDate day) {
     const std::vector<std::string> periods = periodsCountedOn(day);
     std::map<std::string, std::vector<Totals>> records;
     for (const auto& [place, models] : opening) {
         const auto& [period, key] = place;
         const auto add = [&](const std::string& record, const Totals& totals) {
+            if (!reach.subjects.contains(record.substr(0, record.find('\t')))) {
+                return;
+            }
             const auto position =
                 static_cast<std::size_t>(std::ranges::find(periods, period) - periods.begin());
             records.try_emplace(record, periods.size()).first->second.at(position).add(totals);
@@ -45,32 +47,32 @@ std::vector<Opening> openingsOf(const OpeningTotals& opening, QDate day) {
     return openings;
 }
 
+Fate admittedWith(const Replan::Choice& choice, Duration waited = {}) {
+    return {choice.model, waited, choice.offer.usd};
+}
+
 /// Sends the calls to resources/lua/scripts/replay.lua, a stretch of time in each run.
 class Player {
 public:
-    Player(const RedisAddress& redis, const Recording& recording, const OpeningTotals& opening)
-        : recording_(recording), opening_(opening), time_(recording.from),
-          workspace_({redis, "replay", [this] { return time_; }}, 1min) {}
+    Player(const RedisAddress& redis, const Recording& recording, Replanned& replanned, const Reach& reach,
+           const Policy& policy)
+        : recording_(recording), replanned_(replanned), reach_(reach), policy_(policy), time_(recording.from),
+          workspace_({redis, "replay", [this] { return time_; }}, 1min),
+          writer_(recording, replanned, reach, policy), fates_(recording.calls.size()) {}
 
-    Task<Performance> play(const Policy& policy, const OnPlayed& onPlayed) {
-        PolicyEdit edit{policy};
+    Task<std::vector<Fate>> play(const OpeningTotals& opening, const OnPlayed& onPlayed) {
+        // Lua is faster when Redis does not watch for a script that takes too long.
+        co_await workspace_.redis().call(Command("CONFIG", "SET", "busy-reply-threshold", "0"));
+        // The limits come with the calls, and the workspace supplies only the calendar.
+        PolicyEdit edit{{.timezone = policy_.timezone, .models = policy_.models}};
         co_await applyPolicy(workspace_, std::move(edit));
         const RulesPtr rules = co_await workspace_.loadRules();
-        Replanner replanner(recording_, rules);
-        reach_ = reachOf(recording_, opening_, rules);
-        // A run has one date and one set of scheduled amounts. Every time zone's midnight is on a quarter
-        // hour.
-        const Duration longestRun =
-            std::ranges::all_of(reach_.limits, [](const Limit* limit) { return limit->schedule.empty(); })
-                ? 15min
-                : 1min;
-        openings_ = openingsOf(opening_, rules->calendar.dateAt(recording_.from));
+        openings_ = openingsOf(opening, reach_, rules->calendar.dateAt(recording_.from));
 
         const std::vector<RecordedCall>& calls = recording_.calls;
-        fates_.resize(calls.size());
         for (std::size_t next = 0; next < calls.size() || !playing_.empty();) {
             time_ = playing_.empty() ? calls[next].arrivedAt : time_;
-            Instant end = time_ - time_.time_since_epoch() % longestRun + longestRun;
+            Instant end = latestEnd(rules->calendar);
             const std::size_t first = next;
             // Waiting calls are sent again with each run, and must stay a small part of it.
             const std::size_t most = std::max(callsPerRun, 4 * playing_.size());
@@ -79,52 +81,37 @@ public:
                     end = calls[next].arrivedAt;
                     break;
                 }
-                begin({next, replanner.plan(calls[next])});
+                playing_.push_back(next);
             }
-            if (!playing_.empty()) {
-                co_await playUntil(end);
-            }
+            co_await playUntil(end, next == calls.size());
             onPlayed(next - first);
         }
-        Performance performance{std::move(fates_), replanner.hasGuessedRoutes()};
-        co_return performance;
+        co_return std::move(fates_);
     }
 
 private:
-    struct Playing {
-        std::size_t index = 0;
-        std::vector<Replan> plans;
-    };
-
-    /// Redis need not see a call if no limit can be reached.
-    void begin(Playing call) {
-        if (!reach_.limits.empty() || call.plans.size() > 1) {
-            playing_.push_back(std::move(call));
-            return;
+    /// A run has one date and one set of scheduled amounts.
+    Instant latestEnd(const Calendar& calendar) const {
+        if (std::ranges::all_of(reach_.limits, [](const Limit* limit) { return limit->schedule.empty(); })) {
+            return calendar.startOf(calendar.dateAt(time_).addDays(1));
         }
-        FateRow row{.planNumber = 1, .offer = 1};
-        if (!call.plans.front().costs.empty()) {
-            row.decidedAt = recording_.calls[call.index].arrivedAt;
-        }
-        conclude(call, row);
+        return std::chrono::floor<std::chrono::minutes>(time_) + 1min;
     }
 
-    Task<> playUntil(Instant end) {
+    Task<> playUntil(Instant end, bool isLast) {
         static const Script script = linkScript("replay");
         const Workspace::MakeOrder order = [&](LimitLists& lists) {
-            ReplayStretch stretch{end};
-            shapes_.clear();
-            requestNumbers_.clear();
-            for (const Playing& call : playing_) {
-                stretch.calls.push_back(pack(replayCallOf(lists, stretch, call)));
-            }
+            ReplayStretch stretch = writer_.write(lists, playing_);
+            stretch.endsAt = end;
+            stretch.isLast = isLast;
             return ScriptOrder{pack(stretch), {"replay"}, &openings_};
         };
-        const auto result = unpack<ReplayResult>((co_await workspace_.runWithLimits(script, order)).results);
-        std::vector<Playing> waiting;
-        for (const auto& [call, fate] : std::views::zip(playing_, result.fates)) {
-            if (!conclude(call, fate)) {
-                waiting.push_back(std::move(call));
+        const ScriptReply reply = co_await workspace_.runWithLimits(script, order);
+        auto rows = unpack<std::string_view>(reply.results);
+        std::vector<std::size_t> waiting;
+        for (const std::size_t index : playing_) {
+            if (!conclude(index, takeFlat<FateRow>(rows))) {
+                waiting.push_back(index);
             }
         }
         playing_ = std::move(waiting);
@@ -132,108 +119,65 @@ private:
         time_ = end;
     }
 
-    Admit admitOf(const Replan& plan) const {
-        Admit admit(plan.request);
-        admit.keepOnly(reach_.limits, reach_.subjects);
-        return admit;
-    }
-
-    ReplayPlan replayPlanOf(LimitLists& lists, ReplayStretch& stretch, const RecordedCall& call,
-                            const Replan& plan) {
-        const AdmitRequest& request = plan.request;
-        std::string shape = callerKey(call) + static_cast<char>(request.priority);
-        Packer offers;
-        for (const auto& [offer, cost] : std::views::zip(request.offers, plan.costs)) {
-            shape.append("\n").append(offer.model);
-            offers << ReplayOffer{offer.input,
-                                  offer.inputAtLeast.value_or(offer.input),
-                                  offer.tokens(),
-                                  offer.mostCost(),
-                                  offer.estimate(),
-                                  call.usage.input,
-                                  call.usage.output,
-                                  call.usage.cached,
-                                  cost};
-        }
-        const auto [entry, isNew] = shapes_.try_emplace(std::move(shape));
-        auto& [number, user] = entry->second;
-        if (isNew) {
-            AdmitStep step = admitOf(plan).step(lists);
-            user = std::exchange(step.subjects.front(), {});
-            step.id = step.attribution = {};
-            for (OfferRow& offer : step.offers) {
-                offer = {.number = offer.number,
-                         .model = offer.model,
-                         .subject = offer.subject,
-                         .list = offer.list,
-                         .modelRecords = offer.modelRecords,
-                         .leastScale = offer.leastScale,
-                         .mostScale = offer.mostScale};
-            }
-            const auto [known, isFirst] =
-                requestNumbers_.try_emplace(pack(step), std::ssize(stretch.requests) + 1);
-            if (isFirst) {
-                stretch.requests.push_back(known->first);
-            }
-            number = known->second;
-        }
-        return {toMillionths(plan.budgetUsedOver), number, user, offers.take()};
-    }
-
-    ReplayCall replayCallOf(LimitLists& lists, ReplayStretch& stretch, const Playing& playing) {
-        const RecordedCall& call = recording_.calls[playing.index];
-        const Replan& patient = *std::ranges::max_element(playing.plans, {}, &Replan::patience);
-        ReplayCall replayed{replayPlanOf(lists, stretch, call, playing.plans.front()), call.arrivedAt,
-                            patient.patience, patient.patienceForHolds, call.lasts};
-        for (const Replan& plan : playing.plans | std::views::drop(1)) {
-            (replayed.laterPlans ? *replayed.laterPlans : replayed.laterPlans.emplace())
-                .push_back(replayPlanOf(lists, stretch, call, plan));
-        }
-        return replayed;
-    }
-
     /// Returns false if the call is still waiting.
-    bool conclude(Playing& call, const FateRow& row) {
-        std::iter_swap(call.plans.begin(), call.plans.begin() + row.planNumber - 1);
-        call.plans.resize(1);
-        const Replan& plan = call.plans.front();
-        Fate& fate = fates_[call.index];
-        if (!row.decidedAt) {
-            fate.refusedBy = plan.refusal;
-            return plan.costs.empty();
+    bool conclude(std::size_t index, const FateRow& row) {
+        Replanned::Call& call = replanned_.calls[index];
+        if (call.plans.size() > 1) { // A call that waits keeps the route that it has taken.
+            call.plans = {call.plans.at(static_cast<std::size_t>(row.planNumber - 1))};
         }
-        fate.waited = *row.decidedAt - recording_.calls[call.index].arrivedAt;
-        if (row.obstacle) {
-            fate.refusedBy = admitOf(plan).obstacleOf(*row.obstacle, row.offer).text();
+        const Replan& plan = call.plans.front();
+        if (row.offer == 0) {
+            fates_[index].refusedBy = plan.refusal;
+            return plan.choices.empty();
+        }
+        const Replan::Choice& choice = plan.choices.at(static_cast<std::size_t>(row.offer - 1));
+        const Duration waited = row.decidedAt - recording_.calls[index].arrivedAt;
+        if (row.party == 0) {
+            fates_[index] = admittedWith(choice, waited);
         } else {
-            fate.model = plan.request.offers.at(static_cast<std::size_t>(row.offer - 1)).model;
-            fate.cost = plan.costs.at(static_cast<std::size_t>(row.offer - 1));
+            fates_[index] = {.waited = waited, .refusedBy = writer_.limitThatRefused(call, choice, row)};
         }
         return true;
     }
 
     const Recording& recording_;
-    const OpeningTotals& opening_;
+    Replanned& replanned_;
+    const Reach& reach_;
+    const Policy& policy_;
     std::vector<Opening> openings_; ///< Until they have been sent.
     Instant time_;
     Workspace workspace_;
-    Reach reach_;
-    /// Of the current stretch: the request and the user of each caller's choice of models, and the requests
-    /// by their bytes.
-    std::unordered_map<std::string, std::pair<std::int64_t, std::string>> shapes_;
-    std::unordered_map<std::string, std::int64_t> requestNumbers_;
-    std::vector<Playing> playing_;
+    StretchWriter writer_;
+    std::vector<std::size_t> playing_; ///< Positions in the recording.
     std::vector<Fate> fates_;
 };
+
+/// With no limit within reach, each call takes its first choice at once.
+std::vector<Fate> fatesWithoutLimits(const Replanned& replanned) {
+    std::vector<Fate> fates;
+    fates.reserve(replanned.calls.size());
+    for (const Replanned::Call& call : replanned.calls) {
+        const Replan& plan = call.plans.front();
+        fates.push_back(plan.choices.empty() ? Fate{.refusedBy = plan.refusal}
+                                             : admittedWith(plan.choices.front()));
+    }
+    return fates;
+}
 
 } // namespace
 
 Performance play(const Recording& recording, const OpeningTotals& opening, const Policy& policy,
                  const OnPlayed& onPlayed) {
+    Replanned replanned = replan(recording, policy);
+    const Reach reach = reachOf(replanned, opening, policy);
+    if (reach.limits.empty()) {
+        onPlayed(recording.calls.size());
+        return {fatesWithoutLimits(replanned), replanned.hasGuessedRoutes};
+    }
     const EmbeddedRedis redis = EmbeddedRedis::throwaway();
     const EventLoop loop;
-    Player player(redis.address(), recording, opening);
-    return loop.wait(player.play(policy, onPlayed));
+    Player player(redis.address(), recording, replanned, reach, policy);
+    return {loop.wait(player.play(opening, onPlayed)), replanned.hasGuessedRoutes};
 }
 
 } // namespace headgate

@@ -1,8 +1,7 @@
 #include "core/replay/reach.h"
 
-#include "core/replay/replanner.h"
-
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 namespace headgate {
@@ -34,16 +33,12 @@ struct Load {
     }
 };
 
-Load loadOf(const RecordedCall& call, const std::vector<Replan>& plans) {
-    Load load{.calls = 1, .tokens = call.usage.input + call.usage.output, .needsBudgets = plans.size() > 1};
+Load loadOf(const std::vector<Replan>& plans) {
+    Load load{.calls = 1, .needsBudgets = plans.size() > 1};
     for (const Replan& plan : plans) {
-        for (const Offer& offer : plan.request.offers) {
-            load.tokens =
-                std::max({load.tokens, offer.input + offer.expectedOutput, offer.inputAtLeast.value_or(0)});
-            load.money = std::max(load.money, offer.mostCost());
-        }
-        for (const Money cost : plan.costs) {
-            load.money = std::max(load.money, cost);
+        for (const auto& [model, offer] : plan.choices) {
+            load.tokens = std::max({load.tokens, offer.tokens, offer.input + offer.output});
+            load.money = std::max({load.money, offer.mostUsd, offer.usd});
         }
     }
     return load;
@@ -51,34 +46,29 @@ Load loadOf(const RecordedCall& call, const std::vector<Replan>& plans) {
 
 struct Demands {
     Load load;
-    std::set<const Limit*> limits;
+    std::vector<const Limit*> limits;
 
     void add(const Scope& scope, const Load& more) {
         load.add(more);
         for (const Scope::Entry& entry : scope.limits) {
-            if (entry.limit->mode == Mode::Enforce) {
-                limits.insert(entry.limit);
+            if (entry.limit->mode == Mode::Enforce && !std::ranges::contains(limits, entry.limit)) {
+                limits.push_back(entry.limit);
             }
         }
     }
 };
 
 /// By the key of the subject.
-std::map<std::string, Demands> demandsOf(const Recording& recording, const RulesPtr& rules) {
-    const Policy& policy = *rules->policy;
-    Replanner replanner(recording, rules);
-    std::unordered_map<std::string, std::pair<const RecordedCall*, Load>> callers;
-    for (const RecordedCall& call : recording.calls) {
-        auto& [example, load] = callers[callerKey(call)];
-        example = &call;
-        load.add(loadOf(call, replanner.plan(call)));
+std::unordered_map<std::string, Demands> demandsOf(const Replanned& replanned, const Policy& policy) {
+    std::vector<Load> loads(replanned.callers.size());
+    for (const Replanned::Call& call : replanned.calls) {
+        loads[call.caller].add(loadOf(call.plans));
     }
-    std::map<std::string, Demands> demands;
+    std::unordered_map<std::string, Demands> demands;
     Load all;
-    for (const auto& entry : callers) {
-        const auto& [example, load] = entry.second;
+    for (const auto& [caller, load] : std::views::zip(replanned.callers, loads)) {
         all.add(load);
-        for (const Scope& scope : scopesOf(policy, callerUnder(policy, *example))) {
+        for (const Scope& scope : scopesOf(policy, caller)) {
             demands[scope.subject.key()].add(scope, load);
         }
     }
@@ -91,8 +81,8 @@ std::map<std::string, Demands> demandsOf(const Recording& recording, const Rules
 
 } // namespace
 
-Reach reachOf(const Recording& recording, const OpeningTotals& opening, const RulesPtr& rules) {
-    std::map<std::string, Demands> demands = demandsOf(recording, rules);
+Reach reachOf(const Replanned& replanned, const OpeningTotals& opening, const Policy& policy) {
+    std::unordered_map<std::string, Demands> demands = demandsOf(replanned, policy);
     for (const auto& [place, models] : opening) {
         for (const auto& [model, totals] : models) {
             demands[place.second].load.add({totals.requests, totals.input + totals.output, totals.spent});
@@ -104,11 +94,12 @@ Reach reachOf(const Recording& recording, const OpeningTotals& opening, const Ru
         for (const Limit* limit : demand.limits) {
             // Under two plans, a user has two limits on one bucket, and the calls under either count.
             const auto isReachedTwin = [&](const Limit* other) {
-                return demand.load.canReach(*other) && other->bucketId() == limit->bucketId();
+                return demand.load.canReach(*other) &&
+                       (other == limit || other->bucketId() == limit->bucketId());
             };
             if (std::ranges::any_of(demand.limits, isReachedTwin)) {
                 reach.limits.insert(limit);
-                reach.subjects.insert(Subject::fromKey(entry.first));
+                reach.subjects.insert(entry.first);
             }
         }
     }

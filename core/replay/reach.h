@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/replay/opening_totals.h"
+#include "core/replay/replanner.h"
 
 #include <set>
+#include <unordered_set>
 
 namespace headgate {
 
@@ -10,9 +12,10 @@ namespace headgate {
 /// call came at once and at its dearest, so a replay need not count on them; in most policies, most are such.
 struct Reach {
     std::set<const Limit*> limits;
-    std::set<Subject> subjects; ///< Those for whom any of the limits is within reach.
+    /// The keys of those for whom any of the limits is within reach.
+    std::unordered_set<std::string> subjects;
 };
 
-Reach reachOf(const Recording& recording, const OpeningTotals& opening, const RulesPtr& rules);
+Reach reachOf(const Replanned& replanned, const OpeningTotals& opening, const Policy& policy);
 
 } // namespace headgate

@@ -3,6 +3,7 @@
 #include "core/gateway/api_error.h"
 
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace headgate {
@@ -61,10 +62,10 @@ std::vector<Scope> scopesCalledOn(const Recording& recording, const Policy& poli
     return all;
 }
 
-Replanner::Replanner(const Recording& recording, RulesPtr rules)
-    : recording_(recording), rules_(std::move(rules)) {
+Replanner::Replanner(const Recording& recording, const Policy& policy)
+    : recording_(recording), policy_(policy) {
     std::set<double> shares;
-    for (const Route& route : rules_->policy->routes) {
+    for (const Route& route : policy_.routes) {
         Route& blind = routesBlindToPrompts_.emplace_back(route);
         blind.has.clear();
         blind.matches.reset();
@@ -82,7 +83,7 @@ const Route* Replanner::routeFor(const RecordedCall& call, const CallTraits& tra
     const auto passed = std::span(recorded).first(
         std::min(static_cast<std::size_t>(call.story.route.value_or(0)), recorded.size()));
     for (std::size_t index = 0; index < routesBlindToPrompts_.size(); ++index) {
-        const Route& route = rules_->policy->routes[index];
+        const Route& route = policy_.routes[index];
         if (!routesBlindToPrompts_[index].accepts(traits)) {
             continue;
         }
@@ -95,12 +96,38 @@ const Route* Replanner::routeFor(const RecordedCall& call, const CallTraits& tra
     return nullptr;
 }
 
+ReplayOffer Replanner::replayed(const RecordedCall& call, const Demand& demand, Offer offer) const {
+    // The journal does not tell every kind of token apart, so a recorded cost is better than a new sum.
+    const Price& price = policy_.models.find(offer.model)->price;
+    const Model* then = recording_.policyOf(call).models.find(offer.model);
+    const bool costsTheSame =
+        !call.wasRefused() && offer.model == call.model && then != nullptr && then->price == price;
+    Money cost = costsTheSame ? call.cost : price.cost(call.usage, call.story.variants) + call.story.fees;
+    const TokenCount output = (call.usage.output + demand.choices - 1) / demand.choices;
+    if (offer.capBinds && output > offer.cap) {
+        cost = std::min(cost, offer.mostCost());
+    }
+
+    // One script run plays thousands of calls, so their caps cannot follow the budgets. A gateway would
+    // lower a cap before it refused the call, so each holds the least that would still let it have its
+    // recorded reply.
+    offer.cap = std::clamp(output, leastCap(demand, offer.cap), offer.cap);
+    return {.inputAtLeast = offer.inputAtLeast.value_or(offer.input),
+            .tokens = offer.tokens(),
+            .mostUsd = offer.mostCost(),
+            .estimate = offer.estimate(),
+            .likelyUsd = offer.likelyCost.value_or(offer.held()),
+            .input = call.usage.input,
+            .output = call.usage.output,
+            .cached = call.usage.cached,
+            .usd = cost};
+}
+
 Replan Replanner::planWith(const RecordedCall& call, const Caller& caller, const Demand& demand,
                            const Route* route) const {
-    const Policy& policy = *rules_->policy;
-    Replan replan{.request = {.id = std::to_string(call.number), .rules = rules_, .caller = caller}};
+    Replan replan;
     if (const auto& given = call.story.givenPlan;
-        given && !given->empty() && policy.plans.find(*given) == nullptr) {
+        given && !given->empty() && policy_.plans.find(*given) == nullptr) {
         replan.refusal = fmt::format("The policy has no plan '{}'.", *given);
         return replan;
     }
@@ -112,46 +139,29 @@ Replan Replanner::planWith(const RecordedCall& call, const Caller& caller, const
         Demand routed = demand;
         routed.model = route == nullptr ? demand.model : route->tier;
         CallPlan plan =
-            planCall(policy, caller, {call.story.priority, call.story.maxWait, call.story.ceiling}, routed,
+            planCall(policy_, caller, {call.story.priority, call.story.maxWait, call.story.ceiling}, routed,
                      estimator_, 0);
-        replan.request.offers = std::move(plan.offers);
-        replan.request.priority = plan.priority;
+        replan.choices.reserve(plan.offers.size());
+        for (const Offer& offer : plan.offers) {
+            replan.choices.emplace_back(offer.model, replayed(call, demand, offer));
+        }
+        replan.priority = plan.priority;
         replan.patience = plan.patience;
         replan.patienceForHolds = demand.budgetMayLowerCap ? plan.patienceForHolds : plan.patience;
     } catch (const ApiError& refusal) {
         replan.refusal = refusal.what();
     }
-    for (Offer& offer : replan.request.offers) {
-        // The journal does not tell every kind of token apart, so a recorded cost is better than a new sum.
-        const Price& price = policy.models.find(offer.model)->price;
-        const Model* then = recording_.policyOf(call).models.find(offer.model);
-        const bool costsTheSame =
-            !call.wasRefused() && offer.model == call.model && then != nullptr && then->price == price;
-        const Money cost =
-            costsTheSame ? call.cost : price.cost(call.usage, call.story.variants) + call.story.fees;
-        const TokenCount output = (call.usage.output + demand.choices - 1) / demand.choices;
-        replan.costs.push_back(offer.capBinds && output > offer.cap ? std::min(cost, offer.mostCost())
-                                                                    : cost);
-
-        // One script run plays thousands of calls, so their caps cannot follow the budgets. A gateway would
-        // lower a cap before it refused the call, so each holds the least that would still let it have its
-        // recorded reply.
-        offer.cap = std::clamp(output, leastCap(demand, offer.cap), offer.cap);
-        offer.wantsBudgets = false;
-    }
     return replan;
 }
 
-std::vector<Replan> Replanner::plan(const RecordedCall& call) {
-    const Policy& policy = *rules_->policy;
-    const Caller caller = callerUnder(policy, call);
+std::vector<Replan> Replanner::plan(const RecordedCall& call, const Caller& caller) {
     const Demand demand = demandOf(call);
     std::vector<Replan> plans;
     if (demand.model != autoModel) {
         plans.push_back(planWith(call, caller, demand, nullptr));
     } else {
         CallTraits traits{
-            allowedPriority(policy, caller, call.story.priority), caller.plan, {}, call.story.inputLikely};
+            allowedPriority(policy_, caller, call.story.priority), caller.plan, {}, call.story.inputLikely};
         const Route* last = nullptr;
         for (const double share : budgetShares_) {
             traits.budgetUsed = plans.empty() ? 0 : std::nextafter(share, 2);
@@ -161,11 +171,27 @@ std::vector<Replan> Replanner::plan(const RecordedCall& call) {
             }
         }
     }
-    if (const Model* model = policy.models.find(call.model);
+    if (const Model* model = policy_.models.find(call.model);
         model != nullptr && call.outcome == Outcome::Reported) {
         estimator_.learn({call.model, model}, demand, {}, {}, {.usage = call.usage}, {});
     }
     return plans;
+}
+
+Replanned replan(const Recording& recording, const Policy& policy) {
+    Replanner replanner(recording, policy);
+    Replanned replanned;
+    replanned.calls.reserve(recording.calls.size());
+    std::unordered_map<std::string, std::size_t> callerNumbers;
+    for (const RecordedCall& call : recording.calls) {
+        const auto [caller, isNew] = callerNumbers.try_emplace(callerKey(call), replanned.callers.size());
+        if (isNew) {
+            replanned.callers.push_back(callerUnder(policy, call));
+        }
+        replanned.calls.emplace_back(caller->second, replanner.plan(call, replanned.callers[caller->second]));
+    }
+    replanned.hasGuessedRoutes = replanner.hasGuessedRoutes();
+    return replanned;
 }
 
 } // namespace headgate

@@ -1,5 +1,7 @@
 #include "core/store/lua_schema.h"
 
+#include "core/store/inspect_protocol.h"
+#include "core/store/replay_protocol.h"
 #include "core/store/run_protocol.h"
 #include "core/store/script_reply.h"
 
@@ -107,7 +109,7 @@ LuaSchema wholeSchema() {
                   HousekeepingOffer, HousekeepingTurn, FoldPart>();
     schema.addAll<AdmitStep, VerdictRow, Run, RunResult, SumRow, Ending, RowWishes, RowBudget, RowHeadroom,
                   SettleStep, CancelStep, BookStep, AbandonStep, SettleReceiptStep, ReceiptResult, HintStep,
-                  ReplayStretch, ReplayOffer, ReplayCall, ReplayResult>();
+                  ReplayStretch, ReplayOffer, ReplayCall, FateRow>();
     schema.addEnum<Unit>("Unit");
     schema.addEnum<Algorithm>("Algorithm");
     schema.addEnum<Priority>("Priority");

@@ -87,6 +87,7 @@ private Q_SLOTS:
             << perUser("{requests: 5, per: minute}") << perUser("{requests: 15, per: minute}");
         QTest::newRow("tokens") << perUser("")
                                 << perUser("{tokens: 2000, per: minute, algorithm: fixed_window}");
+        QTest::newRow("one model") << perUser("") << perUser("{requests: 4, per: minute, model: n}");
         QTest::newRow("a budget that moves routes") << perUser("") << perUser("{usd: 0.06, per: day}");
     }
 
@@ -169,10 +170,9 @@ private Q_SLOTS:
             rig.send(chat);
         }
         const RecordingPtr recording = rig.redis.wait(record(rig.redis.workspace(), 1h, mostCallsReplayed));
-        rig.redis.apply(
-            withModels(fmt::format("default_plan: p\nplans: {{p: {{limits: [{{{}}}]}}}}", limit)));
-        const RulesPtr rules = rig.redis.wait(rig.redis.workspace().loadRules());
-        QCOMPARE(std::ssize(reachOf(*recording, {}, rules).limits), reached);
+        const PolicyPtr policy =
+            policyOf(fmt::format("default_plan: p\nplans: {{p: {{limits: [{{{}}}]}}}}", limit));
+        QCOMPARE(std::ssize(reachOf(replan(*recording, *policy), {}, *policy).limits), reached);
     }
 
     void usersWhoCannotReachTheirLimitDoNotCountAgainstEachOthers() {
@@ -206,7 +206,7 @@ private Q_SLOTS:
         const std::string plan =
             "default_plan: p\nplans: {p: {max_priority: critical}}\nqueue: {normal: 25s, critical: 25s}\n";
         TestGateway rig(withModels(plan));
-        rig.redis.setTime(noon + 15min - 5s);
+        rig.redis.setTime(noon + 12h - 5s);
         for (const char* name : {"first", "second", "late", "urgent"}) {
             Chat chat = waiting("Hello", name == std::string_view("urgent") ? "critical" : "normal");
             chat.key = rig.redis.key(name);
@@ -221,9 +221,16 @@ private Q_SLOTS:
         QCOMPARE(report.totals.before.waited, 0);
     }
 
+    void callsInFlightKeepOthersWaitingForAsLongAsTheyTook_data() {
+        QTest::addColumn<int>("secondsToMidnight");
+        QTest::newRow("within a run") << 3600;
+        QTest::newRow("across runs") << 2;
+    }
+
     void callsInFlightKeepOthersWaitingForAsLongAsTheyTook() {
+        QFETCH(int, secondsToMidnight);
         TestGateway rig(withModels(""));
-        rig.redis.setTime(noon);
+        rig.redis.setTime(noon + 12h - secondsToMidnight * 1s);
         rig.relay.pause();
         const auto first = rig.begin(waiting("first"));
         QTRY_COMPARE(rig.relay.count(), 1);
@@ -237,6 +244,18 @@ private Q_SLOTS:
         const ReplayReport report = replayOn(rig.redis, "limits: [{concurrent: 1}]");
         QCOMPARE(report.totals.after.refused, 0);
         QCOMPARE(report.totals.after.longestWait, Duration(4s));
+    }
+
+    void aBudgetThatIsAheadOfItsPaceSendsCallsToTheCheapestModel() {
+        const std::string tier = "tiers: {best: [n, m]}\n";
+        TestGateway rig(withModels(tier));
+        rig.redis.setTime(noon - 12h + 1min);
+        for (int call = 0; call < 4; ++call) {
+            rig.send({.model = "best"});
+            rig.redis.advance(1s);
+        }
+        const ReplayReport report = replayOn(rig.redis, tier + "limits: [{usd: 0.02, per: day, pace: true}]");
+        QCOMPARE(countsText(report.callsByModel), "m 0>2, n 4>2");
     }
 
     void aScheduleAndMidnightTakeEffectAtTheirTimes() {

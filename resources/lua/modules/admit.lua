@@ -80,6 +80,7 @@ local function in_order_of_trial(request, lists)
     end)
     return offers
 end
+admit.in_order_of_trial = in_order_of_trial
 
 -- Returns the names of the watch-only buckets that would have refused the call, and are not charged for it.
 local function take_all(found, offer)

@@ -13,13 +13,11 @@ function agenda.add(heap, event)
     heap[place] = event
 end
 
--- Removes and returns the earliest event, unless that is after `time`.
-function agenda.take_until(heap, time)
-    local first = heap[1]
-    if not first or first[1] > time then
-        return nil
-    end
-    local last, place, size = table.remove(heap), 1, #heap
+-- Removes and returns the earliest event, which is heap[1].
+function agenda.take_first(heap)
+    local size = #heap - 1
+    local first, last, place = heap[1], heap[size + 1], 1
+    heap[size + 1] = nil
     while place * 2 <= size do
         local child = place * 2
         if child < size and heap[child + 1][1] < heap[child][1] then

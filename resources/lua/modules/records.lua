@@ -36,6 +36,10 @@ local function fetch(name)
     return fetched[name]
 end
 
+function records.is_loaded(name)
+    return loaded[name] ~= nil
+end
+
 function records.exists(name)
     return loaded[name] or fetch(name)
 end
