@@ -105,7 +105,9 @@ void Table::add(const ReportRow& row) {
     } else if (options_.csv) {
         QList<QJsonValue> fields;
         for (Column& column : columns_) {
-            fields.append(toJsonValue(column.valueOf(row)));
+            const ReportField::Value& value = column.valueOf(row);
+            const bool isList = std::holds_alternative<std::vector<std::string>>(value);
+            fields.append(isList ? QString::fromStdString(plainText(value)) : toJsonValue(value));
         }
         pieces_.back() += csvLine(fields).toStdString();
     } else {

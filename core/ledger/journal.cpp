@@ -1,5 +1,6 @@
 #include "core/ledger/journal.h"
 
+#include "core/ledger/journal_entries.h"
 #include "core/store/records.h"
 
 #include <algorithm>
@@ -39,21 +40,6 @@ CallRecord callOf(const Lineage& lineage, const JournalRecord& record) {
     }
     call.story.service = lineage.nameOf(Kind::User, attribution.service);
     return call;
-}
-
-/// An entry's ID is the number of its last call, and its field the time.
-Task<std::vector<std::vector<CallRecord>>> readEntries(Workspace& workspace, Command range) {
-    if (!workspace.rules()) {
-        co_await workspace.loadRules();
-    }
-    const Reply entries = co_await workspace.redis().call(std::move(range));
-    std::vector<std::vector<CallRecord>> calls;
-    for (const Reply& entry : entries.items) {
-        const std::vector<Reply>& pair = entry.items.at(1).items;
-        calls.push_back(unpackCalls(workspace.rules()->lineage, pair.at(1).text,
-                                    fromCount<Instant>(pair.at(0).number()), entry.items.at(0).number()));
-    }
-    co_return calls;
 }
 
 /// Walks back through the journal until `visit` returns false.

@@ -8,6 +8,7 @@ namespace {
 constexpr Duration redisTimeout = 3s;
 constexpr Duration usualInterval = 200ms;
 constexpr Duration totalsInterval = 50ms;
+constexpr Duration searchingInterval = 1ms;
 constexpr Duration failingInterval = 1s;
 constexpr Duration minimisedInterval = 5s;
 constexpr std::size_t callsSampled = 300;
@@ -51,6 +52,10 @@ Task<> Monitor::run() {
             lastGood = co_await read(query);
             sinceGood = {};
             snapshot = lastGood;
+            if (const auto calls = snapshot.result<CallsResult>();
+                calls && calls->list.isSearching && !calls->query.isStopped) {
+                pause = searchingInterval;
+            }
         } catch (const std::exception& error) {
             Status stale = *lastGood.status;
             stale.state = dynamic_cast<const RedisDenied*>(&error) != nullptr ? Status::State::Denied

@@ -8,6 +8,9 @@
 namespace headgate {
 namespace {
 
+/// How long one reading follows the journal's new calls, and how much longer it searches the older ones.
+constexpr Duration searchTurn = 75ms;
+
 using BucketsByUser = std::map<Subject, std::vector<BucketReading>>;
 
 ChartQuery chartQueryOf(const UsersQuery& query) {
@@ -163,8 +166,20 @@ Task<PageResult> PageReader::readPage(const ModelsQuery& query, const Live& live
 }
 
 Task<PageResult> PageReader::readPage(const CallsQuery& query, const Live& live) {
-    co_await readCalls(query.list);
-    CallsResult result{query, callList(), liveBuckets(live)};
+    if (!search_ || search_->query() != query.list) {
+        search_ = co_await CallSearch::begin(workspace_, query.list, CallList::mostCalls);
+    }
+    const Stopwatch searching;
+    for (bool hasNewer = true; hasNewer && searching.elapsed() < searchTurn;) {
+        hasNewer = co_await search_->stepForward(workspace_);
+    }
+    while (!query.isStopped && !search_->isDone() && searching.elapsed() < 2 * searchTurn) {
+        co_await search_->stepBack(workspace_);
+    }
+    CallsResult result{
+        query,
+        {search_->calls(), !search_->isDone(), search_->shareSearched(), search_->span().journalBegins},
+        liveBuckets(live)};
     co_return result;
 }
 
@@ -196,18 +211,13 @@ Task<ChartsPtr> PageReader::readCharts(const ChartQuery& query, const Live& live
         usedJournal_ = true;
         co_await journal_.refresh(workspace_, calls, *from);
     } else if (listsCalls) {
-        co_await readCalls(calls);
+        usedJournal_ = true;
+        const Instant until = journal_.calls().size() >= CallList::mostCalls ? Instant::max() : Instant();
+        co_await journal_.refresh(workspace_, calls, until);
     }
     Charts charts{.grouping = query.grouping, .subject = query.subject};
     co_await charts_.read(charts, query, live.survey, live.outlook, live.status.headline, journal_);
     co_return std::make_shared<const Charts>(std::move(charts));
-}
-
-Task<> PageReader::readCalls(const CallQuery& query) {
-    usedJournal_ = true;
-    const bool hasEnough = journal_.calls().size() >= CallList::mostCalls;
-    const Instant wantedFrom = query.ended ? query.ended->first : Instant();
-    return journal_.refresh(workspace_, query, hasEnough ? Instant::max() : wantedFrom);
 }
 
 CallList PageReader::callList() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ledger/call_search.h"
 #include "core/monitor/chart_reader.h"
 #include "core/monitor/every_second.h"
 #include "core/monitor/pages.h"
@@ -50,7 +51,6 @@ private:
 
     /// The journal's calls are read for the charts if they need them, and else only if `listsCalls`.
     Task<ChartsPtr> readCharts(const ChartQuery& query, const Live& live, bool listsCalls = false);
-    Task<> readCalls(const CallQuery& query);
     CallList callList() const;
 
     /// Of all users, where liveBuckets() has only those of the survey.
@@ -62,7 +62,8 @@ private:
     Workspace& workspace_;
     ChartReader charts_;
     JournalCache journal_;
-    bool usedJournal_ = false; ///< In this reading. An unused cache is dropped, as it may be large.
+    bool usedJournal_ = false;         ///< In this reading. An unused cache is dropped, as it may be large.
+    std::optional<CallSearch> search_; ///< Outlasts its page, so that going back to it is immediate.
     UserDirectory users_;
     UserBuckets otherUsers_;
     UnconfirmedSpend unconfirmedSpend_;

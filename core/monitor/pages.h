@@ -81,6 +81,7 @@ struct ModelsResult {
 struct CallsQuery {
     CallQuery list;
     std::string selectedUser; ///< Who made the selected call.
+    bool isStopped = false;   ///< The search goes no further back for now.
 
     bool operator==(const CallsQuery&) const = default;
 };

@@ -17,7 +17,7 @@ const std::vector<std::pair<QString, void (*)()>> parts{
     {"live", benchLiveConsole},      {"busy", benchBusyConsole},    {"watching", benchWatching},
     {"priority", benchPriority},     {"adaptive", benchAdaptation}, {"routing", benchRouting},
     {"outage", benchOutage},         {"faults", benchFaults},       {"agents", benchAgents},
-    {"sizing", benchSizing},         {"migration", benchMigration}};
+    {"sizing", benchSizing},         {"migration", benchMigration}, {"journal", benchJournal}};
 
 // Each part has a process to itself, so that none inherits another's memory or cores.
 int run(const QStringList& chosen) {

@@ -26,5 +26,6 @@ void benchOutage();
 void benchFaults();
 void benchAgents();
 void benchSizing();
+void benchJournal();
 
 } // namespace headgate::test

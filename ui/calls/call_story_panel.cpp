@@ -41,12 +41,18 @@ CallStoryPanel::CallStoryPanel() {
     column(this, 17, 0)->addWidget(scroller);
     QVBoxLayout* layout = scrollingColumn(scroller, 16);
     steps_->setSpacing(0);
-    layout->addWidget(new Line("heading", tr("What happened to this call")));
+    layout->addLayout(head_);
     layout->addLayout(steps_);
     layout->addLayout(links_);
     layout->addWidget(limits_);
     links_->setAlignment(Qt::AlignLeft);
     layout->addStretch(1);
+}
+
+void CallStoryPanel::allowClosing() {
+    QPushButton* close = iconButton(Icon::Close, tr("Close"));
+    head_->addWidget(close);
+    connect(close, &QPushButton::clicked, this, &CallStoryPanel::closeRequested);
 }
 
 void CallStoryPanel::showNote(const QString& note) {
@@ -76,6 +82,9 @@ void CallStoryPanel::addRouting(const CallRecord& call, const RulesPtr& rules) {
     if (story.route && rules && rules->version == story.policyVersion) {
         const Route& route = rules->policy->routes.at(static_cast<std::size_t>(*story.route - 1));
         why += tr(", by route %1: %2").arg(*story.route).arg(text(route.conditionText()));
+    }
+    if (!call.relay.empty() && call.relay != defaultRelay) {
+        why += tr(", through the relay %1").arg(text(call.relay));
     }
     addStep(Tone::Plain, tr("Routed to %1").arg(text(call.model)), why);
     if (!story.setbacks.empty()) {
@@ -122,10 +131,17 @@ void CallStoryPanel::showCall(const CallRecord& call, const RulesPtr& rules) {
     const CallStory& story = call.story;
     clear(steps_);
     clear(links_);
-    addStep(Tone::Plain, tr("From %1").arg(Format::subject(call.subject())),
-            tr("%1 priority%2 · %3")
-                .arg(text(priorityWords[story.priority]),
-                     story.fromTestClient ? tr(", as a test") : QString(), text(call.id)));
+    QStringList about{
+        tr("%1 priority%2")
+            .arg(text(priorityWords[story.priority]), story.fromTestClient ? tr(", as a test") : QString())};
+    for (const auto& [words, name] :
+         {std::pair(tr("team %1"), call.team), {tr("key %1"), call.key}, {tr("tag %1"), call.tag}}) {
+        if (!name.empty()) {
+            about << words.arg(text(name));
+        }
+    }
+    about << text(call.id);
+    addStep(Tone::Plain, tr("From %1").arg(Format::subject(call.subject())), about.join(" · "));
     if (!call.model.empty()) {
         addRouting(call, rules);
     }
@@ -170,8 +186,9 @@ void CallStoryPanel::showLimits(const Subject& user, const std::vector<const Buc
     for (const BucketStatus* bucket : buckets) {
         facts.push_back(FactList::Fact::of(*bucket));
     }
-    limits_->setHeading(facts.empty() ? tr("No limit applies to %1").arg(Format::subject(user))
-                                      : tr("Limits on %1's calls").arg(Format::subject(user)));
+    limits_->setHeading(facts.empty()
+                            ? tr("No limit applies to %1").arg(Format::subject(user))
+                            : tr("Limits on %1's calls, as they are now").arg(Format::subject(user)));
     limits_->setFacts(facts);
     limits_->show();
 }

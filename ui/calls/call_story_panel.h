@@ -12,6 +12,9 @@ class CallStoryPanel : public QFrame {
 public:
     CallStoryPanel();
 
+    /// Adds a button that emits closeRequested.
+    void allowClosing();
+
     void showNote(const QString& note);
 
     /// `rules` are the current ones, which may be newer than the call's.
@@ -25,11 +28,15 @@ public:
     /// `model` may be empty.
     void showLimits(const Subject& user, const std::vector<const BucketStatus*>& buckets);
 
+Q_SIGNALS:
+    void closeRequested();
+
 private:
     void addStep(Tone tone, const QString& title, const QString& detail);
     void addRouting(const CallRecord& call, const RulesPtr& rules);
     void addAnswer(const CallRecord& call);
 
+    QHBoxLayout* head_ = row({new Line("heading", tr("What happened to this call")), nullptr});
     QVBoxLayout* steps_ = new QVBoxLayout;
     QHBoxLayout* links_ = row({});
     FactList* limits_ = new FactList({});

@@ -1,98 +1,65 @@
 #include "ui/calls/calls_page.h"
 
 #include "core/policy/model_facts.h"
+#include "ui/calls/call_rows.h"
 #include "ui/draft/draft_dialogs.h"
-#include "ui/tables/cells.h"
+#include "ui/widgets/format.h"
+
+#include <QHeaderView>
 
 namespace headgate::ui {
-namespace {
-
-enum class CallField { Time, User, Model, Outcome, Waited, Tokens, Cost, Id };
-
-Cell cellOf(const CallRecord& call, CallField field, const Status& status) {
-    switch (field) {
-    case CallField::Time:
-        return {Format::moment(call.endedAt, status), text(instantText(call.endedAt))};
-    case CallField::User:
-        return nameCell(call.subject().shownName());
-    case CallField::Model:
-        return nameCell(call.model.empty() ? call.story.asked : call.model);
-    case CallField::Outcome:
-        return {Format::outcome(call), text(outcomeWords[call.outcome]), toneOf(call)};
-    case CallField::Waited:
-        return call.story.waited > 0s ? durationCell(call.story.waited) : Cell{{}, 0};
-    case CallField::Tokens:
-        return countCell(call.usage.input + call.usage.output);
-    case CallField::Cost:
-        return moneyCell(call.cost);
-    case CallField::Id:
-        break;
-    }
-    return nameCell(call.id);
-}
-
-Rows rowsOf(const std::shared_ptr<const CallsResult>& result, const StatusPtr& status) {
-    const auto callAt = [result](int row) -> const CallRecord& {
-        return *result->list.calls.at(static_cast<std::size_t>(row));
-    };
-    return {static_cast<int>(result->list.calls.size()),
-            [callAt](int row) -> std::string_view { return callAt(row).id; },
-            [status, callAt](int row, int column) {
-                return cellOf(callAt(row), static_cast<CallField>(column), *status);
-            }};
-}
-
-} // namespace
 
 CallsPage::CallsPage(Session& session, PolicyDraft& draft)
-    : Page(session, "calls", tr("Calls")), draft_(draft),
-      outcome_(comboBox(tr("Outcome"), {tr("Any outcome"), tr("Answered"), tr("Estimated"), tr("Unconfirmed"),
-                                        tr("Failed"), tr("Refused")})),
-      table_(new DataTable("calls", tr("Calls"),
-                           {{tr("Ended"), "ended_at", 12},
-                            {tr("User"), "user", 18},
-                            {tr("Model"), "model", 19},
-                            {tr("Outcome"), "outcome", 15},
-                            {tr("Waited"), "wait_ms", 10, true},
-                            {tr("Tokens"), "tokens", 10, true},
-                            {tr("Cost"), "usd", 13, true},
-                            {tr("ID"), "id", 0}})) {
-    search_->setFixedWidth(220);
-    search_->setClearButtonEnabled(true);
-    outcome_->setFixedWidth(140);
-    widen_->setToolTip(tr("Show everyone's calls, at any time"));
-    for (QWidget* tool : std::initializer_list<QWidget*>{newer_, widen_, search_, outcome_}) {
-        tools()->addWidget(tool);
-    }
+    : Page(session, "calls", tr("Calls")), draft_(draft), filters_(new CallFilterBar(session)),
+      table_(new DataTable("calls", tr("Calls"), callColumns())) {
+    tools()->addWidget(newer_);
     addTable(table_);
-    table_->hideColumn(static_cast<int>(CallField::Id)); // The story has it, and so has an export.
-    QHBoxLayout* panes = row({tableCard(table_, summary_), story_}, 12);
+    addCommand(tr("Calls in a range of time…"), [this] { filters_->askForRange(); });
+    table_->hideColumn(static_cast<int>(CallOrder::By::Id)); // The story has it, and so has an export.
+    table_->allowSorting(static_cast<int>(CallOrder::By::Time), Qt::DescendingOrder);
+    story_->allowClosing();
+    progress_->setFixedWidth(160);
+    auto* footer = new QWidget;
+    footer->setLayout(row({summary_, progress_, stop_, nullptr}, 12));
+    footer->setMinimumHeight(26);
+    QHBoxLayout* panes = row({tableCard(table_, footer), story_}, 12);
     panes->setStretch(0, 1);
+    content()->addWidget(filters_);
     content()->addLayout(panes, 1);
-    setFocusProxy(search_);
-    setQuery({});
+    setFocusProxy(filters_);
 
-    connect(search_, &QLineEdit::textChanged, this, &CallsPage::readFilters);
-    connect(outcome_, &QComboBox::currentIndexChanged, this, &CallsPage::readFilters);
-    connect(widen_, &QPushButton::clicked, this,
-            [this] { setQuery({.text = query_.text, .outcome = query_.outcome}); });
-    connect(newer_, &QPushButton::clicked, this, &CallsPage::readFilters);
+    connect(filters_, &CallFilterBar::changed, this, &CallsPage::startOver);
+    connect(table_, &DataTable::sortChanged, this, &CallsPage::readOrder);
+    connect(newer_, &QPushButton::clicked, this, &CallsPage::startOver);
+    connect(stop_, &QPushButton::clicked, this, [this] {
+        isStopped_ = !isStopped_;
+        Q_EMIT queryChanged();
+    });
     connect(table_, &DataTable::selectionMoved, this, &CallsPage::showSelected);
+    connect(story_, &CallStoryPanel::closeRequested, table_, &DataTable::clearSelection);
     connect(&session, &Session::opened, this, [this] { setQuery({}); });
+    setQuery({});
 }
 
 void CallsPage::setQuery(const CallQuery& query) {
-    query_ = query;
-    search_->setText(text(query.text));
-    outcome_->setCurrentIndex(query.outcome ? static_cast<int>(*query.outcome) + 1 : 0);
-    readFilters();
+    const QSignalBlocker alreadyKnown(table_);
+    table_->horizontalHeader()->setSortIndicator(static_cast<int>(query.order.by), query.order.isDescending
+                                                                                       ? Qt::DescendingOrder
+                                                                                       : Qt::AscendingOrder);
+    filters_->setQuery(query);
 }
 
-void CallsPage::readFilters() {
-    query_.text = search_->text().trimmed().toStdString();
-    query_.outcome = outcome_->currentIndex() == 0
-                         ? std::nullopt
-                         : std::optional(static_cast<Outcome>(outcome_->currentIndex() - 1));
+void CallsPage::readOrder() {
+    CallQuery query = filters_->query();
+    const auto by = static_cast<CallOrder::By>(table_->sortColumn());
+    const bool startsHigh =
+        by == CallOrder::By::Time || table_->rowModel().columns().at(table_->sortColumn()).isFigure;
+    query.order = {by, by == query.order.by ? table_->sortsDown() : startsHigh};
+    setQuery(query);
+}
+
+void CallsPage::startOver() {
+    isStopped_ = false;
     table_->clearSelection();
     table_->scrollToTop();
     listed_.reset();
@@ -100,66 +67,83 @@ void CallsPage::readFilters() {
 }
 
 PageQuery CallsPage::query() const {
-    return CallsQuery{query_, user_};
-}
-
-QString CallsPage::narrowing(const Status& status) const {
-    QStringList parts;
-    if (query_.subject != Subject()) {
-        parts.append(fontMetrics().elidedText(text(query_.subject.text()), Qt::ElideRight, 180));
-    }
-    if (query_.ended) {
-        parts.append(tr("%1 to %2")
-                         .arg(Format::moment(query_.ended->first, status),
-                              Format::moment(query_.ended->second, status)));
-    }
-    return parts.join(", ");
+    return CallsQuery{filters_->query(), user_, isStopped_};
 }
 
 void CallsPage::present(const Status& status) {
-    const QString narrowed = narrowing(status);
-    setCaption(widen_, narrowed + "  ×");
-    widen_->setVisible(!narrowed.isEmpty());
     const auto result = session().result<CallsResult>();
     if (result && !user_.empty() && result->query.selectedUser == user_) {
         const Subject user = Subject::ofUser(user_);
         story_->showLimits(user, result->buckets.drawnOnBy(*status.rules->policy, user, model_));
     }
-    if (!result || result->query.list != query_) {
+    if (!result || result->query.list != filters_->query()) {
+        if (!listed_) { // The rows are those of another question.
+            table_->rowModel().setRows({});
+            showProgress({.isSearching = true, .searched = 0}, status);
+        }
         return;
     }
-    if (!listed_ || !table_->isInUse() || listed_->list.calls.empty()) {
-        listed_ = result;
-        table_->rowModel().setRows(rowsOf(listed_, session().status()));
+    const CallList& latest = result->list;
+    if (!listed_ || !table_->isInUse() || listed_->calls.empty() || (listed_->isSearching && !isStopped_)) {
+        listed_ = std::shared_ptr<const CallList>(result, &latest);
+        table_->rowModel().setRows(callRows(listed_, session().status()));
     }
-    newer_->setVisible(listed_->list.calls != result->list.calls);
-    if (result->list.isSearching) {
-        table_->setEmptyText(tr("Searching the journal…"));
+    newer_->setVisible(listed_->calls != latest.calls);
+    showProgress(latest, status);
+}
+
+void CallsPage::showProgress(const CallList& latest, const Status& status) {
+    const CallQuery& query = filters_->query();
+    const std::int64_t count = listed_ ? std::ssize(listed_->calls) : 0;
+    QString summary = tr("Calls: %1.").arg(Format::count(count));
+    if (std::cmp_greater_equal(count, CallList::mostCalls)) {
+        summary = (query.order == CallOrder() ? tr("The newest %1 that match.")
+                                              : tr("The first %1 that match, in this order."))
+                      .arg(Format::count(count));
+    }
+    QString reach;
+    if (latest.isSearching) {
+        reach =
+            (isStopped_ ? tr("Stopped with %1 of the range searched.") : tr("%1 of the range is searched…"))
+                .arg(Format::percent(latest.searched));
+    } else if (latest.journalBegins && (query.ended || std::cmp_less(count, CallList::mostCalls))) {
+        reach = tr("The journal keeps the last %1 calls, so those before %2 are gone.")
+                    .arg(Format::count(status.rules->policy->journalCalls),
+                         Format::moment(*latest.journalBegins, status));
+    }
+    summary_->setText((summary + ' ' + reach).trimmed());
+    progress_->setLevel({.fill = latest.searched});
+    progress_->setVisible(latest.isSearching);
+    setCaption(stop_, isStopped_ ? tr("Go on") : tr("Stop"));
+    stop_->setVisible(latest.isSearching);
+
+    if (latest.isSearching) {
+        table_->setEmptyText(isStopped_ ? tr("No match so far.") : tr("Searching the journal…"));
+    } else if (query == CallQuery{.order = query.order}) {
+        table_->setEmptyText(tr("No call has been made yet. Send one from the test client."));
     } else {
-        table_->setEmptyText(query_ == CallQuery()
-                                 ? tr("No call has been made yet. Send one from the test client.")
-                                 : tr("No call in the journal matches. It keeps the last 100,000."));
+        table_->setEmptyText(tr("No call in the journal matches. Widen the range, or remove a filter."));
     }
-    const bool isFull = listed_->list.calls.size() >= CallList::mostCalls;
-    summary_->setText((isFull ? tr("The newest %1 that match.") : tr("Calls: %1."))
-                          .arg(Format::count(std::ssize(listed_->list.calls))) +
-                      (result->list.isSearching ? tr(" Searching further back…") : QString()));
 }
 
 void CallsPage::showSelected() {
+    using By = CallOrder::By;
     const int selected = listed_ ? table_->selectedRow() : -1;
     user_.clear();
-    if (selected < 0) {
-        story_->showNote(tr("Select a call to see how it was routed, admitted and charged."));
-        story_->hideLimits();
-    } else {
-        const CallRecord& call = *listed_->list.calls.at(static_cast<std::size_t>(selected));
+    if (selected >= 0) {
+        const CallRecord& call = *listed_->calls.at(static_cast<std::size_t>(selected));
         user_ = call.subject().qualifiedName();
         model_ = call.model;
         story_->showCall(call, session().status()->rules);
         offerMend(call);
         story_->addLink(tr("Open the user"), [this] { Q_EMIT subjectRequested(Subject::ofUser(user_)); });
+    } else {
+        story_->hideLimits();
     }
+    for (const By toldByTheStory : {By::Team, By::Key, By::Tag, By::Relay, By::Wait}) {
+        table_->setColumnHidden(static_cast<int>(toldByTheStory), selected >= 0);
+    }
+    story_->setVisible(selected >= 0);
     Q_EMIT queryChanged();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/calls/call_filter_bar.h"
 #include "ui/calls/call_story_panel.h"
 #include "ui/draft/policy_draft.h"
 #include "ui/shell/page.h"
@@ -21,22 +22,23 @@ protected:
     void present(const Status& status) override;
 
 private:
-    void readFilters();
+    void readOrder();
+    void startOver();
+    void showProgress(const CallList& latest, const Status& status);
     void showSelected();
     void offerModel(const std::string& name);
     void offerMend(const CallRecord& call);
-    QString narrowing(const Status& status) const;
 
     PolicyDraft& draft_;
-    CallQuery query_;
-    QLineEdit* search_ = lineEdit(tr("Search calls"), tr("ID, user, model or limit"));
-    QComboBox* outcome_;
-    QPushButton* widen_ = button({});
+    CallFilterBar* filters_;
     QPushButton* newer_ = button(tr("Show newer"));
     DataTable* table_;
     Line* summary_ = new Line("note");
+    Gauge* progress_ = new Gauge;
+    QPushButton* stop_ = button({}, "link");
     CallStoryPanel* story_ = new CallStoryPanel;
-    std::shared_ptr<const CallsResult> listed_;
+    std::shared_ptr<const CallList> listed_;
+    bool isStopped_ = false;
     std::string user_; ///< Of the selected call; qualified.
     std::string model_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ledger/call_query.h"
 #include "core/monitor/status.h"
 #include "ui/widgets/banner.h"
 

@@ -98,13 +98,19 @@ void MainWindow::addPage(Page* page, Icon glyph) {
     }
     addAction(withIcon(action, glyph));
     sidebar_->addPage(action, page->title());
-    connect(action, &QAction::triggered, this, [this, page] { showPage(page->objectName()); });
+    connect(action, &QAction::triggered, this, [this, page] {
+        if (page != currentPage()) {
+            trail_.clear();
+        }
+        showPage(page->objectName());
+    });
+    connect(page, &Page::backRequested, this, &MainWindow::goBack);
     connect(page, &Page::wanted, action, &QAction::trigger);
     connect(page, &Page::queryChanged, this, &MainWindow::updateQuery);
     connect(page, &Page::connectionRequested, this, [this] { askForConnection(session_.profile().way); });
     connect(page, &Page::limitsRequested, this, [this](const Owner& owner) {
         auto* limits = findChild<LimitsPage*>();
-        showPage(limits->objectName());
+        followLink(limits->objectName());
         limits->select(owner.subject);
     });
     connect(page, &Page::checkupRequested, this, &MainWindow::showCheckup);
@@ -112,17 +118,34 @@ void MainWindow::addPage(Page* page, Icon glyph) {
     connect(page, &Page::callsRequested, this, [this](const CallQuery& query) {
         auto* calls = findChild<CallsPage*>();
         calls->setQuery(query);
-        showPage(calls->objectName());
+        followLink(calls->objectName());
     });
+}
+
+void MainWindow::followLink(const QString& name) {
+    if (currentPage()->objectName() != name) {
+        trail_.emplace_back(currentPage(), currentPage()->query());
+    }
+    showPage(name);
+}
+
+void MainWindow::goBack() {
+    const auto [page, query] = trail_.back();
+    trail_.pop_back();
+    // Calls is the one page whose whole view a later link replaces.
+    if (const auto* calls = std::get_if<CallsQuery>(&query); calls != nullptr && page->query() != query) {
+        findChild<CallsPage*>()->setQuery(calls->list);
+    }
+    showPage(page->objectName());
 }
 
 void MainWindow::showSubject(const Subject& subject) {
     if (subject.kind == Subject::Kind::Model) {
         findChild<ModelsPage*>()->select(subject.name);
-        showPage("models");
+        followLink("models");
     } else {
         findChild<UsersPage*>()->select(subject.qualifiedName());
-        showPage("users");
+        followLink("users");
     }
 }
 
@@ -167,7 +190,10 @@ void MainWindow::addCommands() {
         }
     }
     menu_->addSeparator();
-    menu_->addActions({focus_.pause(), draft_.undoAction(), draft_.redoAction()});
+    back_->setShortcuts({QKeySequence(tr("Ctrl+[")), QKeySequence(Qt::Key_Back)});
+    connect(back_, &QAction::triggered, this, &MainWindow::goBack);
+    menu_->addActions(
+        {withIcon(back_, Icon::Back), focus_.pause(), draft_.undoAction(), draft_.redoAction()});
     menu_->addAction(icon(Icon::Find), tr("Find…"), QKeySequence(tr("Ctrl+K")), this, [this] {
         QList<QAction*> commands = actions();
         commands.removeIf([](const QAction* action) { return QMenu::menuInAction(action) != nullptr; });
@@ -205,6 +231,8 @@ void MainWindow::showPage(const QString& name) {
     const qsizetype index = pageNames().indexOf(name);
     pages_->setCurrentIndex(static_cast<int>(index));
     pageActions_->actions().at(index)->setChecked(true);
+    back_->setEnabled(!trail_.empty());
+    currentPage()->offerWayBack(trail_.empty() ? QString() : trail_.back().first->title());
     updateQuery();
     refresh();
 }

@@ -6,6 +6,7 @@
 #include "ui/shell/page.h"
 #include "ui/shell/profile_store.h"
 
+#include <QAction>
 #include <QMainWindow>
 
 class QActionGroup;
@@ -42,6 +43,9 @@ private:
     void addPages();
     void addPage(Page* page, Icon glyph);
     void addCommands();
+    /// Shows a page from a link on the current one, to which Back then returns.
+    void followLink(const QString& name);
+    void goBack();
     void showSubject(const Subject& subject);
     void offerWorkspaces(QMenu* menu);
     void reconnect(const Profile& profile);
@@ -63,6 +67,9 @@ private:
     Sidebar* sidebar_;
     QStackedWidget* pages_;
     QActionGroup* pageActions_;
+    QAction* back_ = new QAction(tr("Back"), this);
+    /// The pages that links were followed from, the latest last, each with what it showed.
+    std::vector<std::pair<Page*, PageQuery>> trail_;
     bool servesApplications_ = false;
     bool closingConfirmed_ = false;
 };

@@ -11,7 +11,7 @@
 namespace headgate::ui {
 
 Page::Page(Session& session, const QString& name, const QString& title)
-    : session_(session), title_(title), tools_(row({new Line("title", title), nullptr}, 10)),
+    : session_(session), title_(title), tools_(row({new Line("title", title), back_, nullptr}, 10)),
       stack_(new QStackedLayout) {
     setObjectName(name);
     tools_->addStrut(32);
@@ -39,6 +39,8 @@ Page::Page(Session& session, const QString& name, const QString& title)
     content_ = column(body, 0, 12);
     stack_->addWidget(body);
 
+    back_->hide();
+    connect(back_, &QPushButton::clicked, this, &Page::backRequested);
     connect(action_, &QPushButton::clicked, this, [this] { std::invoke(std::function(onAction_)); });
     connect(&session, &Session::opened, this, [this] { report({}); });
     connect(alerts_, &AlertStrip::subjectRequested, this, &Page::subjectRequested);
@@ -50,6 +52,11 @@ Page::Page(Session& session, const QString& name, const QString& title)
             command->setEnabled(session_.status()->rules && !session_.profile().readOnly);
         }
     });
+}
+
+void Page::offerWayBack(const QString& title) {
+    setCaption(back_, tr("Back to %1").arg(title));
+    back_->setVisible(!title.isEmpty());
 }
 
 void Page::actionEvent(QActionEvent* event) {

@@ -24,6 +24,9 @@ public:
     /// Shows the session's latest reading. Only the page on screen is asked to.
     void refresh();
 
+    /// Shows a link back to the page of this title, or none if it is empty.
+    void offerWayBack(const QString& title);
+
     /// What this page needs read, besides the status.
     virtual PageQuery query() const { return {}; }
 
@@ -31,9 +34,11 @@ Q_SIGNALS:
     void queryChanged();
     /// One of the page's commands was given, perhaps from the menu.
     void wanted();
+    void backRequested();
     void limitsRequested(const headgate::Owner& owner);
     /// A user or a model.
     void subjectRequested(const headgate::Subject& subject);
+    /// Opens the Calls page with this range and these filters, from where Back returns.
     void callsRequested(const headgate::CallQuery& query);
     void connectionRequested();
     void checkupRequested();
@@ -73,6 +78,7 @@ private:
 
     Session& session_;
     QString title_;
+    QPushButton* back_ = withIcon(button({}, "link"), Icon::Back);
     QHBoxLayout* tools_;
     Banner* trouble_ = new Banner;
     AlertStrip* alerts_ = new AlertStrip;

@@ -168,7 +168,12 @@ void UsersPage::present(const Status& /*status*/) {
         if (!sought_.empty() && table_->select(sought_)) {
             sought_.clear();
         } else if (!sought_.empty() && !result->list.progress) {
-            search_->setText(text(Subject::ofUser(std::exchange(sought_, {})).name));
+            // A link may come from an old call, so the next longer period is tried, and at last a search.
+            const bool triedAll = listQuery().period == UserQuery::Period::LastMonth;
+            period_->setCurrent(triedAll ? 0 : period_->current() + 1);
+            if (triedAll) {
+                search_->setText(text(Subject::ofUser(std::exchange(sought_, {})).name));
+            }
         }
     }
     if (result) {
