@@ -17,10 +17,14 @@ VALUES = """
     monitor/bucket_list monitor/call_list monitor/chart_query monitor/pages monitor/routing monitor/snapshot
     monitor/status monitor/trial_result monitor/user_list monitor/workload
     net/endpoint net/log queue/writer_report redis/address relay/dialect relay/event_stream replay/replay_report
+    spend/cause spend/day_span spend/spend_report
     store/client_key store/outcome store/rules store/verdict store/workspace_address
     trends/charts trends/headline watch/watch_adoption watch/watch_findings watch/watch_rules
 """
-SESSION = "session/job session/jobs session/mailbox session/profile session/reviewer session/session session/worker"
+SESSION = """
+    session/job session/jobs session/mailbox session/profile session/reviewer session/session session/spend_reader
+    session/worker
+"""
 TEST_CLIENT = """
     client/batch_plan client/batch_queue client/batch_run client/chat_client client/chat_request
     client/prompt_rows client/results_file client/row_result http/json

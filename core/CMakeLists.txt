@@ -45,6 +45,8 @@ headgate_library(watch
     PUBLIC headgate_trends headgate_http
     PRIVATE PkgConfig::re2
     RESOURCES watch-preset.yaml)
+headgate_library(spend
+    PUBLIC headgate_trends headgate_admin)
 headgate_library(doctor
     PUBLIC headgate_admin headgate_relay)
 headgate_library(monitor
@@ -58,4 +60,4 @@ headgate_library(demo
     PUBLIC headgate_gateway headgate_admin
     RESOURCES demo-policy.yaml)
 headgate_library(session QOBJECTS
-    PUBLIC headgate_monitor headgate_doctor headgate_replay headgate_client headgate_demo)
+    PUBLIC headgate_monitor headgate_spend headgate_doctor headgate_replay headgate_client headgate_demo)

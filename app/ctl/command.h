@@ -76,6 +76,7 @@ void addPriceCommands(const CommandGroup& policy);
 void addKeyCommands(const CommandGroup& keys);
 void addStatusCommand(const CommandGroup& program);
 void addUsageCommand(const CommandGroup& program);
+void addSpendCommand(const CommandGroup& program);
 void addCallsCommand(const CommandGroup& program);
 void addWatchCommand(const CommandGroup& program);
 void addBucketCommands(const CommandGroup& program);

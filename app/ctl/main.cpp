@@ -23,6 +23,7 @@ void addCommands(const CommandGroup& program) {
     addKeyCommands(program.addGroup("keys", "The keys with which callers use a gateway"));
     addStatusCommand(program);
     addUsageCommand(program);
+    addSpendCommand(program);
     addCallsCommand(program);
     addWatchCommand(program);
     addBucketCommands(program);

@@ -84,8 +84,9 @@ void AlertMonitor::addBudgetAlerts(const Alert& alert, const std::vector<BucketS
             message = fmt::format("A budget is {:.0f}% used ({}).", std::floor(used * 100), bucket.title());
         } else if (alert.when == AlertKind::BudgetRunsOutWithin && runsOutAt &&
                    *runsOutAt - now <= alert.within) {
+            const char* format = *runsOutAt - now < 24h ? "HH:mm t" : "HH:mm t 'on' d MMMM";
             message = fmt::format("At this pace a budget runs out at {} ({}).",
-                                  rules.calendar.dateTimeAt(*runsOutAt).toString("HH:mm t").toStdString(),
+                                  rules.calendar.dateTimeAt(*runsOutAt).toString(format).toStdString(),
                                   bucket.title());
         } else {
             continue;
@@ -143,9 +144,15 @@ Task<std::vector<ActiveAlert>> AlertMonitor::read(Workspace& workspace, const Su
     if (std::vector<Subject> users = usersWithBudgets(*rules->policy, live.inspection); !users.empty()) {
         listed = co_await inspect(workspace, std::move(users));
     }
+    if (std::ranges::contains(alerts, AlertKind::BudgetRunsOutWithin, &Alert::when)) {
+        co_await usualDays_.refresh(workspace, live.inspection);
+        if (listed.rules) {
+            co_await usualDays_.refresh(workspace, listed);
+        }
+    }
     const std::vector<const Sample*> samples = samples_->endingWith(live.sample);
     const std::vector<CallRecord> noCalls;
-    const Outlook outlook(samples, noCalls);
+    const Outlook outlook(samples, noCalls, *rules, usualDays_);
     std::vector<BucketStatus> budgets;
     for (const Inspection* inspection : {&live.inspection, &std::as_const(listed)}) {
         for (const SubjectReading& subject : inspection->subjects) {

@@ -3,6 +3,7 @@
 #include "core/alerts/active_alert.h"
 #include "core/trends/headline.h"
 #include "core/trends/sample_cache.h"
+#include "core/trends/usual_days.h"
 
 namespace headgate {
 
@@ -16,6 +17,7 @@ private:
                          Instant now);
 
     std::optional<SampleCache> samples_;
+    UsualDays usualDays_;
     std::vector<ActiveAlert> active_;
     std::map<std::string, Instant> trueSince_;
     std::map<std::string, Instant> wasTrueSince_;

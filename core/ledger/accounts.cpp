@@ -72,6 +72,8 @@ std::string Account::hash() const {
         return "ledger:" + period;
     case Book::Groups:
         return "groups:" + period;
+    case Book::TopSpenders:
+        return "top:" + period;
     case Book::Utc:
         break;
     }

@@ -13,6 +13,8 @@ enum class Book {
     Subjects, ///< An account for each user, plan, team and route, named by its key.
     Groups,   ///< An account for each team and tag, by all but user and key.
     Utc,      ///< By relay and model, in the days of providers' exports.
+    /// What is left of the subjects' old days. Nothing is posted to it.
+    TopSpenders,
 };
 
 struct Account {

@@ -137,7 +137,8 @@ Task<PageResult> Monitor::readWorkspace(const PageQuery& query, Status& status) 
     }
 
     followsTotals_ = survey.inspection.lapsed.empty(); // The ledger lacks those.
-    const Outlook outlook(samples, recentCalls_);
+    co_await usualDays_.refresh(workspace_, survey.inspection);
+    const Outlook outlook(samples, recentCalls_, *survey.inspection.rules, usualDays_);
     status.rules = survey.inspection.rules;
     status.gateways = survey.inspection.gateways;
     status.alerts = alerts_;

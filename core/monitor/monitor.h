@@ -37,6 +37,7 @@ private:
     TaskGroup reading_;
 
     PageReader pages_;
+    UsualDays usualDays_;
     AlertMonitor alertMonitor_;
     std::vector<ActiveAlert> alerts_;
     EverySecond alertsDue_;

@@ -7,7 +7,7 @@ namespace headgate {
 struct BucketStatus {
     BucketReading reading;
     bool isRefusing = false;
-    /// At the pace of the last minutes, if that is before it resets.
+    /// By the forecast, if that is before it resets.
     std::optional<Instant> runsOutAt;
 };
 

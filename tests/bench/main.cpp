@@ -17,7 +17,8 @@ const std::vector<std::pair<QString, void (*)()>> parts{
     {"live", benchLiveConsole},      {"busy", benchBusyConsole},    {"watching", benchWatching},
     {"priority", benchPriority},     {"adaptive", benchAdaptation}, {"routing", benchRouting},
     {"outage", benchOutage},         {"faults", benchFaults},       {"agents", benchAgents},
-    {"sizing", benchSizing},         {"migration", benchMigration}, {"journal", benchJournal}};
+    {"sizing", benchSizing},         {"migration", benchMigration}, {"journal", benchJournal},
+    {"spend", benchSpend}};
 
 // Each part has a process to itself, so that none inherits another's memory or cores.
 int run(const QStringList& chosen) {

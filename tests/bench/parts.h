@@ -18,6 +18,7 @@ void benchFrames();
 void benchStart();
 void benchLiveConsole();
 void benchBusyConsole();
+void benchSpend();
 void benchWatching();
 void benchPriority();
 void benchAdaptation();

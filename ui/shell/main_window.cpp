@@ -12,6 +12,7 @@
 #include "ui/shell/command_palette.h"
 #include "ui/shell/connection_dialog.h"
 #include "ui/shell/sidebar.h"
+#include "ui/spend/spend_page.h"
 #include "ui/test_client/test_client_page.h"
 #include "ui/users/users_page.h"
 #include "ui/widgets/format.h"
@@ -68,6 +69,7 @@ MainWindow::~MainWindow() {
 void MainWindow::addPages() {
     auto* buckets = new BucketsPage(session_, draft_);
     addPage(new OverviewPage(session_, focus_), Icon::Overview);
+    addPage(new SpendPage(session_), Icon::Spend);
     addPage(buckets, Icon::Buckets);
     addPage(new CallsPage(session_, draft_), Icon::Calls);
     sidebar_->addRule();

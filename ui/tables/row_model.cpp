@@ -19,6 +19,11 @@ void RowModel::markSorted(int column, Qt::SortOrder order) {
     Q_EMIT headerDataChanged(Qt::Horizontal, 0, columnCount({}) - 1);
 }
 
+void RowModel::renameColumn(int column, const QString& title) {
+    columns_[column].title = title;
+    Q_EMIT headerDataChanged(Qt::Horizontal, column, column);
+}
+
 void RowModel::setRows(Rows rows) {
     if (rows.count > count_) {
         beginInsertRows({}, count_, rows.count - 1);

@@ -43,6 +43,7 @@ public:
     const Rows& rows() const { return rows_; }
 
     void setRows(Rows rows);
+    void renameColumn(int column, const QString& title);
 
     /// Shows an arrow in that column's title.
     void markSorted(int column, Qt::SortOrder order);
