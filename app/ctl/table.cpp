@@ -28,7 +28,7 @@ std::size_t widthOf(std::string_view text) {
 
 bool isNumberOrEmpty(std::string_view text) {
     int points = 0;
-    return std::ranges::all_of(text, [&points](char character) {
+    return std::ranges::all_of(text.substr(text.starts_with('-') ? 1 : 0), [&points](char character) {
         return (character >= '0' && character <= '9') || (character == '.' && ++points == 1);
     });
 }

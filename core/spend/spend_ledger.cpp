@@ -25,10 +25,12 @@ void addUse(ModelUse& use, const PeriodRoles& roles, const Totals& totals) {
     }
 }
 
-void markUnknownEarlier(SpendNode& node, const std::set<std::size_t>& thinnedDays) {
-    node.knowsEarlier = std::ranges::includes(node.earlierDaysSeen, thinnedDays);
+/// A user who is missing from a day of which only the top spenders are left may still have spent on it.
+void markUnknown(SpendNode& node, const std::set<std::size_t>& thinnedInComparison, bool areBarsThinned) {
+    node.knowsChange = std::ranges::includes(node.comparedIn, thinnedInComparison);
+    node.knowsBars = !areBarsThinned || std::ranges::fold_left(node.bars, Money(), std::plus()) >= node.totals.spent;
     for (SpendNode& child : node.children) {
-        markUnknownEarlier(child, thinnedDays);
+        markUnknown(child, thinnedInComparison, areBarsThinned);
     }
 }
 
@@ -85,7 +87,7 @@ Task<SpendLedger::Overview> SpendLedger::readOverview(Book book, std::vector<Dim
             if (roles.isInPeriod) {
                 overview.cachedByModel[row.model] += row.totals.cached;
             }
-            if (roles.isEarlier || roles.isCompared || roles.comparedDay) {
+            if (roles.isInComparison() || roles.comparedDay) {
                 addUse(overview.teams[*row.team].models[row.model], roles, row.totals);
             }
         });
@@ -143,13 +145,16 @@ Task<> SpendLedger::readUsers(Overview& overview, std::size_t depth) {
             const bool isBlocked = roles.pastDay && blocks_.stop(entry);
             forEachNodeOf(root, by, entry, [&](SpendNode& node, std::size_t) {
                 node.add(roles, entry.row.totals, isBlocked);
-                if (roles.isEarlier) {
-                    node.earlierDaysSeen.insert(entry.period);
+                if (roles.isInComparison()) {
+                    node.comparedIn.insert(entry.period);
                 }
             });
         });
-    std::erase_if(thinned, [&](std::size_t period) { return !plan.roles[period].isEarlier; });
-    markUnknownEarlier(root, thinned);
+    const bool areBarsThinned =
+        std::ranges::any_of(thinned, [&](std::size_t period) { return plan.roles[period].bar.has_value(); });
+    std::erase_if(thinned, [&](std::size_t period) { return !plan.roles[period].isInComparison(); });
+    overview.lacksUsers = overview.lacksUsers || areBarsThinned || !thinned.empty();
+    markUnknown(root, thinned, areBarsThinned);
     graft(overview.root, std::move(root), depth);
 }
 
@@ -193,7 +198,7 @@ Task<Comparison> SpendLedger::readComparison(std::map<std::string, Spender> team
         comparison.knowsAllEarlierUsers = !plan.anyHas(thinned, &PeriodRoles::isEarlier);
         // With a day of no users at all, each would seem to have changed.
         if (std::ranges::any_of(thinned, [&](std::size_t period) {
-                return !hasRows[period] && (plan.roles[period].isEarlier || plan.roles[period].isCompared);
+                return !hasRows[period] && plan.roles[period].isInComparison();
             })) {
             users.clear();
             usersByTeam.clear();

@@ -175,10 +175,10 @@ SpendRow SpendOutlook::rowOf(const SpendReport& report, const SpendNode& node, c
     SpendRow row{.name = node.name,
                  .totals = node.totals,
                  .compared = node.compared,
-                 .earlier = report.earlier && node.knowsEarlier ? std::optional(node.earlier) : std::nullopt,
+                 .earlier = report.earlier && node.knowsChange ? std::optional(node.earlier) : std::nullopt,
                  .bars = node.bars};
     const std::optional<Subject> subject = subjectOf(filters);
-    row.bars.resize(report.bars.size());
+    row.bars.resize(node.knowsBars ? report.bars.size() : 0);
     if (report.step == SpendReport::Step::Hour) {
         row.bars = subject ? hours_->spentBy(*subject, node.totals.spent) : std::vector<Money>();
     }

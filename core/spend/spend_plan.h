@@ -14,6 +14,8 @@ struct PeriodRoles {
     std::vector<std::size_t> earlierOfBars;
     std::optional<std::size_t> comparedDay; ///< Counted from the first.
     std::optional<std::size_t> pastDay;     ///< Of PastDays.
+
+    bool isInComparison() const { return isCompared || isEarlier; }
 };
 
 /// The days and months to read for one purpose, each once.

@@ -14,14 +14,14 @@ struct SpendNode {
     Totals totals;
     Totals compared;
     Totals earlier;
-    bool knowsEarlier = true;
+    bool knowsChange = true;
+    bool knowsBars = true;
     std::vector<Money> bars;
     PastDays past;
     std::vector<SpendNode> children;                     ///< The dearest first.
     std::unordered_map<std::string, std::size_t> places; ///< Of the children, by name.
     std::size_t childrenLeftOut = 0;
-    /// The earlier days of which only the top spenders are kept, and on which this was among them.
-    std::set<std::size_t> earlierDaysSeen;
+    std::set<std::size_t> comparedIn; ///< The periods of the comparison in which the ledger has this.
 
     SpendNode* child(const std::string& childName);
 

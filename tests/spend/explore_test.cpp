@@ -226,6 +226,7 @@ private Q_SLOTS:
         CHECK_CONTAINS(spend({}).out, "Forecast for");
         CHECK_CONTAINS(spend({"last week", "--by", "model", "--team", "support", "--csv"}).out,
                        "small,14,14,");
+        CHECK_CONTAINS(spend({"last week", "--csv"}).out, "support,14,-126,");
         CHECK_CONTAINS(spend({"--by", "user", "--user", "ann", "--service", "shop"}).out, "ann of shop");
         CHECK_CONTAINS(spend({"soon"}).err, "'soon' is not a period");
     }
