@@ -6,7 +6,8 @@
 namespace headgate {
 
 QString csvLine(const QList<QJsonValue>& fields) {
-    static const QRegularExpression startsFormula(R"(^(?!-\d+(\.\d+)?\z)[=+\-@\t\r])"); // Not a negative amount.
+    static const QRegularExpression startsFormula(
+        R"(^(?!-\d+(\.\d+)?\z)[=+\-@\t\r])"); // Not a negative amount.
     static const QRegularExpression needsQuotes(R"([",;\r\n])");
     QStringList texts;
     for (const QJsonValue& value : fields) {

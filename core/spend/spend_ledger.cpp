@@ -28,7 +28,8 @@ void addUse(ModelUse& use, const PeriodRoles& roles, const Totals& totals) {
 /// A user who is missing from a day of which only the top spenders are left may still have spent on it.
 void markUnknown(SpendNode& node, const std::set<std::size_t>& thinnedInComparison, bool areBarsThinned) {
     node.knowsChange = std::ranges::includes(node.comparedIn, thinnedInComparison);
-    node.knowsBars = !areBarsThinned || std::ranges::fold_left(node.bars, Money(), std::plus()) >= node.totals.spent;
+    node.knowsBars =
+        !areBarsThinned || std::ranges::fold_left(node.bars, Money(), std::plus()) >= node.totals.spent;
     for (SpendNode& child : node.children) {
         markUnknown(child, thinnedInComparison, areBarsThinned);
     }

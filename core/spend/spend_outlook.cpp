@@ -206,8 +206,8 @@ Task<> SpendOutlook::fillIn(Workspace& workspace, SpendReport& report, const Spe
     report.total = rowOf(report, root, report.query.filters, 0, true);
     addRestRows(report.total, root);
     if (outlook_ && !report.total.forecast) {
-        report.noForecast = fmt::format("Too little history: it takes {} whole days, and has {}",
-                                        DayModel::leastDays, root.past.wholeDays());
+        report.noForecast = fmt::format("Too little history: {} of {} whole days", root.past.wholeDays(),
+                                        DayModel::leastDays);
     }
 }
 

@@ -154,7 +154,7 @@ private Q_SLOTS:
             QCOMPARE(std::vector(row->bars.begin() + 12, row->bars.begin() + 17),
                      (std::vector{usd("0"), usd("0.001"), usd("0.003"), usd("0.002"), usd("0")}));
         }
-        QCOMPARE(explore().noForecast, "Too little history: it takes 7 whole days, and has 0");
+        QCOMPARE(explore().noForecast, "Too little history: 0 of 7 whole days");
     }
 
     void theForecastFollowsABlockWithinAMinute() {
@@ -190,6 +190,7 @@ private Q_SLOTS:
         redis_->apply(spendPolicy(
             "limits: [{usd: 1100, per: month}]\nalerts: [{when: budget_runs_out_within, value: 10d}]"));
         seedThreeChanges(*redis_, {2027, 1, 1}, {2027, 3, 12}, today_);
+        TestLimiter(*redis_).call({"ann", "small", 1000});
         const SpendReport before = explore();
         const Instant runsOut = before.total.budget.value().runsOutAt.value();
         QCOMPARE(runsOutAt({}), runsOut);

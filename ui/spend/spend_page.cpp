@@ -32,9 +32,10 @@ SpendPage::SpendPage(Session& session)
     connect(&session, &Session::opened, this, &SpendPage::forgetConnection);
     connect(&reader_, &SpendReader::reported, this, &SpendPage::take);
     connect(&reader_, &SpendReader::failed, this, &SpendPage::fail);
-    connect(&reader_, &SpendReader::progressed, this,
-            [this](double share) { progress_->setLevel({share});
- progress_->setAccessibleName(tr("%1 read").arg(Format::percent(share))); });
+    connect(&reader_, &SpendReader::progressed, this, [this](double share) {
+        progress_->setLevel({share});
+        progress_->setAccessibleName(tr("%1 read").arg(Format::percent(share)));
+    });
     connect(&settling_, &QTimer::timeout, this, [this] { showReport(latest_); });
     connect(stop_, &QPushButton::clicked, this, &SpendPage::stopReading);
     connect(pickers_, &SpendPickers::chosen, this, &SpendPage::explore);
