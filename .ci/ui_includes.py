@@ -13,6 +13,7 @@ VALUES = """
     base/* policy/*
     admin/audit_entry admin/key_orders admin/orders alerts/active_alert doctor/finding
     ledger/call_record ledger/hold_account ledger/totals limiter/readings
+    billing/provider_export billing/reconciliation billing/statement billing/statement_sheet
     ledger/call_query ledger/typed_time ledger/usage_query
     monitor/bucket_list monitor/call_list monitor/chart_query monitor/pages monitor/routing monitor/snapshot
     monitor/status monitor/trial_result monitor/user_list monitor/workload

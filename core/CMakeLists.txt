@@ -31,6 +31,9 @@ headgate_library(migration
     PRIVATE ${MSGPUCK_LIBRARY})
 headgate_library(admin
     PUBLIC headgate_migration)
+headgate_library(billing
+    PUBLIC headgate_admin
+    PRIVATE PkgConfig::re2)
 headgate_library(relay
     PUBLIC headgate_http headgate_policy
     PRIVATE simdjson::simdjson)
@@ -60,4 +63,5 @@ headgate_library(demo
     PUBLIC headgate_gateway headgate_admin
     RESOURCES demo-policy.yaml)
 headgate_library(session QOBJECTS
-    PUBLIC headgate_monitor headgate_spend headgate_doctor headgate_replay headgate_client headgate_demo)
+    PUBLIC headgate_monitor headgate_spend headgate_doctor headgate_replay headgate_client headgate_demo
+           headgate_billing)

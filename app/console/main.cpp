@@ -1,6 +1,8 @@
+#include "core/base/files.h"
 #include "core/base/terminal.h"
 #include "core/net/log.h"
 #include "core/redis/address.h"
+#include "ui/billing/statement_pages.h"
 #include "ui/shell/main_window.h"
 #include "ui/widgets/file_picker.h"
 
@@ -26,6 +28,7 @@ public:
                             {"size", "The window's size, such as 1280x720.", "WxH"},
                             {"screenshot", "Save a picture of the window, and exit.", "FILE.png"},
                             {"after", "Wait this long before the screenshot.", "SECONDS", "1"},
+                            {"print-statement", "For headgatectl statement --pdf.", "FILE.pdf"},
                             {"version", "Print the version."},
                             {{"h", "help"}, "Print this help."}});
         if (!parser_.parse(arguments)) {
@@ -100,6 +103,12 @@ void takeScreenshotOnceConnected(ui::MainWindow& window, const Options& options)
     });
 }
 
+void printStatement(const QString& path) {
+    QFile input;
+    input.open(stdin, QIODevice::ReadOnly);
+    SavedFile(path).commit(ui::StatementPages(StatementSheet::fromBytes(input.readAll())).pdf());
+}
+
 int run(int argc, char** argv) {
     QStringList arguments;
     for (const char* argument : std::span(argv, static_cast<std::size_t>(argc))) {
@@ -107,6 +116,12 @@ int run(int argc, char** argv) {
     }
     const Options options(arguments);
     const bool onlyPrints = options.has("help") || options.has("version");
+    if (options.has("print-statement")) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        const QGuiApplication forItsFonts(argc, argv);
+        printStatement(options.value("print-statement"));
+        return Done;
+    }
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
         qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
         if (!onlyPrints && !options.has("screenshot")) {

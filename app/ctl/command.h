@@ -78,6 +78,7 @@ void addStatusCommand(const CommandGroup& program);
 void addUsageCommand(const CommandGroup& program);
 void addSpendCommand(const CommandGroup& program);
 void addCallsCommand(const CommandGroup& program);
+void addBillingCommands(const CommandGroup& program);
 void addWatchCommand(const CommandGroup& program);
 void addBucketCommands(const CommandGroup& program);
 void addHoldCommands(const CommandGroup& holds);

@@ -25,6 +25,7 @@ void addCommands(const CommandGroup& program) {
     addUsageCommand(program);
     addSpendCommand(program);
     addCallsCommand(program);
+    addBillingCommands(program);
     addWatchCommand(program);
     addBucketCommands(program);
     addHoldCommands(

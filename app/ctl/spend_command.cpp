@@ -1,5 +1,6 @@
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
+#include "core/billing/wording.h"
 #include "core/spend/explore.h"
 
 #include <QJsonArray>
@@ -57,10 +58,8 @@ std::string signedText(Money amount) {
 }
 
 /// A forecast has no use for nano-dollars.
-Money toCents(Money amount) {
-    constexpr std::int64_t cent = Money::nanosPerDollar / 100;
-    return amount < Money::fromDollars(1) ? amount
-                                          : Money::fromNanos((amount.nanos() + cent / 2) / cent * cent);
+Money roundedForecast(Money amount) {
+    return amount < Money::fromDollars(1) ? amount : toCents(amount);
 }
 
 ReportRow figuresOf(const SpendRow& row) {
@@ -79,9 +78,11 @@ ReportRow figuresOf(const SpendRow& row) {
         {"earlier_usd", ifAny(row.earlier, [](const Totals& earlier) { return earlier.spent.decimal(); })},
         {"change_usd", ifAny(row.change(), &Money::decimal)},
         {"forecast_usd",
-         ifAny(forecast, [](const auto& known) { return toCents(known.expected).decimal(); })},
-        {"forecast_low_usd", ifAny(range, [](const auto& ends) { return toCents(ends.first).decimal(); })},
-        {"forecast_high_usd", ifAny(range, [](const auto& ends) { return toCents(ends.second).decimal(); })},
+         ifAny(forecast, [](const auto& known) { return roundedForecast(known.expected).decimal(); })},
+        {"forecast_low_usd",
+         ifAny(range, [](const auto& ends) { return roundedForecast(ends.first).decimal(); })},
+        {"forecast_high_usd",
+         ifAny(range, [](const auto& ends) { return roundedForecast(ends.second).decimal(); })},
         {"budget_usd",
          ifAny(row.budget, [](const auto& budget) { return budget.reading.capacity.decimal(); })},
         {"runs_out_at", ifAny(runsOutAt, instantText)}};
@@ -149,9 +150,10 @@ void printSummary(const SpendReport& report) {
              total.totals.spent.text());
     if (total.forecast) {
         printOut("Forecast for {}: {}", report.period.text(report.today),
-                 toCents(total.forecast->expected).text());
+                 roundedForecast(total.forecast->expected).text());
         if (const auto& range = total.forecast->range) {
-            printOut(" ({} to {})", toCents(range->first).text(), toCents(range->second).text());
+            printOut(" ({} to {})", roundedForecast(range->first).text(),
+                     roundedForecast(range->second).text());
         }
         printOut("\n");
     } else if (!report.noForecast.empty()) {

@@ -1,3 +1,4 @@
+#include "app/ctl/period_options.h"
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
 #include "core/base/decimal.h"
@@ -6,11 +7,8 @@
 namespace headgate::ctl {
 namespace {
 
-struct UsageOptions : ReportOptions {
+struct UsageOptions : ReportOptions, PeriodOptions {
     std::vector<std::string> by;
-    std::string from;
-    std::string to;
-    std::string month;
 
     void declare(CLI::App& command) {
         command
@@ -18,9 +16,7 @@ struct UsageOptions : ReportOptions {
                         "user, key, service, team, plan, model, relay, tag or day, or several with commas")
             ->delimiter(',');
         declareCsv(command, "Print CSV");
-        command.add_option("--from", from, "The first day")->type_name("YYYY-MM-DD");
-        command.add_option("--to", to, "The last day")->type_name("YYYY-MM-DD");
-        command.add_option("--month", month)->type_name("YYYY-MM")->excludes("--from", "--to");
+        declarePeriod(command);
     }
 };
 
@@ -34,21 +30,9 @@ void printTotal(const Totals& all) {
     printErr(".\n");
 }
 
-QDate parseDate(const std::string& text, const QString& format) {
-    const QDate date = QDate::fromString(QString::fromStdString(text), format);
-    if (!text.empty() && !date.isValid()) {
-        throw BadInput("'{}' is not a date; write it as {}.", text, format.toUpper().toStdString());
-    }
-    return date;
-}
-
 UsageQuery queryOf(const UsageOptions& options) {
-    UsageQuery query{.from = parseDate(options.from, "yyyy-MM-dd"),
-                     .to = parseDate(options.to, "yyyy-MM-dd")};
-    if (!options.month.empty()) {
-        query.from = parseDate(options.month, "yyyy-MM");
-        query.to = query.from.addMonths(1).addDays(-1);
-    }
+    UsageQuery query;
+    std::tie(query.from, query.to) = options.days();
     for (const std::string& word : options.by) {
         query.by.push_back(dimensionWords.parse(word));
     }

@@ -1,96 +1,22 @@
 #include "core/client/csv_prompts.h"
 
-#include <QRegularExpression>
+#include "core/base/csv_reader.h"
 
 #include <algorithm>
 
 namespace headgate {
 namespace {
 
-using CsvRecord = std::vector<std::string>;
-
-constexpr int mostTitleLines = 20;
-constexpr std::array delimiters{',', ';', '\t', '|'};
-// In a table of one column, a comma is part of the prompt.
-constexpr char noDelimiter = '\n';
-
-std::string trimmed(std::string_view text) {
-    return QString::fromUtf8(text).trimmed().toStdString();
-}
-
-/// Cuts text into records, as in RFC 4180.
-class RecordReader {
-public:
-    RecordReader(std::string_view text, char delimiter, std::int64_t line = 1)
-        : rest_(text), ends_{delimiter, '\n'}, line_(line) {}
-
-    bool atEnd() const { return rest_.empty(); }
-    std::int64_t line() const { return line_; }
-
-    CsvRecord next() {
-        CsvRecord record;
-        for (bool more = true; more;) {
-            skipSpaces();
-            record.push_back(rest_.starts_with('"') ? quotedField() : trimmed(takeUpToEnd()));
-            more = !rest_.empty() && rest_.front() != '\n';
-            rest_.remove_prefix(rest_.empty() ? 0 : 1);
-        }
-        ++line_;
-        return record;
-    }
-
-private:
-    std::string_view take(std::size_t length) {
-        const std::string_view taken = rest_.substr(0, length);
-        rest_.remove_prefix(taken.size());
-        return taken;
-    }
-
-    void skipSpaces() { take(rest_.find_first_not_of(' ')); }
-    std::string_view takeUpToEnd() { return take(rest_.find_first_of(ends_)); }
-
-    std::string quotedField() {
-        std::string field;
-        for (take(1);; field += take(1)) {
-            field += take(rest_.find('"'));
-            if (take(1).empty()) {
-                throw BadInput("A quotation mark opens a field, and none closes it.");
-            }
-            if (!rest_.starts_with('"')) {
-                break;
-            }
-        }
-        if (!trimmed(takeUpToEnd()).empty()) {
-            throw BadInput("A field goes on after its closing quotation mark; put all of it in quotation "
-                           "marks, and double those inside it.");
-        }
-        line_ += std::ranges::count(field, '\n');
-        return field;
-    }
-
-    std::string_view rest_;
-    std::string ends_;
-    std::int64_t line_;
-};
-
-/// "Max Tokens" and "max_tokens" are both "maxtokens".
-std::string columnKey(const std::string& title) {
-    static const QRegularExpression separators(R"([\s_.-])", QRegularExpression::UseUnicodePropertiesOption);
-    const QString key = QString::fromStdString(title).toLower().remove(separators);
+std::string promptColumnKey(const std::string& title) {
+    const std::string key = columnKey(title);
     if (key == "customid") {
         return "id";
     }
-    return key == "systemprompt" ? "system" : key.toStdString();
+    return key == "systemprompt" ? "system" : key;
 }
 
-/// Empty unless the line names a column "prompt".
-CsvRecord headerIn(std::string_view line, char delimiter) {
-    try {
-        CsvRecord titles = RecordReader(line, delimiter).next();
-        return std::ranges::contains(titles, "prompt", columnKey) ? titles : CsvRecord();
-    } catch (const BadInput&) { // A title, or the wrong delimiter.
-        return {};
-    }
+bool namesPrompt(const CsvRecord& titles) {
+    return std::ranges::contains(titles, "prompt", promptColumnKey);
 }
 
 using Setter = void (*)(GivenRow&, const std::string&);
@@ -127,7 +53,7 @@ class Table {
 public:
     Table(CsvRecord titles, PromptCollector& collector) : titles_(std::move(titles)), collector_(collector) {
         for (const std::string& title : titles_) {
-            const Setter setter = setterFor(columnKey(title));
+            const Setter setter = setterFor(promptColumnKey(title));
             if (setter != nullptr && std::ranges::contains(setters_, setter)) {
                 throw BadInput("The header has the column '{}' twice.", title);
             }
@@ -177,7 +103,7 @@ private:
     PromptCollector& collector_;
 };
 
-void readTable(RecordReader records, PromptCollector& collector) {
+void readTable(CsvReader records, PromptCollector& collector) {
     std::optional<Table> table;
     atLine(records.line(), [&] { table.emplace(records.next(), collector); });
     while (!records.atEnd()) {
@@ -189,23 +115,19 @@ void readTable(RecordReader records, PromptCollector& collector) {
 } // namespace
 
 void readCsvPrompts(std::string_view text, PromptCollector& collector) {
-    for (int line = 1; line <= mostTitleLines && !text.empty(); ++line) {
-        const std::string_view first = text.substr(0, text.find('\n'));
-        for (const char delimiter : delimiters) {
-            if (const CsvRecord titles = headerIn(first, delimiter); !titles.empty()) {
-                readTable({text, titles.size() > 1 ? delimiter : noDelimiter, line}, collector);
-                return;
-            }
-        }
-        text.remove_prefix(std::min(first.size() + 1, text.size()));
+    const std::optional<CsvReader> records = CsvReader::atHeader(text, namesPrompt);
+    if (!records) {
+        throw BadInput(
+            "None of its first {} lines is a header with a column named 'prompt'; add one, or save "
+            "one prompt a line as .txt.",
+            CsvReader::mostTitleLines);
     }
-    throw BadInput("None of its first {} lines is a header with a column named 'prompt'; add one, or save "
-                   "one prompt a line as .txt.",
-                   mostTitleLines);
+    readTable(*records, collector);
 }
 
 bool isTabbedTable(std::string_view text) {
-    return headerIn(text.substr(0, text.find('\n')), '\t').size() > 1;
+    const CsvRecord titles = CsvReader::firstLine(text, '\t');
+    return titles.size() > 1 && namesPrompt(titles);
 }
 
 } // namespace headgate

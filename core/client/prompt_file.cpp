@@ -1,5 +1,6 @@
 #include "core/client/prompt_file.h"
 
+#include "core/base/csv_reader.h"
 #include "core/base/files.h"
 #include "core/client/csv_prompts.h"
 #include "core/client/json_prompts.h"

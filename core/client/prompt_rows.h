@@ -66,14 +66,4 @@ private:
     std::size_t bytes_ = 0;
 };
 
-/// Puts the line's number before whatever `action` objects to.
-template <typename Action>
-void atLine(std::int64_t line, Action action) {
-    try {
-        action();
-    } catch (const BadInput& error) {
-        throw BadInput("Line {}: {}", line, error.what());
-    }
-}
-
 } // namespace headgate

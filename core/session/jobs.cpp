@@ -3,8 +3,9 @@
 #include "core/admin/audit.h"
 #include "core/admin/keys.h"
 #include "core/admin/operations.h"
+#include "core/billing/chargeback.h"
+#include "core/billing/reconcile.h"
 #include "core/doctor/doctor.h"
-#include "core/limiter/usage.h"
 #include "core/monitor/trial.h"
 #include "core/session/backend.h"
 #include "core/watch/watch_changes.h"
@@ -16,16 +17,6 @@ namespace {
 
 constexpr int findAttempts = 5;
 constexpr Duration betweenFindAttempts = 100ms;
-
-UsageQuery queryFor(UserQuery::Period period, QDate today) {
-    UsageQuery query{.by = {Dimension::Team, Dimension::User, Dimension::Model}};
-    const QDate first = today.addDays(1 - today.day());
-    if (period != UserQuery::Period::Today) {
-        query.from = period == UserQuery::Period::ThisMonth ? first : first.addMonths(-1);
-        query.to = query.from.addMonths(1).addDays(-1);
-    }
-    return query;
-}
 
 } // namespace
 
@@ -137,18 +128,15 @@ Job<std::vector<Finding>> examine() {
     };
 }
 
-Job<SpendReport> readSpend(UserQuery::Period period) {
-    return [period](Backend& backend) {
-        Workspace& workspace = backend.workspace();
-        const RulesPtr rules = backend.read(workspace.loadRules());
-        const UsageQuery query = queryFor(period, rules->calendar.dateAt(backend.read(workspace.askTime())));
-        const std::vector<UsageRow> rows = backend.read(queryUsage(workspace, query));
-        SpendReport report{query.fields(true, rows)};
-        for (const UsageRow& row : rows) {
-            report.rows.push_back(row.toReportRow(query));
-        }
-        return report;
+Job<Reconciliation> reconcile(const std::string& path, const std::string& relay) {
+    return [=](Backend& backend) {
+        return backend.read(headgate::reconcile(backend.workspace(), readProviderExportFile(path), relay));
     };
+}
+
+Job<Statement> drawUpStatement(const StatementQuery& query) {
+    return
+        [=](Backend& backend) { return backend.read(headgate::drawUpStatement(backend.workspace(), query)); };
 }
 
 Job<std::vector<Trial>> tryCalls(const std::vector<ChatPrompt>& calls) {

@@ -3,19 +3,17 @@
 #include "core/admin/audit_entry.h"
 #include "core/admin/key_orders.h"
 #include "core/admin/orders.h"
-#include "core/base/report_row.h"
+#include "core/billing/reconciliation.h"
+#include "core/billing/statement.h"
 #include "core/client/chat_request.h"
 #include "core/doctor/finding.h"
 #include "core/ledger/call_record.h"
 #include "core/monitor/trial_result.h"
-#include "core/monitor/user_list.h"
 #include "core/policy/diff.h"
 #include "core/session/job.h"
 #include "core/store/client_key.h"
 #include "core/store/workspace_address.h"
 #include "core/watch/watch_findings.h"
-
-#include <QStringList>
 
 #include <expected>
 
@@ -56,13 +54,9 @@ Job<PolicyVersion> createWorkspace();
 /// What `headgatectl doctor` finds, with the profile's relay or gateway.
 Job<std::vector<Finding>> examine();
 
-struct SpendReport {
-    QStringList fields;
-    std::vector<ReportRow> rows;
-};
-
-/// A period's ledger, with a row for each team, user and model.
-Job<SpendReport> readSpend(UserQuery::Period period);
+/// Reads a provider's export, and sets it beside the ledger. `relay` may be empty.
+Job<Reconciliation> reconcile(const std::string& path, const std::string& relay);
+Job<Statement> drawUpStatement(const StatementQuery& query);
 
 /// A trial for each call. Nothing is sent or held.
 Job<std::vector<Trial>> tryCalls(const std::vector<ChatPrompt>& calls);

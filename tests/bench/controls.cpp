@@ -56,11 +56,18 @@ void benchEditing() {
             "Its difference in History", [&] { console.clickRow("History", "3", 1); }, showing(console, "→"));
 
         const ScratchFolder folder;
-        console.click("Users");
-        console.click("Spend report…");
+        console.command("Statement for teams or customers…");
+        console.choose("Period", console.find<QComboBox>("Period")->itemText(0));
         timeInWindow(
-            "The spend report", [&] { console.pickFile(folder.path("spend.csv")); },
-            [&] { return QFile::exists(folder.path("spend.csv")); });
+            "A statement by customer", [&] { console.click("By customer"); },
+            showing(console, "Customers: "));
+        for (const QString& kind : {QString("CSV"), QString("PDF")}) {
+            const QString path = folder.path("statement." + kind.toLower());
+            console.click("Save as " + kind + "…");
+            timeInWindow(
+                qPrintable("Saving it as " + kind), [&] { console.pickFile(path); },
+                [&] { return QFile::exists(path); });
+        }
     }
 }
 

@@ -69,7 +69,7 @@ MainWindow::~MainWindow() {
 void MainWindow::addPages() {
     auto* buckets = new BucketsPage(session_, draft_);
     addPage(new OverviewPage(session_, focus_), Icon::Overview);
-    addPage(new SpendPage(session_), Icon::Spend);
+    addPage(new SpendPage(session_, draft_), Icon::Spend);
     addPage(buckets, Icon::Buckets);
     addPage(new CallsPage(session_, draft_), Icon::Calls);
     sidebar_->addRule();

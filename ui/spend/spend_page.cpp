@@ -1,6 +1,7 @@
 #include "ui/spend/spend_page.h"
 
 #include "core/session/jobs.h"
+#include "ui/billing/billing_dialogs.h"
 #include "ui/spend/cause_list.h"
 #include "ui/spend/filter_dialog.h"
 #include "ui/spend/spend_chart.h"
@@ -20,11 +21,11 @@ constexpr int restPerReport = 20; ///< Times as long as the last one took to rea
 
 } // namespace
 
-SpendPage::SpendPage(Session& session)
+SpendPage::SpendPage(Session& session, PolicyDraft& draft)
     : Page(session, "spend", tr("Spend")), pickers_(new SpendPickers), tiles_(new SpendTiles),
       chart_(new SpendChart), causes_(new CauseList), table_(new SpendTable) {
     tools()->addWidget(pickers_);
-    addCommands();
+    addCommands(draft);
     layOut();
     settling_.setSingleShot(true);
     settling_.setInterval(120ms);
@@ -62,10 +63,18 @@ SpendPage::SpendPage(Session& session)
     forgetConnection();
 }
 
-void SpendPage::addCommands() {
+void SpendPage::addCommands(PolicyDraft& draft) {
     addCommand(tr("Choose a period of spend…"), [this] { pickers_->askForPeriod(); });
     addCommand(tr("Compare the spend with…"), [this] { pickers_->askForEarlierPeriod(); });
     addTool(tr("+ Filter"), addCommand(tr("Filter the spend…"), [this] { askForFilter(); }));
+    QAction* reconcile = addCommand(tr("Reconcile a provider's export…"),
+                                    [this, &draft] { showReconciliation(session(), draft, this); });
+    QAction* statement = addCommand(tr("Statement for teams or customers…"), [this] {
+        const DaySpan days = shown_ ? shown_->period : DaySpan();
+        showStatement(session(), this, days.first, days.last);
+    });
+    addTool(tr("Reconcile…"), withIcon(reconcile, Icon::Reconcile));
+    addTool(tr("Statement…"), withIcon(statement, Icon::Statement));
     back_ = withIcon(addCommand(tr("Back to the former view of spend"), [this] { goBack(); }), Icon::Back);
     narrow_ = addCommand(tr("Show only the selected spend"), [this] { narrow(table_->selectedFilters()); });
     showCalls_ = addCommand(tr("Show the calls of this spend"), [this] {

@@ -9,6 +9,7 @@
 namespace headgate::ui {
 
 class CauseList;
+class PolicyDraft;
 class SpendChart;
 class SpendPickers;
 class SpendTable;
@@ -19,7 +20,7 @@ class SpendPage : public Page {
     Q_OBJECT
 
 public:
-    explicit SpendPage(Session& session);
+    SpendPage(Session& session, PolicyDraft& draft);
 
     /// Asks another question, from which Back returns.
     void explore(const SpendQuery& query);
@@ -33,7 +34,7 @@ protected:
     void changeEvent(QEvent* event) override;
 
 private:
-    void addCommands();
+    void addCommands(PolicyDraft& draft);
     void layOut();
     void forgetConnection();
 

@@ -2,7 +2,6 @@
 
 #include "ui/operations/operation_dialogs.h"
 #include "ui/tables/cells.h"
-#include "ui/users/spend_report.h"
 
 #include <QAction>
 #include <QScrollBar>
@@ -114,9 +113,6 @@ void UsersPage::addCommands() {
         },
         Access::Writes);
     connect(panel_, &UserPanel::blockRequested, block, &QAction::trigger);
-    addTool(tr("Spend report…"), addCommand(tr("Export spend by team, user and model…"), [this] {
-                exportSpend(this, session(), listQuery().period, std::bind_front(&UsersPage::report, this));
-            }));
 }
 
 // The panel tells the plan and the team, and needs their room.
