@@ -1,6 +1,7 @@
 # The policy of the Demo's simulated company. Its relay has prices of its own.
 limits:
-  - {usd: 500, per: day}
+  - {usd: 1000, per: day}
+  - {usd: 20000, per: month}
 
 models:
   deepseek-v3.2:
@@ -26,6 +27,9 @@ models:
     limits:
       - {requests: 35, per: minute}
       - {concurrent: 50}
+  sonar:
+    price: {input: 1.00, output: 1.00, per_call: 0.005}
+    max_output: 8000
 
 plans:
   free:
@@ -40,6 +44,9 @@ plans:
     limits:
       - {requests: 100, per: minute}
       - {requests: 150000, per: day}
+  engineer:
+    limits:
+      - {usd: 100, per: day}
   enterprise:
     max_priority: critical
     limits:
@@ -47,16 +54,35 @@ plans:
 default_plan: free
 
 teams:
+  platform:
+    limits:
+      - {usd: 7500, per: month}
   data:
     limits:
-      - {usd: 3000, per: month}
+      - {usd: 4400, per: month}
+  support:
+    limits:
+      - {usd: 2000, per: month}
+  growth:
+    limits:
+      - {usd: 4500, per: month}
+  sales:
+    limits:
+      - {usd: 2000, per: month}
 
 users:
   console: {plan: pro}
-  support-bot: {plan: pro}
-  docs-search: {plan: pro}
-  code-review: {plan: enterprise}
-  sales-assistant: {plan: enterprise}
+  engineer-1: {plan: engineer, team: platform}
+  engineer-2: {plan: engineer, team: platform}
+  engineer-3: {plan: engineer, team: platform}
+  engineer-4: {plan: engineer, team: platform}
+  engineer-5: {plan: engineer, team: platform}
+  engineer-6: {plan: engineer, team: growth}
+  code-review: {plan: enterprise, team: platform}
+  docs-search: {plan: pro, team: data}
+  support-bot: {plan: pro, team: support}
+  sales-assistant: {plan: enterprise, team: sales}
+  web-app: {plan: enterprise, team: growth}
   nightly-etl:
     plan: enterprise
     team: data
@@ -67,6 +93,7 @@ tiers:
   premium: [gpt-4.1, claude-sonnet-4.5, deepseek-v3.2]
   balanced: [gemini-2.5-flash, deepseek-v3.2]
   economy: [deepseek-v3.2]
+  helpdesk: [gemini-2.5-flash, deepseek-v3.2]
 
 routes:
   - {when: {priority: batch}, tier: economy}

@@ -215,9 +215,9 @@ void demoTraffic(const DemoTrafficOptions& options) {
     DemoTraffic traffic(gateway, store.address());
     traffic.requireSimulatedRelay();
     traffic.start();
-    logEvent(Severity::Info, "sending",
-             fmt::format("Sending the calls of {} simulated users to {} until interrupted.",
-                         demoCast().size(), gateway.text()));
+    logEvent(
+        Severity::Info, "sending",
+        fmt::format("Sending the calls of the simulated users to {} until interrupted.", gateway.text()));
     stopSignal.wait();
 }
 

@@ -2,7 +2,7 @@
 #include "app/ctl/store.h"
 #include "app/ctl/table.h"
 #include "core/admin/edits.h"
-#include "core/demo/story.h"
+#include "core/demo/cast.h"
 #include "core/policy/policy_file.h"
 
 namespace headgate::ctl {

@@ -5,31 +5,39 @@
 #include "core/limiter/survey.h"
 #include "core/relay/api_request.h"
 
+#include <deque>
+
 namespace headgate {
 namespace {
 
-/// The further back, the fewer and larger the calls, which keeps the start quick and the spend even.
-struct Era {
-    Duration endsAgo;
-    Duration step;
-    double shareOfCalls;
-    double bulk;
-};
-
-constexpr std::array<Era, 4> eras{
-    {{62min, 4min, 1.0 / 240, 160}, {17min, 30s, 1.0 / 8, 6}, {1s, 4s, 1, 1}, {0s, 500ms, 1, 1}}};
-
+constexpr Duration usualStep = 5s; // Samples any further apart would have gaps between them.
+constexpr Duration lastStep = 500ms;
 constexpr int stepsPerHeartbeat = 20;
+
+/// An actor's call, planned once.
+struct Part {
+    Part(const Actor& played, const Policy& policy, const CastKeys& keys)
+        : actor(played), request(actor.pattern.requestBody()), caller(actor.callerUnder(policy)),
+          plan(planCall(policy, caller, {}, request, Estimator(), 0)) {
+        caller.key = keys.idOf(actor);
+    }
+
+    const Actor& actor;
+    ApiRequest request;
+    Caller caller;
+    CallPlan plan;
+};
 
 class Backfill {
 public:
-    Backfill(const Executor& executor, WorkspaceAddress address)
-        : limiter_(executor, withOwnTime(std::move(address)), Limiter::newGatewayId()), calls_(executor) {}
+    Backfill(const Executor& executor, WorkspaceAddress address, Instant from)
+        : time_(from), limiter_(executor, withOwnTime(std::move(address)), Limiter::newGatewayId()),
+          calls_(executor) {}
 
-    Task<> run() {
+    Task<> run(const CastKeys& keys) {
         std::exception_ptr failure;
         try {
-            co_await playAll();
+            co_await playAll(keys);
         } catch (const Error&) {
             failure = std::current_exception();
         }
@@ -46,29 +54,25 @@ private:
         return address;
     }
 
-    Task<> playAll() {
-        const RulesPtr rules = co_await limiter_.workspace().loadRules();
-        const Instant start = co_await limiter_.workspace().askTime();
-        const Stopwatch playing;
-        Instant time =
-            std::min(rules->calendar.startOf(rules->calendar.dateAt(start)), start - eras.front().endsAgo);
-        for (const Era& era : eras) {
-            std::vector<ApiRequest> requests;
-            for (const Actor& actor : demoCast()) {
-                requests.emplace_back(actor.requestBody(actor.runsAway ? 1 : era.bulk));
-            }
-            // The present moves on meanwhile, and the past must join it without a seam.
-            while (time + era.step < start + playing.elapsed() - era.endsAgo) {
-                time_ = time += era.step;
-                for (std::size_t index = 0; index < requests.size(); ++index) {
-                    const Actor& actor = demoCast()[index];
-                    for (int due = story_.callsDuring(actor, time - start, era.step, era.shareOfCalls);
-                         due > 0; --due) {
-                        calls_.spawn(playCall(actor, requests[index], time - start));
+    Task<> playAll(const CastKeys& keys) {
+        rules_ = co_await limiter_.workspace().loadRules();
+        for (const Actor& actor : demoCast()) {
+            parts_.emplace_back(actor, *rules_->policy, keys);
+        }
+        const Instant start = time_ + demoPlayedFor;
+        // The present moves on meanwhile, and the past must join it without a seam.
+        for (const Duration step : {usualStep, lastStep}) {
+            while (time_ + step < systemNow()) {
+                time_ += step;
+                const WallTime wallTime = rules_->calendar.wallTimeAt(time_);
+                for (const Part& part : parts_) {
+                    for (int due = story_.callsDuring(part.actor, time_ - start, wallTime, step); due > 0;
+                         --due) {
+                        calls_.spawn(playCall(part, time_ - start));
                     }
                 }
                 co_await calls_.join();
-                co_await sample(time - era.step);
+                co_await sample(time_ - step);
             }
         }
     }
@@ -82,24 +86,27 @@ private:
         co_await storeSample(limiter_.workspace(), survey.sample, previous);
     }
 
-    Task<> playCall(const Actor& actor, const ApiRequest& request, Duration storyTime) {
-        AdmitRequest admission{.id = limiter_.newCallId(), .rules = limiter_.workspace().rules()};
-        const Policy& policy = *admission.rules->policy;
-        admission.caller = callerFor(policy, actor.user);
-        const CallPlan plan = planCall(policy, admission.caller, {}, request, Estimator(), 0);
-        admission.offers = plan.offers;
-        admission.route = plan.routeText;
+    Task<> playCall(const Part& part, Duration storyTime) {
+        const auto& [actor, request, caller, plan] = part;
+        const AdmitRequest admission{.id = limiter_.newCallId(),
+                                     .rules = rules_,
+                                     .caller = caller,
+                                     .offers = plan.offers,
+                                     .route = plan.routeText,
+                                     .tag = actor.pattern.tag};
         const Verdict verdict = co_await limiter_.admit(admission);
         const std::string& model = admission.offers.at(verdict.offer).model;
 
         CallStory account{.asked = request.model,
                           .tier = plan.tier,
                           .route = plan.route,
-                          .policyVersion = admission.rules->version,
+                          .policyVersion = rules_->version,
                           .endpoint = std::string(request.dialect->path),
                           .inputLikely = plan.offers.front().input,
                           .inputAtMost = plan.candidate(model).input.atMost,
                           .cap = request.cap,
+                          .service = caller.service,
+                          .givenPlan = caller.givenPlan,
                           .inputBasis = plan.candidate(model).input.basis};
         if (verdict.kind != Verdict::Kind::Admitted) {
             account.limit = verdict.obstacle.text();
@@ -107,26 +114,33 @@ private:
             co_await limiter_.book(admission, Outcome::Refused, model, account);
             co_return;
         }
-        const RelayAnswer answer = story_.answer(request, storyTime);
+        const RelayAnswer answer = story_.answer(request, storyTime, story_.variation());
+        const Price& price = rules_->policy->models.find(model)->price;
         account.status = answer.status;
-        account.took = answer.firstToken + answer.betweenTokens * answer.usage.output;
-        const Bill bill{answer.status == 200 ? Outcome::Reported : Outcome::Failed, answer.usage,
-                        policy.models.find(model)->price.cost(answer.usage), model};
+        account.total = account.took = answer.firstToken + answer.betweenTokens * answer.usage.output;
+        Bill bill{.outcome = Outcome::Failed, .model = model};
+        if (answer.status == 200) {
+            account.fees = price.feesFor({});
+            bill = {answer.reportsUsage ? Outcome::Reported : Outcome::Estimated, answer.usage,
+                    price.cost(answer.usage) + account.fees, model, account.fees};
+        }
         co_await limiter_.settle(admission, bill, account);
     }
 
-    std::optional<Instant> time_;
+    Instant time_;
     int steps_ = 0;
     Limiter limiter_;
+    RulesPtr rules_;
+    std::deque<Part> parts_;
     TaskGroup calls_;
     Story story_;
 };
 
 } // namespace
 
-Task<> playDemoHistory(WorkspaceAddress address) {
-    Backfill backfill(Executor::current(), std::move(address));
-    co_await backfill.run();
+Task<> playDemoCalls(WorkspaceAddress address, const CastKeys& keys, Instant from) {
+    Backfill backfill(Executor::current(), std::move(address), from);
+    co_await backfill.run(keys);
 }
 
 } // namespace headgate

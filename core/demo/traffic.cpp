@@ -1,6 +1,5 @@
 #include "core/demo/traffic.h"
 
-#include "core/admin/keys.h"
 #include "core/demo/simulated_reply.h"
 #include "core/http/json.h"
 #include "core/net/log.h"
@@ -17,8 +16,8 @@ constexpr std::size_t largestReply = std::size_t{1} << 20U;
 
 } // namespace
 
-DemoTraffic::DemoTraffic(const BaseUrl& gateway, const WorkspaceAddress& address)
-    : workspace_(address), tick_(loop_.executor()), calls_(loop_.executor()) {
+DemoTraffic::DemoTraffic(const BaseUrl& gateway, const WorkspaceAddress& address, CastKeys keys)
+    : workspace_(address), keys_(std::move(keys)), tick_(loop_.executor()), calls_(loop_.executor()) {
     loop_.wait(createKeys(gateway));
 }
 
@@ -28,9 +27,10 @@ DemoTraffic::~DemoTraffic() {
 
 Task<> DemoTraffic::createKeys(BaseUrl gateway) {
     for (const Actor& actor : demoCast()) {
-        const std::string key = co_await createKey(workspace_, {.user = actor.user, .lifetime = keyLifetime});
-        players_.push_back({actor, keyIdOf(hashOfSecret(key)), Upstream({gateway, key})});
+        co_await keys_.issueTo(workspace_, actor, keyLifetime);
+        players_.push_back({actor, Upstream({gateway, keys_.secretOf(actor)})});
     }
+    co_await workspace_.loadRules();
 }
 
 void DemoTraffic::requireSimulatedRelay() {
@@ -64,8 +64,9 @@ void DemoTraffic::start() {
 
 Task<> DemoTraffic::play() {
     for (const Stopwatch time; !stopping_; co_await tick_.wait(tickLength)) {
+        const WallTime wallTime = workspace_.rules()->calendar.wallTimeAt(systemNow());
         for (Player& player : players_) {
-            for (int due = story_.callsDuring(player.actor, time.elapsed(), tickLength);
+            for (int due = story_.callsDuring(player.actor, time.elapsed(), wallTime, tickLength);
                  due > 0 && calls_.size() < mostInFlight; --due) {
                 calls_.spawn(call(player));
             }
@@ -76,6 +77,11 @@ Task<> DemoTraffic::play() {
 Task<std::string> DemoTraffic::send(Player& player, std::string body) {
     Headers headers;
     headers.add("x-headgate-max-wait", "1");
+    headers.add("x-headgate-tag", player.actor.pattern.tag);
+    if (!player.actor.customer.empty()) {
+        headers.add("x-headgate-user", player.actor.customer);
+        headers.add("x-headgate-plan", player.actor.customersPlan);
+    }
     auto connection = co_await player.gateway.connect(1min);
     Stream* const stream = &connection->stream;
     open_.insert(stream);
@@ -92,7 +98,7 @@ Task<std::string> DemoTraffic::send(Player& player, std::string body) {
 
 Task<> DemoTraffic::call(Player& player) {
     try {
-        co_await send(player, player.actor.requestBody(story_.variation()));
+        co_await send(player, player.actor.pattern.requestBody(story_.variation()));
     } catch (const NetError&) {
         // The gateway is away, and the next call tries again.
     }
@@ -106,9 +112,7 @@ Task<> DemoTraffic::stop() {
     }
     co_await calls_.join();
     try {
-        for (const Player& player : players_) {
-            co_await revokeKey(workspace_, player.keyId);
-        }
+        co_await keys_.revokeAll(workspace_);
     } catch (const Error& error) {
         logEvent(Severity::Warning, "keys_not_revoked",
                  fmt::format("The simulated users' keys were not revoked, and will expire instead. {}",

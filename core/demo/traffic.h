@@ -1,15 +1,15 @@
 #pragma once
 
+#include "core/demo/cast_keys.h"
 #include "core/demo/story.h"
-#include "core/store/workspace.h"
 
 namespace headgate {
 
-/// The Demo's cast, calling a gateway over HTTP from a thread of their own, each with a key that lasts as
-/// long as they do.
+/// The Demo's cast, calling a gateway over HTTP from a thread of their own.
 class DemoTraffic {
 public:
-    DemoTraffic(const BaseUrl& gateway, const WorkspaceAddress& address);
+    /// Creates the keys that `keys` lacks. All are revoked at the end.
+    DemoTraffic(const BaseUrl& gateway, const WorkspaceAddress& address, CastKeys keys = {});
     ~DemoTraffic();
     DemoTraffic(const DemoTraffic&) = delete;
     DemoTraffic& operator=(const DemoTraffic&) = delete;
@@ -21,7 +21,6 @@ public:
 private:
     struct Player {
         const Actor& actor;
-        std::string keyId;
         Upstream gateway;
     };
 
@@ -33,6 +32,7 @@ private:
 
     EventLoop loop_;
     Workspace workspace_;
+    CastKeys keys_;
     Story story_;
     std::deque<Player> players_;
     std::set<Stream*> open_;

@@ -115,17 +115,31 @@ Sample sampleIn(const SampleRecord& record) {
             .longestWait = record.longestWait};
 }
 
-} // namespace
-
-Task<> storeSample(Workspace& workspace, const Sample& sample, Instant previous) {
+void addSlots(Command& command, const Sample& sample, Instant previous, Duration age) {
     const std::string record = pack(recordOf(sample));
-    Command command("HSET", workspace.key("history"));
     for (const Resolution& resolution : resolutions) {
         const std::int64_t slot = slotAt(resolution, sample.at);
-        if (slot != slotAt(resolution, previous)) {
+        if (slot != slotAt(resolution, previous) && age < resolution.reach()) {
             command.words.push_back(fieldOf(resolution, slot));
             command.words.push_back(record);
         }
+    }
+}
+
+} // namespace
+
+Task<> storeSample(Workspace& workspace, const Sample& sample, Instant previous) {
+    Command command("HSET", workspace.key("history"));
+    addSlots(command, sample, previous, 0s);
+    if (command.words.size() > 2) {
+        co_await workspace.redis().call(std::move(command));
+    }
+}
+
+Task<> storeSamples(Workspace& workspace, std::span<const Sample> samples) {
+    Command command("HSET", workspace.key("history"));
+    for (Instant previous; const Sample& sample : samples) {
+        addSlots(command, sample, std::exchange(previous, sample.at), samples.back().at - sample.at);
     }
     if (command.words.size() > 2) {
         co_await workspace.redis().call(std::move(command));

@@ -11,6 +11,9 @@ namespace headgate {
 /// Stores the sample at each resolution at which a new slot has begun since `previous`.
 Task<> storeSample(Workspace& workspace, const Sample& sample, Instant previous);
 
+/// Stores many, the oldest first, each at the resolutions that reach back to it from the last.
+Task<> storeSamples(Workspace& workspace, std::span<const Sample> samples);
+
 /// The samples of the slots from `from` to `to`, the oldest first. Slots in which no gateway ran have none.
 Task<std::vector<Sample>> readSamples(Workspace& workspace, Resolution resolution, Instant from, Instant to);
 

@@ -1,6 +1,6 @@
 #include "core/base/files.h"
 #include "core/base/yaml_node.h"
-#include "core/demo/story.h"
+#include "core/demo/cast.h"
 #include "core/policy/diff.h"
 #include "core/policy/policy_file.h"
 #include "tests/support/check.h"

@@ -42,7 +42,7 @@ private Q_SLOTS:
         const Status first = console.status();
         const Charts charts = console.charts();
         const auto fill = std::ranges::find(charts.fill, "gpt-4.1", &ChartLine::name)->points;
-        QVERIFY(fill.size() > 200);
+        QVERIFY(fill.size() > 150);
         QVERIFY(fill.front().value > 0.8 && fill.back().value < 0.25);
         QCOMPARE(first.headline.topSpender.name, "nightly-etl");
         QVERIFY(first.headline.lastMinute.refused > 0 && first.headline.lastMinute.failed > 0);
