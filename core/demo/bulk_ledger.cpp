@@ -44,7 +44,7 @@ std::vector<Command> commandsFor(const Workspace& workspace, Accounts accounts, 
             account.period.size() == oldestUsersDay.size() && account.period < oldestUsersDay;
         if (isSubjects && isOldDay) {
             if (isCaller) {
-                add("HSET", "top:" + account.period, account.name, pack(record));
+                add("HSET", Account{Book::TopSpenders, account.period}.hash(), account.name, pack(record));
             }
             continue;
         }

@@ -33,7 +33,12 @@ int Story::callsDuring(const Actor& actor, Duration time, WallTime wallTime, Dur
         phaseOf(time - runawayBegins, runawayRepeats) < runawayLasts) {
         perMinute = runawayCallsPerMinute;
     }
-    return static_cast<int>(perMinute * toSeconds(span) / 60 + chance());
+    // Carrying the fraction over keeps the lines of rare, large calls calm.
+    double& due = callsDue_.try_emplace(&actor, chance()).first->second;
+    due += perMinute * toSeconds(span) / 60 * variation();
+    const auto calls = static_cast<int>(due);
+    due -= calls;
+    return calls;
 }
 
 double Story::variation() {

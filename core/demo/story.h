@@ -25,6 +25,7 @@ private:
     double chance() { return std::uniform_real_distribution()(random_); }
 
     std::mt19937 random_{std::random_device()()};
+    std::map<const Actor*, double> callsDue_;
     int callsWhileBusy_ = 0;
 };
 

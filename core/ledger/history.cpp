@@ -176,6 +176,10 @@ Task<Sample> closeDay(Workspace& workspace, Sample last, const Sample& later) {
     for (Sample::Line& model : last.models) {
         model.today = totalOfModel(rows, model.name);
     }
+    for (Sample::Line& line : last.groups) {
+        const Subject group = Subject::fromKey(line.name);
+        line.today = totalOf(group, co_await readLedger(workspace, last.day, group));
+    }
     for (const Sample::Line& line : later.users) {
         if (std::ranges::count(last.users, line.name, &Sample::Line::name) == 0) {
             last.users.push_back({line.name});

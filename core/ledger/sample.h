@@ -20,7 +20,7 @@ struct Sample {
     std::vector<Line> users; ///< The heaviest, by their qualified names.
     /// If so, a user who is not listed has made no call today.
     bool listsAllUsers = false;
-    std::vector<Line> groups; ///< The plans and teams that have limits, by their subjects' keys.
+    std::vector<Line> groups; ///< By their keys: the plans and teams with limits, then the other teams.
     std::int64_t waiting = 0;
     Duration longestWait{};
 

@@ -73,6 +73,11 @@ Sample sampleOf(const Inspection& inspection, const Sampled& sampled, std::map<s
                                        fillOf(reading));
         }
     }
+    for (const auto& [subject, rows] : std::views::zip(sampled.subjects, sampled.rows)) {
+        if (isGroup(subject) && !std::ranges::contains(sample.groups, subject.key(), &Sample::Line::name)) {
+            sample.groups.emplace_back(subject.key(), totalOf(subject, rows));
+        }
+    }
     sample.listsAllUsers = sample.usersAddUp();
     return sample;
 }
@@ -92,6 +97,13 @@ Task<Survey> surveyOn(Workspace& workspace, RulesPtr rules, const std::string& d
     std::vector<Subject> subjects = sharedSubjects(*rules->policy);
     Sampled sampled{{Subject()}};
     std::ranges::copy_if(subjects, std::back_inserter(sampled.subjects), isGroup);
+    if (const Policy& policy = *rules->policy; policy.teams.size() <= Sample::mostModels) {
+        for (const auto& [name, team] : policy.teams) {
+            if (team.limits.empty()) {
+                sampled.subjects.push_back({Subject::Kind::Team, name});
+            }
+        }
+    }
     sampled.subjects.resize(std::min(sampled.subjects.size(), 1 + Sample::mostModels));
     sampled.subjects.append_range(users);
     for (const Subject& subject : sampled.subjects) {

@@ -100,23 +100,29 @@ ChartLines linesOf(const std::vector<UsageBin>& bins, ChartLine::Kind kind, Trac
 
 /// Each point looks back for a minute, or for its own bin if that is longer.
 template <typename Value>
+std::vector<ChartPoint> trailingPoints(const std::vector<UsageBin>& bins, const std::vector<Totals>& running,
+                                       Value valueOf) {
+    std::vector<ChartPoint> points;
+    for (std::size_t last = 0, first = 0; last < bins.size(); ++last) {
+        while (first < last && bins[last].to - bins[first + 1].from >= rateWindow) {
+            ++first;
+        }
+        const double minutes = std::max(toSeconds(bins[last].to - bins[first].from) / 60, 1.0);
+        const std::optional<double> value =
+            valueOf(Totals(running[last + 1]).add(running[first], -1), minutes);
+        if (bins[last].to - bins[last].from > 12h ||
+            bins.size() == 1) { // A period's average holds all through it.
+            points.push_back({bins[last].from, value});
+        }
+        points.push_back({bins[last].to, value});
+    }
+    return points;
+}
+
+template <typename Value>
 ChartLines trailingLines(const std::vector<UsageBin>& bins, ChartLine::Kind kind, Value valueOf) {
     return linesOf(bins, kind, [&](const std::vector<Totals>& running) {
-        std::vector<ChartPoint> points;
-        for (std::size_t last = 0, first = 0; last < bins.size(); ++last) {
-            while (first < last && bins[last].to - bins[first + 1].from >= rateWindow) {
-                ++first;
-            }
-            const double minutes = std::max(toSeconds(bins[last].to - bins[first].from) / 60, 1.0);
-            const std::optional<double> value =
-                valueOf(Totals(running[last + 1]).add(running[first], -1), minutes);
-            if (bins[last].to - bins[last].from > 12h ||
-                (bins.size() == 1)) { // A period's average holds all through it.
-                points.push_back({bins[last].from, value});
-            }
-            points.push_back({bins[last].to, value});
-        }
-        return points;
+        return trailingPoints(bins, running, valueOf);
     });
 }
 
@@ -125,7 +131,8 @@ std::optional<double> requestsPerMinute(const Totals& used, double minutes) {
 }
 
 ChartLine::Kind kindOf(const Charts& charts) {
-    return charts.grouping == Grouping::ByUser ? ChartLine::Kind::User : ChartLine::Kind::Model;
+    constexpr std::array kinds{ChartLine::Kind::Model, ChartLine::Kind::User, ChartLine::Kind::Team};
+    return kinds.at(static_cast<std::size_t>(charts.grouping));
 }
 
 } // namespace
@@ -134,8 +141,10 @@ std::vector<UsageBin> binCalls(const JournalCache& journal, const Charts& charts
     std::vector<UsageBin> bins = evenBins(journal, charts, lead);
     eachTrace(journal, bins, [&](const Trace& trace, std::size_t index) {
         bins[index].all.add(trace.totals);
-        bins[index].byName[*(charts.grouping == Grouping::ByUser ? trace.user : trace.model)].add(
-            trace.totals);
+        const std::array names{trace.model, trace.user, trace.team};
+        if (const std::string& name = *names.at(static_cast<std::size_t>(charts.grouping)); !name.empty()) {
+            bins[index].byName[name].add(trace.totals);
+        }
     });
     return bins;
 }
@@ -144,6 +153,16 @@ void addBinnedRates(Charts& charts, const std::vector<UsageBin>& bins) {
     charts.requests = trailingLines(bins, kindOf(charts), requestsPerMinute);
     charts.tokens = trailingLines(bins, kindOf(charts), [](const Totals& used, double minutes) {
         return std::optional(static_cast<double>(used.tokens()) / minutes);
+    });
+    charts.spendRate = trailingLines(bins, kindOf(charts), [](const Totals& used, double minutes) {
+        return std::optional(used.spent.dollars() / minutes);
+    });
+    std::vector<Totals> running(1);
+    for (const UsageBin& bin : bins) {
+        running.push_back(Totals(running.back()).add(bin.all));
+    }
+    charts.turnedAway.points = trailingPoints(bins, running, [](const Totals& used, double minutes) {
+        return std::optional(static_cast<double>(used.refused + used.failed) / minutes);
     });
     charts.callCost =
         trailingLines(bins, kindOf(charts), [](const Totals& used, double) { return costPerCall(used); });

@@ -11,7 +11,7 @@ struct UsageBin {
     Instant from;
     Instant to;
     Totals all;
-    std::map<std::string, Totals> byName; ///< Of models or of users. Some may be left out.
+    std::map<std::string, Totals> byName; ///< Of models, users or teams. Some may be left out.
 };
 
 /// How far back a point of a rate looks.
@@ -20,7 +20,7 @@ constexpr Duration rateWindow = 1min;
 /// The part of the charts' range, and of `lead` before it, that the journal covers, in even bins.
 std::vector<UsageBin> binCalls(const JournalCache& journal, const Charts& charts, Duration lead);
 
-/// Sets the lines of requests, tokens and cost per call: the eight names that count for most, and "other".
+/// Sets the lines of the rates and of cost per call: the eight names that count for most, and "other".
 void addBinnedRates(Charts& charts, const std::vector<UsageBin>& bins);
 
 /// Sets the lines of spend, which add up from the start of the first bin.

@@ -12,6 +12,7 @@ struct BucketList {
     std::vector<BucketStatus> own;
     std::vector<WatchedKey> watched;
     std::size_t leftOut = 0;
+    std::optional<double> progress; ///< While only this share of the users has been read.
 
     /// The buckets that a user's call to a model would draw on, the user's own first.
     std::vector<const BucketStatus*> drawnOnBy(const Policy& policy, const Subject& user,

@@ -24,6 +24,8 @@ struct ChartQuery {
     /// Whether refusals by limit and latency are wanted. Only the journal has them.
     bool needsJournal = false;
     bool hasAllModels = false; ///< Otherwise only the leading ones have lines.
+    bool isService =
+        false; ///< The subject is a service, and the journal's calls are those for its end users.
 
     bool operator==(const ChartQuery&) const = default;
 };

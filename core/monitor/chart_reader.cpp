@@ -26,9 +26,17 @@ std::optional<std::size_t> finestFor(Duration reach) {
                                       : std::optional<std::size_t>(found - resolutions.begin());
 }
 
+bool samplesEveryTeam(const Survey& live) {
+    const auto isTeam = [](const Sample::Line& line) {
+        return Subject::fromKey(line.name).kind == Subject::Kind::Team;
+    };
+    return std::cmp_equal(std::ranges::count_if(live.sample.groups, isTeam),
+                          live.inspection.rules->policy->teams.size());
+}
+
 Source sourceOfRates(const ChartQuery& query, const Survey& live) {
     const Duration reach = reachOf(query, live);
-    if (query.subject != Subject()) {
+    if (query.subject != Subject() || (query.grouping == Grouping::ByTeam && !samplesEveryTeam(live))) {
         return reach <= longestFromJournal ? Source::Journal : Source::Days;
     }
     return finestFor(reach) ? Source::Samples : Source::Days;
@@ -100,8 +108,7 @@ Task<> ChartReader::readSampled(Charts& charts, const ChartQuery& query, const S
 
 void ChartReader::addFocusedFill(Charts& charts, const Subject& subject, const Survey& live) {
     const auto reading = std::ranges::find(live.inspection.subjects, subject, &SubjectReading::subject);
-    if (subject.kind != Subject::Kind::User || reading == live.inspection.subjects.end() ||
-        reading->tightest() == nullptr) {
+    if (subject == Subject() || reading == live.inspection.subjects.end() || reading->tightest() == nullptr) {
         return;
     }
     std::vector<ChartPoint>& points = focusedFill_.points;
@@ -120,13 +127,17 @@ void ChartReader::addFocusedFill(Charts& charts, const Subject& subject, const S
 }
 
 Task<> ChartReader::readMarks(const Rules& rules) {
-    if (marksStamp_ != rules.policyStamp) {
-        const std::vector<AuditEntry> versions = co_await readVersions(workspace_);
+    if (marksStamp_ != rules.stamp) {
+        const std::vector<AuditEntry> entries = co_await readAudit(workspace_);
         marks_.clear();
-        for (const AuditEntry& entry : versions) {
-            marks_.push_back({entry.at, entry.version.value_or(0)});
+        for (const AuditEntry& entry : entries) {
+            if (entry.version) {
+                marks_.push_back({entry.at, *entry.version});
+            } else if (entry.summary.starts_with("Blocked ") || entry.summary.starts_with("Unblocked ")) {
+                marks_.push_back({entry.at, 0, entry.summary});
+            }
         }
-        marksStamp_ = rules.policyStamp;
+        marksStamp_ = rules.stamp;
     }
 }
 
@@ -147,6 +158,9 @@ Task<> ChartReader::read(Charts& charts, const ChartQuery& query, const Survey& 
     }
 
     co_await readSampled(charts, query, live);
+    if (charts.spendSource != Source::Samples) {
+        charts.spendDetail.clear();
+    }
     if (charts.spendSource == Source::Samples) {
         charts.forecast = outlook.forecast(headline, charts.spendTo);
     } else if (charts.spendSource == Source::Journal) {
@@ -162,7 +176,7 @@ Task<> ChartReader::read(Charts& charts, const ChartQuery& query, const Survey& 
             addBinnedRates(charts, bins);
         }
     }
-    if (query.needsJournal) {
+    if (query.needsJournal || charts.source == Source::Journal) {
         addJournalLines(charts, journal);
     }
     if (needsJournalFrom(query, live) && journal.knownFrom() > charts.from) {

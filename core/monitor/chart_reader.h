@@ -30,9 +30,9 @@ private:
     Workspace& workspace_;
     std::vector<SampleCache> caches_; ///< One for each resolution.
     PeriodCache periods_;
-    std::vector<PolicyMark> marks_;
+    std::vector<ChartMark> marks_;
     std::int64_t marksStamp_ = 0;
-    /// The fill of a user who spends too little to be in the samples, since that user was selected.
+    /// The fill of a subject that is used too little to be in the samples, since it was selected.
     ChartLine focusedFill_;
 };
 

@@ -22,6 +22,7 @@ JournalCache::Trace JournalCache::traceOf(const CallRecord& call) {
     return {call.endedAt,
             kept(call.subject().qualifiedName()),
             kept(call.model),
+            kept(call.team),
             isRefused ? kept(story.limit.empty() ? story.errorCode : story.limit) : nullptr,
             {.requests = isRefused ? 0 : 1,
              .refused = isRefused ? 1 : 0,

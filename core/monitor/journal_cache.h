@@ -17,6 +17,7 @@ public:
         Instant endedAt;
         const std::string* user;
         const std::string* model;
+        const std::string* team;
         const std::string* refusedBy; ///< Null unless it was refused.
         Totals totals;
         std::optional<Duration> latency; ///< If it was answered.

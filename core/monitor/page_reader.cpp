@@ -2,6 +2,7 @@
 
 #include "core/monitor/routing_report.h"
 
+#include "core/monitor/scoped_headline.h"
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
@@ -122,6 +123,7 @@ Task<PageResult> PageReader::readPage(const OverviewQuery& query, const Live& li
         co_await readWatchedOverview(result, live.status);
     } else {
         result.charts = co_await readCharts(query.charts, live);
+        co_await readTiles(result, live);
     }
     if (unconfirmedDue_.isDue(live.status.at)) {
         const QDate today = live.status.rules->calendar.dateAt(live.status.at);
@@ -129,6 +131,25 @@ Task<PageResult> PageReader::readPage(const OverviewQuery& query, const Live& li
     }
     result.unconfirmed = unconfirmed_;
     co_return result;
+}
+
+// Following the journal costs time with each call, so for everyone it is read only while there is a block.
+Task<> PageReader::readTiles(OverviewResult& result, const Live& live) {
+    const Subject& subject = result.query.charts.subject;
+    const Instant minuteAgo = live.survey.sample.at - 1min;
+    blockSeenAt_ = live.status.rules->blocks.empty() ? blockSeenAt_ : live.survey.sample.at;
+    if (subject == Subject() && (blockSeenAt_ < minuteAgo || live.status.headline.lastMinute.refused == 0)) {
+        co_return;
+    }
+    if (!std::exchange(usedJournal_, true) || journal_.knownFrom() > minuteAgo) {
+        const CallQuery calls{.subject = subject};
+        co_await journal_.refresh(workspace_, calls, minuteAgo);
+    }
+    result.lacksLastMinute = journal_.knownFrom() > minuteAgo;
+    result.blocked = blockedSince(journal_, minuteAgo);
+    if (subject != Subject()) {
+        result.scoped = co_await readScopedHeadline(workspace_, live.survey, subject, journal_);
+    }
 }
 
 Task<PageResult> PageReader::readPage(const BucketsQuery& query, const Live& live) {
@@ -144,7 +165,8 @@ Task<PageResult> PageReader::readPage(const UsersQuery& query, const Live& live)
     onScreen.names.push_back(query.selected);
     result.list = co_await users_.read(workspace_, live.status.rules, query.list, onScreen);
 
-    const ChartQuery charted = chartQueryOf(query);
+    ChartQuery charted = chartQueryOf(query);
+    charted.isService = result.list.isService(query.selected);
     const std::vector<SubjectReading>& surveyed = live.survey.inspection.subjects;
     const auto user = std::ranges::find(surveyed, charted.subject, &SubjectReading::subject);
     if (!query.selected.empty() && user != surveyed.end()) {
@@ -206,7 +228,10 @@ Task<PageResult> PageReader::readPage(const TestClientQuery& /*query*/, const Li
 }
 
 Task<ChartsPtr> PageReader::readCharts(const ChartQuery& query, const Live& live, bool listsCalls) {
-    const CallQuery calls{.subject = query.subject};
+    CallQuery calls{.subject = query.subject};
+    if (query.isService) {
+        calls = {.filters = {{Dimension::Service, query.subject.name}}};
+    }
     if (const std::optional<Instant> from = ChartReader::needsJournalFrom(query, live.survey)) {
         usedJournal_ = true;
         co_await journal_.refresh(workspace_, calls, *from);
@@ -228,6 +253,7 @@ Task<BucketList> PageReader::readAllBuckets(const Live& live, const std::string&
     co_await otherUsers_.readSlice(workspace_, live.status.rules, filter);
     BucketList list = liveBuckets(live, filter, otherUsers_.kept());
     list.leftOut += otherUsers_.leftOut();
+    list.progress = otherUsers_.progress();
     co_return list;
 }
 

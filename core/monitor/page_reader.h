@@ -51,6 +51,7 @@ private:
 
     /// The journal's calls are read for the charts if they need them, and else only if `listsCalls`.
     Task<ChartsPtr> readCharts(const ChartQuery& query, const Live& live, bool listsCalls = false);
+    Task<> readTiles(OverviewResult& result, const Live& live);
     CallList callList() const;
 
     /// Of all users, where liveBuckets() has only those of the survey.
@@ -67,6 +68,7 @@ private:
     UserDirectory users_;
     UserBuckets otherUsers_;
     UnconfirmedSpend unconfirmedSpend_;
+    Instant blockSeenAt_;
     Money unconfirmed_;
     EverySecond unconfirmedDue_;
     WatchMonitor watch_;

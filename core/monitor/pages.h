@@ -32,6 +32,12 @@ struct OverviewResult {
     ChartsPtr charts;
     BucketList buckets; ///< Of the users, only the top spenders'.
     Money unconfirmed;  ///< Everyone's, of all days whose calls can still be released.
+    /// Takes the place of the status's headline while the charts are of one subject.
+    std::optional<Headline> scoped;
+    std::int64_t blocked = 0; ///< Those of the last minute's refusals that a block made.
+    /// The journal is yet to be read a minute back, or is shorter. So `blocked` and the last minute of
+    /// `scoped` are too low.
+    bool lacksLastMinute = false;
 };
 
 struct BucketsQuery {

@@ -45,7 +45,22 @@ Task<UsageBin> PeriodCache::readPeriod(Workspace& workspace, std::string period)
             }
         }
     }
-    if (grouping_ == Grouping::ByModel || rows.empty() || users_.empty()) {
+    if (grouping_ == Grouping::ByTeam && !rows.empty()) {
+        const LedgerView::Visitor addToTeams = [&](const std::string& /*name*/, const LedgerRows& some) {
+            for (const LedgerRow& row : some) {
+                if (counts(subject_, row, true) && !row.team.value_or("").empty()) {
+                    bin.byName[*row.team].add(row.totals);
+                }
+            }
+        };
+        if (subject_.kind == Kind::User) {
+            addToTeams(subject_.name, rows);
+        } else {
+            const LedgerView ledger = co_await LedgerView::open(workspace);
+            co_await ledger.scan(Book::Groups, period, addToTeams);
+        }
+    }
+    if (grouping_ != Grouping::ByUser || rows.empty() || users_.empty()) {
         co_return bin;
     }
     std::vector<Account> accounts;
@@ -68,7 +83,7 @@ Task<std::vector<UsageBin>> PeriodCache::read(Workspace& workspace, RulesPtr rul
     const Calendar& calendar = rules->calendar;
     const Instant now = workspace.now();
     QDate date = calendar.dateAt(charts.from);
-    const bool needsUsers = charts.grouping == Grouping::ByUser ||
+    const bool needsUsers = charts.grouping != Grouping::ByModel ||
                             (subject.kind != Kind::Everyone && subject.kind != Kind::Model);
     const bool byMonth = needsUsers && date.daysTo(calendar.dateAt(now)) > userDaysKept;
     date = byMonth ? date.addDays(1 - date.day()) : date;

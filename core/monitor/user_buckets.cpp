@@ -22,6 +22,7 @@ bool matchesFilter(const BucketReading& bucket, const std::string& filter) {
 Task<> UserBuckets::beginRound(Workspace& workspace) {
     listedAt_ = workspace.now();
     toRead_ = co_await knownUsers(workspace);
+    roundSize_ = toRead_.size();
     droppedInLastRound_ = std::exchange(droppedInRound_, 0);
     std::erase_if(kept_, [&](const auto& entry) {
         return !std::ranges::binary_search(toRead_, entry.first, {}, &KnownSubject::subject);
@@ -30,6 +31,13 @@ Task<> UserBuckets::beginRound(Workspace& workspace) {
         std::ranges::partition(
             toRead_, [&](const KnownSubject& user) { return !boost::icontains(user.subject.name, filter_); });
     }
+}
+
+std::optional<double> UserBuckets::progress() const {
+    if (hasReadAll_ || toRead_.empty()) {
+        return std::nullopt;
+    }
+    return 1 - static_cast<double>(toRead_.size()) / static_cast<double>(roundSize_);
 }
 
 void UserBuckets::dropFullest() {
@@ -63,6 +71,7 @@ Task<> UserBuckets::readSlice(Workspace& workspace, RulesPtr rules, std::string 
     if (std::exchange(filter_, filter) != filter &&
         (kept_.size() >= BucketList::mostOfAKind || !toRead_.empty())) {
         droppedInRound_ = 0;
+        hasReadAll_ = false;
         co_await beginRound(workspace);
     } else if (toRead_.empty() && std::chrono::abs(workspace.now() - listedAt_) >= shortestRound) {
         co_await beginRound(workspace);
@@ -75,6 +84,7 @@ Task<> UserBuckets::readSlice(Workspace& workspace, RulesPtr rules, std::string 
     for (SubjectReading& user : inspection.subjects) {
         kept_[user.subject] = std::move(user.buckets);
     }
+    hasReadAll_ = hasReadAll_ || toRead_.empty();
     if (kept_.size() > BucketList::mostOfAKind + 2 * usersPerSlice) {
         dropFullest();
     }

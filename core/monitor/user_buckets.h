@@ -17,6 +17,9 @@ public:
     /// About how many more match.
     std::size_t leftOut() const { return std::max(droppedInRound_, droppedInLastRound_); }
 
+    /// The share of the users that have been read, until all have been once.
+    std::optional<double> progress() const;
+
 private:
     Task<> beginRound(Workspace& workspace);
     void dropFullest();
@@ -25,6 +28,8 @@ private:
     std::string filter_;
     std::vector<KnownSubject> toRead_; ///< The next are at the end.
     std::map<Subject, std::vector<BucketReading>> kept_;
+    std::size_t roundSize_ = 0;
+    bool hasReadAll_ = false;
     Instant listedAt_;
     std::size_t droppedInRound_ = 0;
     std::size_t droppedInLastRound_ = 0;

@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "core/limiter/inspection.h"
 #include <algorithm>
 #include <ranges>
 
@@ -13,6 +14,7 @@ using Order = UserQuery::Order;
 constexpr int pagesPerTurn = 8;
 constexpr Duration directoryReadInterval = 1s;
 constexpr Duration arrangeInterval = 5s;
+constexpr std::int64_t usersPerArrangeInterval = 100'000;
 constexpr Duration scanIsFreshFor = 30s;
 constexpr std::size_t topUsersKeptFresh = 50;
 constexpr std::size_t fewEnoughToRescan = 1000;
@@ -31,13 +33,15 @@ std::weak_ordering compare(const UserRow& one, const UserRow& other, Order order
     case Order::Team:
         return one.team <=> other.team;
     case Order::Requests:
-        return one.totals.requests <=> other.totals.requests;
+        return one.totals.requests + one.forOthers.requests <=>
+               other.totals.requests + other.forOthers.requests;
     case Order::Refused:
-        return one.totals.refused <=> other.totals.refused;
+        return one.totals.refused + one.forOthers.refused <=> other.totals.refused + other.forOthers.refused;
     case Order::Tokens:
-        return one.totals.tokens() <=> other.totals.tokens();
+        return one.totals.tokens() + one.forOthers.tokens() <=>
+               other.totals.tokens() + other.forOthers.tokens();
     case Order::Spend:
-        return one.totals.spent <=> other.totals.spent;
+        return one.totals.spent + one.forOthers.spent <=> other.totals.spent + other.forOthers.spent;
     case Order::Name:
         break;
     }
@@ -49,6 +53,7 @@ std::weak_ordering compare(const UserRow& one, const UserRow& other, Order order
 void UserDirectory::startOver(const Policy& policy, const std::string& period) {
     period_ = period;
     users_.clear();
+    moved_.clear();
     for (const auto& entry : policy.users) {
         const Caller listed = callerFor(policy, entry.first);
         users_[listed.user] = std::make_shared<const UserRow>(listed.user, listed.plan, listed.team);
@@ -62,19 +67,37 @@ void UserDirectory::note(const Subject& subject, LedgerRows rows) {
         return;
     }
     UserRow user{subject.qualifiedName()};
-    for (LedgerRow& row : rows) {
-        if (row.plan) { // The last row has the plan and team that it called under last.
+    bool hasMoved = false;
+    for (const LedgerRow& row : rows) {
+        (row.plan ? user.totals : user.forOthers).add(row.totals);
+        if (row.plan) {
+            hasMoved = hasMoved || (!user.plan.empty() && user.plan != *row.plan);
             user.plan = *row.plan;
             user.team = row.team.value_or("");
-            user.totals.add(row.totals);
-            user.byModel.push_back(std::move(row));
         }
+    }
+    user.byModel = std::move(rows);
+    if (hasMoved) {
+        moved_.push_back(subject);
     }
     if (const User* listed = entryOf(*policy_, subject)) {
         user.plan = listed->plan.empty() ? user.plan : listed->plan;
         user.team = listed->team.empty() ? user.team : listed->team;
     }
     users_[subject.qualifiedName()] = std::make_shared<const UserRow>(std::move(user));
+}
+
+// The ledger does not tell which of a user's plans was the last, but the user's record does.
+Task<> UserDirectory::readPlansOfMoved(Workspace& workspace) {
+    const std::vector<Subject> moved = std::exchange(moved_, {});
+    for (const Subject& subject : moved) {
+        const Caller caller = co_await standInFor(workspace, *policy_, subject);
+        UserRow user = *users_.at(subject.qualifiedName());
+        if (std::ranges::contains(user.byModel, caller.plan, &LedgerRow::plan)) {
+            user.plan = caller.plan;
+            users_[subject.qualifiedName()] = std::make_shared<const UserRow>(std::move(user));
+        }
+    }
 }
 
 Task<> UserDirectory::scanSome(Workspace& workspace) {
@@ -137,7 +160,9 @@ Task<UserList> UserDirectory::read(Workspace& workspace, RulesPtr rules, const U
     if (isNew) {
         startOver(*policy_, period);
     }
-    const bool mayMove = !onScreen.holdStill && std::chrono::abs(now - arrangedAt_) >= arrangeInterval;
+    const bool mayMove =
+        !onScreen.holdStill &&
+        std::chrono::abs(now - arrangedAt_) >= arrangeInterval * (1 + list_.known / usersPerArrangeInterval);
     const bool isFew = users_.size() <= fewEnoughToRescan;
     if (!cursor_ && ((isAskedAnew && (isFew || now - scannedAt_ > scanIsFreshFor)) || (mayMove && isFew))) {
         cursor_ = "0";
@@ -156,7 +181,10 @@ Task<UserList> UserDirectory::read(Workspace& workspace, RulesPtr rules, const U
         co_await readAgain(workspace, std::move(keys));
         readAt_ = now;
     }
-    if (isAskedAnew || mayMove || (scans && (!cursor_ || !onScreen.holdStill))) {
+    co_await readPlansOfMoved(workspace);
+    // Sorting only as the list doubles keeps the whole of a long scan within the cost of two sorts.
+    const bool hasDoubled = !onScreen.holdStill && std::ssize(users_) >= 2 * list_.known;
+    if (isAskedAnew || (scans ? !cursor_ || hasDoubled : mayMove)) {
         arrange(query);
         arrangedAt_ = now;
     }

@@ -18,6 +18,7 @@ private:
     void startOver(const Policy& policy, const std::string& period);
     Task<> scanSome(Workspace& workspace);
     Task<> readAgain(Workspace& workspace, std::vector<std::string> keys);
+    Task<> readPlansOfMoved(Workspace& workspace);
     void note(const Subject& subject, LedgerRows rows);
     void arrange(const UserQuery& query);
 
@@ -25,6 +26,7 @@ private:
     std::string period_;
     UserQuery query_;
     std::unordered_map<std::string, UserPtr> users_;
+    std::vector<Subject> moved_; ///< Just noted, with calls under several plans.
     std::optional<std::string> cursor_;
     std::int64_t scanned_ = 0;
     Instant scannedAt_;

@@ -32,6 +32,9 @@ struct UserRow {
     std::string team;
     Totals totals;
     std::vector<LedgerRow> byModel;
+    Totals forOthers; ///< A service's calls for its end users, who have rows of their own.
+
+    Totals withOthers() const { return Totals(totals).add(forOthers); }
 };
 
 using UserPtr = std::shared_ptr<const UserRow>;
@@ -44,6 +47,12 @@ struct UserList {
     std::int64_t known = 0;
     Money spentByAll;
     std::optional<double> progress; ///< While the ledger is being read through.
+
+    /// Whether a user who is on screen has made calls only for end users.
+    bool isService(const std::string& name) const {
+        const auto user = fresh.find(name);
+        return user != fresh.end() && user->second->totals == Totals() && user->second->forOthers != Totals();
+    }
 };
 
 } // namespace headgate

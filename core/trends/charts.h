@@ -3,10 +3,11 @@
 #include "core/ledger/totals.h"
 
 #include <map>
+#include <span>
 
 namespace headgate {
 
-enum class Grouping { ByModel, ByUser, ByWatchedKey };
+enum class Grouping { ByModel, ByUser, ByTeam, ByWatchedKey };
 
 struct ChartPoint {
     Instant at;
@@ -38,6 +39,10 @@ struct ChartLine {
 
 using ChartLines = std::vector<ChartLine>;
 
+/// The sum of lines whose points are at the same times, averaged over each whole `step` of the clock. So it
+/// changes only once a step.
+std::vector<double> trendOf(std::span<const ChartLine> lines, Duration step);
+
 /// In dollars; nothing without a call.
 std::optional<double> costPerCall(const Totals& used);
 
@@ -50,9 +55,11 @@ struct Latency {
     static Latency of(std::vector<Duration> calls);
 };
 
-struct PolicyMark {
+/// Something that an operator did, which may explain a turn in the lines.
+struct ChartMark {
     Instant at;
-    PolicyVersion version = 0;
+    PolicyVersion version = 0; ///< Set for a change of policy.
+    std::string block;         ///< Otherwise this is, as in "Blocked user alice".
 };
 
 struct Charts {
@@ -68,12 +75,14 @@ struct Charts {
     ChartLines fill;
     ChartLines requests;
     ChartLines tokens;
+    ChartLines spendRate; ///< Dollars a minute.
+    ChartLine turnedAway; ///< Calls a minute that were refused, or that the relay failed.
     ChartLines callCost;
     ChartLines queue;
     ChartLines queueWait; ///< In seconds, as is latency.
     ChartLines allowed;
     Source source = Source::Samples;
-    std::vector<PolicyMark> marks;
+    std::vector<ChartMark> marks;
 
     ChartLines refusals;
     ChartLines latency;
@@ -83,6 +92,8 @@ struct Charts {
     /// Spend adds up from `spendFrom`, which for samples is midnight. All its lines have their points at the
     /// same times.
     ChartLines spend;
+    /// The same lines between `from` and `to`, as finely as the rates, if they are from samples.
+    ChartLines spendDetail;
     Source spendSource = Source::Samples;
     Instant spendFrom;
     Instant spendTo;

@@ -25,6 +25,19 @@ std::optional<Sample::Line> lineOf(const Sample& sample, const Subject& subject)
     return wouldBeListed ? std::optional(Sample::Line()) : std::nullopt;
 }
 
+/// A user who joins the list is new today if the unlisted users' calls since the last sample can be all of
+/// its own.
+bool isNewUser(const Sample& before, const Sample& sample, const Totals& today) {
+    Totals unlisted = Totals(sample.today).add(before.today, -1);
+    for (const Sample::Line& line : sample.users) {
+        if (const auto earlier = std::ranges::find(before.users, line.name, &Sample::Line::name);
+            earlier != before.users.end()) {
+            unlisted.add(line.today, -1).add(earlier->today);
+        }
+    }
+    return before.day == sample.day && today.requests <= unlisted.requests && today.spent <= unlisted.spent;
+}
+
 /// Samples further apart than this have a gap between them.
 Duration longestSilenceFor(Duration step) {
     return 4 * step + 2s;
@@ -137,6 +150,29 @@ void addQueueLines(Charts& charts, const Series& everyone, Samples samples, cons
     charts.queueWait = {highest([](const Sample* sample) { return toSeconds(sample->longestWait); })};
 }
 
+/// With what each has used today.
+std::vector<std::pair<Subject, Totals>> candidatesIn(const Sample& live, Grouping grouping) {
+    std::vector<std::pair<Subject, Totals>> candidates;
+    if (grouping == Grouping::ByTeam) {
+        for (const Sample::Line& line : live.groups) {
+            if (const Subject group = Subject::fromKey(line.name); group.kind == Kind::Team) {
+                candidates.emplace_back(group, line.today);
+            }
+        }
+        return candidates;
+    }
+    const bool byModel = grouping == Grouping::ByModel;
+    for (const Sample::Line& line : byModel ? live.models : live.users) {
+        candidates.emplace_back(byModel ? Subject{Kind::Model, line.name} : Subject::ofUser(line.name),
+                                line.today);
+    }
+    return candidates;
+}
+
+std::optional<double> dollarsToday(const Series& series, const Bin& bin) {
+    return series.spentToday(bin.last).transform(&Money::dollars);
+}
+
 } // namespace
 
 Series::Series(Samples samples, Subject subject) : samples_(samples), subject_(std::move(subject)) {
@@ -144,6 +180,11 @@ Series::Series(Samples samples, Subject subject) : samples_(samples), subject_(s
     std::optional<Totals> previous;
     for (std::size_t index = 0; index < samples.size(); ++index) {
         const std::optional<Sample::Line> line = lineOf(*samples[index], subject_);
+        if (line && !previous && index > 0 && subject_.kind == Kind::User &&
+            isNewUser(*samples[index - 1], *samples[index], line->today)) {
+            knowUnusedToday();
+            previous.emplace();
+        }
         Step step{.knownSince = line ? index : index + 1};
         if (line && previous) {
             step = steps_.back();
@@ -158,6 +199,23 @@ Series::Series(Samples samples, Subject subject) : samples_(samples), subject_(s
         previous = line ? std::optional(line->today) : std::nullopt;
         steps_.push_back(step);
     }
+}
+
+// For the steps so far of the last day in which the subject was not listed.
+void Series::knowUnusedToday() {
+    const std::string& day = samples_[steps_.size() - 1]->day;
+    std::size_t first = steps_.size();
+    while (first > 0 && !steps_[first - 1].spentToday && samples_[first - 1]->day == day) {
+        --first;
+    }
+    Step unused = first > 0 && steps_[first - 1].spentToday ? steps_[first - 1] : Step{.knownSince = first};
+    unused.spentToday = Money();
+    unused.fill.reset();
+    std::ranges::fill(std::span(steps_).subspan(first), unused);
+}
+
+std::optional<Totals> Series::knownBetween(std::size_t first, std::size_t last) const {
+    return between(std::min(std::max(first, steps_[last].knownSince), last), last);
 }
 
 std::optional<Totals> Series::between(std::size_t first, std::size_t last) const {
@@ -177,18 +235,16 @@ std::pair<Totals, Duration> Series::since(Instant instant) const {
 
 std::vector<Subject> leadingSubjects(Samples samples, Grouping grouping, Instant from) {
     const Sample& live = *samples.back();
-    const bool byModel = grouping == Grouping::ByModel;
     const Totals all = Series(samples, {}).since(from).first;
     const auto shareOf = [](std::int64_t part, std::int64_t whole) {
         return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
     };
     std::vector<std::pair<double, Subject>> ranked;
-    for (const Sample::Line& line : byModel ? live.models : live.users) {
-        const Subject subject = byModel ? Subject{Kind::Model, line.name} : Subject::ofUser(line.name);
+    for (const auto& [subject, today] : candidatesIn(live, grouping)) {
         const Totals used = Series(samples, subject).since(from).first;
         ranked.emplace_back(
             std::max({shareOf(used.requests, all.requests), shareOf(used.spent.nanos(), all.spent.nanos()),
-                      shareOf(line.today.spent.nanos(), live.today.spent.nanos())}),
+                      shareOf(today.spent.nanos(), live.today.spent.nanos())}),
             subject);
     }
     while (ranked.size() > Charts::mostLines) {
@@ -196,7 +252,7 @@ std::vector<Subject> leadingSubjects(Samples samples, Grouping grouping, Instant
     }
     std::vector<Subject> subjects;
     std::ranges::transform(ranked, std::back_inserter(subjects), &std::pair<double, Subject>::second);
-    if (!byModel) {
+    if (grouping == Grouping::ByUser) {
         std::ranges::sort(subjects);
     }
     return subjects;
@@ -215,7 +271,10 @@ void addRateLines(Charts& charts, Samples samples, Duration step, const std::vec
             const Instant at = samples[bin.last]->at;
             const std::size_t first = baselineAt(samples, at - window, step);
             const Duration covered = at - samples[first]->at;
-            const std::optional<Totals> used = series.between(first, bin.last);
+            // A user has a line from the moment that it joins the list; what came before stays with "other".
+            const std::optional<Totals> used = series.subject().kind == Kind::User
+                                                   ? series.knownBetween(first, bin.last)
+                                                   : series.between(first, bin.last);
             if (!used) {
                 return std::nullopt;
             }
@@ -233,11 +292,14 @@ void addRateLines(Charts& charts, Samples samples, Duration step, const std::vec
             charts.fill.push_back(trace(series, samples, bins, lowestFill));
         }
     };
+    const auto spendRate = perMinute([](const Totals& used) { return used.spent.dollars(); });
     for (const Subject& subject : subjects) {
         const Series series(samples, subject);
         addFill(series);
         charts.requests.push_back(trace(series, samples, bins, perMinute(&Totals::requests)));
         charts.tokens.push_back(trace(series, samples, bins, perMinute(&Totals::tokens)));
+        charts.spendRate.push_back(trace(series, samples, bins, spendRate));
+        charts.spendDetail.push_back(trace(series, samples, bins, dollarsToday));
         addIfKnown(charts.callCost, trace(series, samples, bins, perCall));
         addIfKnown(charts.allowed, trace(series, samples, bins, lowestAllowed));
     }
@@ -246,6 +308,10 @@ void addRateLines(Charts& charts, Samples samples, Duration step, const std::vec
     addFill(everyone);
     addRemainder(charts.requests, trace(everyone, samples, bins, perMinute(&Totals::requests)));
     addRemainder(charts.tokens, trace(everyone, samples, bins, perMinute(&Totals::tokens)));
+    addRemainder(charts.spendRate, trace(everyone, samples, bins, spendRate));
+    addRemainder(charts.spendDetail, trace(everyone, samples, bins, dollarsToday));
+    charts.turnedAway = trace(everyone, samples, bins,
+                              perMinute([](const Totals& used) { return used.refused + used.failed; }));
 }
 
 void addSpendLines(Charts& charts, Samples samples, const std::vector<Subject>& subjects) {
@@ -254,14 +320,10 @@ void addSpendLines(Charts& charts, Samples samples, const std::vector<Subject>& 
     // Spend cannot move while no gateway runs, so these lines have no gaps.
     const std::vector<Bin> bins =
         binsOf(today, charts.spendFrom, Duration(24h) / Charts::mostPoints, Duration::max());
-    const auto dollars = [](const Series& series, const Bin& bin) {
-        const std::optional<Money> spent = series.spentToday(bin.last);
-        return spent ? std::optional(spent->dollars()) : std::nullopt;
-    };
     for (const Subject& subject : subjects) {
-        charts.spend.push_back(trace(Series(today, subject), today, bins, dollars));
+        charts.spend.push_back(trace(Series(today, subject), today, bins, dollarsToday));
     }
-    addRemainder(charts.spend, trace(Series(today, {}), today, bins, dollars));
+    addRemainder(charts.spend, trace(Series(today, {}), today, bins, dollarsToday));
 }
 
 } // namespace headgate

@@ -18,6 +18,9 @@ public:
     /// What was used between two samples, unless the subject was lost sight of on the way.
     std::optional<Totals> between(std::size_t first, std::size_t last) const;
 
+    /// The same, but only since the subject was last found again.
+    std::optional<Totals> knownBetween(std::size_t first, std::size_t last) const;
+
     /// What is known to have been used since an instant, and for how long it is known.
     std::pair<Totals, Duration> since(Instant instant) const;
 
@@ -34,12 +37,14 @@ private:
         std::optional<std::int64_t> allowed;
     };
 
+    void knowUnusedToday();
+
     Samples samples_;
     Subject subject_;
     std::vector<Step> steps_;
 };
 
-/// The at most eight models or users that count for most since `from`, by calls or by spend.
+/// The at most eight models, users or teams that count for most since `from`, by calls or by spend.
 std::vector<Subject> leadingSubjects(Samples samples, Grouping grouping, Instant from);
 
 /// Fills in every line but those of spend and of the journal, from `charts.from` on. `step` is the samples'

@@ -93,7 +93,10 @@ QString BucketsPage::summary(const BucketList& buckets) {
     return tr("Buckets: %1.").arg(Format::count(std::ssize(buckets.own) + std::ssize(buckets.watched))) +
            (buckets.leftOut > 0 ? tr(" %1 fuller ones are left out; search finds them.")
                                       .arg(Format::count(static_cast<double>(buckets.leftOut)))
-                                : QString());
+                                : QString()) +
+           (buckets.progress
+                ? tr(" Only %1 of the users have been read so far.").arg(Format::percent(*buckets.progress))
+                : QString());
 }
 
 } // namespace headgate::ui

@@ -19,7 +19,7 @@ struct Plotted {
     Measure measure;
 };
 
-constexpr std::array<Plotted, 10> plotted{{{&Charts::fill, Measure::Share},
+constexpr std::array<Plotted, 11> plotted{{{&Charts::fill, Measure::Share},
                                            {&Charts::requests, Measure::Count},
                                            {&Charts::tokens, Measure::Count},
                                            {&Charts::spend, Measure::StackedDollars},
@@ -28,7 +28,8 @@ constexpr std::array<Plotted, 10> plotted{{{&Charts::fill, Measure::Share},
                                            {&Charts::callCost, Measure::Dollars},
                                            {&Charts::queue, Measure::Count},
                                            {&Charts::queueWait, Measure::Seconds},
-                                           {&Charts::allowed, Measure::Count}}};
+                                           {&Charts::allowed, Measure::Count},
+                                           {&Charts::spendRate, Measure::Dollars}}};
 
 double lastValue(const ChartLine& line, double otherwise) {
     return line.points.empty() ? otherwise : line.points.back().value.value_or(otherwise);
@@ -46,7 +47,8 @@ QStringList ChartCard::titles() {
             tr("Cost per call"),
             tr("Calls waiting"),
             tr("Longest wait"),
-            tr("Requests allowed per minute")};
+            tr("Requests allowed per minute"),
+            tr("Spend per minute")};
 }
 
 ChartCard::ChartCard(TimeFocus& focus, Topic topic, const char* role) : topic_(topic) {
@@ -57,7 +59,7 @@ ChartCard::ChartCard(TimeFocus& focus, Topic topic, const char* role) : topic_(t
     note_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     QVBoxLayout* layout = column(this, 0, 4);
     layout->setContentsMargins(15, 9, 15, 7);
-    QHBoxLayout* heading = row({title_, note_});
+    QHBoxLayout* heading = row({title_, note_, spendView_});
     heading->setStretch(1, 1);
     layout->addLayout(heading);
     layout->addWidget(chart_, 1);
@@ -72,6 +74,8 @@ ChartCard::ChartCard(TimeFocus& focus, Topic topic, const char* role) : topic_(t
                      Q_EMIT exported(confirmSaved(this, path, savePicture(path, picture)));
                  });
     });
+    connect(spendView_, &Segments::chosen, this,
+            [this](int index) { chooseTopic(index == 0 ? Topic::Spend : Topic::SpendRate); });
     connect(chart_, &TimeChart::pointedAt, &focus, &TimeFocus::pointedAt);
     connect(&focus, &TimeFocus::pointedAt, chart_, &TimeChart::setCrosshair);
     connect(chart_, &TimeChart::dragged, &focus, [&focus](Instant from, Instant to) {
@@ -83,12 +87,9 @@ ChartCard::ChartCard(TimeFocus& focus, Topic topic, const char* role) : topic_(t
 void ChartCard::offerTopics(const QString& setting) {
     auto* menu = new QMenu(this);
     for (int index = 0; const QString& title : titles()) {
-        menu->addAction(title, this, [this, setting, chosen = index++] {
-            QSettings().setValue(setting, chosen);
-            setTopic(static_cast<Topic>(chosen));
-            Q_EMIT topicChanged();
-        });
+        menu->addAction(title, this, [this, chosen = index++] { chooseTopic(static_cast<Topic>(chosen)); });
     }
+    setting_ = setting;
     title_->setMenu(menu);
     title_->setEnabled(true);
     title_->setToolTip(tr("Chart something else here"));
@@ -96,12 +97,34 @@ void ChartCard::offerTopics(const QString& setting) {
     setTopic(saved < plotted.size() ? static_cast<Topic>(saved) : topic_);
 }
 
+void ChartCard::chooseTopic(Topic topic) {
+    QSettings().setValue(setting_, static_cast<int>(topic));
+    setTopic(topic);
+    Q_EMIT topicChanged();
+}
+
 void ChartCard::setTopic(Topic topic) {
     topic_ = topic;
+    spendView_->setVisible(!setting_.isEmpty() && (topic == Topic::Spend || topic == Topic::SpendRate));
+    spendView_->setCurrent(topic == Topic::SpendRate ? 1 : 0);
     const QString title = titles().at(static_cast<int>(topic));
     setCaption(title_, title);
     chart_->setAccessibleName(title);
     chart_->setMeasure(plotted.at(static_cast<std::size_t>(topic)).measure);
+}
+
+QString ChartCard::whyNoFill() const {
+    if (charts_->subject != Subject()) {
+        return tr("%1 has no limit of its own in this time.").arg(Format::subject(charts_->subject));
+    }
+    const Policy& policy = *status_->rules->policy;
+    const auto isLimited = [](const auto& entry) { return !entry.second.limits.empty(); };
+    const bool hasLimits = !policy.limits.empty() || std::ranges::any_of(policy.models, isLimited) ||
+                           std::ranges::any_of(policy.plans, isLimited) ||
+                           std::ranges::any_of(policy.teams, isLimited) ||
+                           std::ranges::any_of(policy.users, isLimited);
+    return hasLimits ? tr("None of these has a limit of its own. Buckets lists every limit.")
+                     : tr("No limit applies. Add one under Limits & budgets.");
 }
 
 QString ChartCard::emptyText(bool isIsolating) const {
@@ -114,13 +137,12 @@ QString ChartCard::emptyText(bool isIsolating) const {
     if (isIsolating) {
         return tr("Nothing here for the line that is isolated.");
     }
-    const bool isFromSamples = topic_ == Topic::Fill || topic_ >= Topic::Queue;
-    if (isFromSamples && charts_->to - charts_->from > 35 * 24h) {
+    if (isOfBuckets() && charts_->to - charts_->from > 35 * 24h) {
         return tr("This is kept for 35 days; choose a shorter range.");
     }
     switch (topic_) {
     case Topic::Fill:
-        return tr("No limit applies. Add one under Limits & budgets.");
+        return whyNoFill();
     case Topic::Refusals:
         return tr("No call was refused in this time.");
     case Topic::Allowed:
@@ -140,7 +162,7 @@ QString ChartCard::noteOn(const ChartLines& lines) const {
                    ? QString()
                    : tr("lowest: %1, %2").arg(Format::line(*emptiest), text(emptiest->note));
     }
-    if (topic_ >= Topic::Queue) {
+    if (isOfBuckets()) {
         return topic_ == Topic::Allowed || charts_->subject == Subject() ? QString() : tr("everyone's");
     }
     QStringList notes;
@@ -172,7 +194,8 @@ void ChartCard::present(const StatusPtr& status, const ChartsPtr& charts, const 
     status_ = status;
     charts_ = charts;
     const bool isIsolating = legend != nullptr && legend->isIsolating() && hasLegendsLines();
-    draw(isIsolating ? legend->filter(allLines()) : allLines(), isIsolating);
+    draw(isIsolating ? legend->filter(allLines()) : allLines(), emptyText(isIsolating),
+         isIsolating ? legend : nullptr);
 }
 
 void ChartCard::presentOnly(const StatusPtr& status, const ChartsPtr& charts, const Subject& subject) {
@@ -186,25 +209,29 @@ void ChartCard::presentOnly(const StatusPtr& status, const ChartsPtr& charts, co
             lines.push_back({ChartLine::Kind::Everyone, tr("made").toStdString(), {}, made.points});
         }
     }
-    draw(std::move(lines), false);
+    if (lines.empty() && charts->source == Charts::Source::Samples && !charts->requests.empty()) {
+        draw({}, tr("Only the busiest models have a history. Buckets shows this one's limits."));
+        return;
+    }
+    draw(std::move(lines), emptyText(false));
     note_->setText(hasLimit ? tr("dashed: the requests made")
                             : tr("no limit on requests; dashed: those made"));
 }
 
-void ChartCard::draw(ChartLines lines, bool isIsolating) {
+void ChartCard::draw(ChartLines lines, const QString& ifEmpty, const Legend* isolating) {
     const Charts& charts = *charts_;
     TimeChart::Content content{charts.from, charts.to, std::move(lines),
-                               [status = status_](Instant at) { return wallClock(at, *status); },
-                               emptyText(isIsolating)};
+                               [status = status_](Instant at) { return wallClock(at, *status); }, ifEmpty};
     content.marks = charts.marks;
     content.colors = hasLegendsLines() ? SeriesColors::among(charts) : SeriesColors::among({&content.lines});
     if (topic_ == Topic::Spend) {
         content.from = charts.spendFrom;
         content.to = charts.spendTo;
+        content.detail = isolating != nullptr ? isolating->filter(charts.spendDetail) : charts.spendDetail;
         content.isOneDay = charts.spendSource == Charts::Source::Samples;
         setCaption(title_, content.isOneDay ? tr("Spend today") : tr("Spend in this time"));
         if (const std::optional<BucketStatus>& budget = status_->headline.dailyBudget;
-            content.isOneDay && !isIsolating && !isWatching()) {
+            content.isOneDay && isolating == nullptr && !isWatching()) {
             content.budget = budget ? std::optional(budget->reading.capacity.money()) : std::nullopt;
             content.forecast = charts.forecast;
         }

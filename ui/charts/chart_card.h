@@ -5,10 +5,23 @@
 #include "ui/charts/legend.h"
 #include "ui/charts/range_picker.h"
 #include "ui/charts/time_chart.h"
+#include "ui/widgets/segments.h"
 
 namespace headgate::ui {
 
-enum class Topic { Fill, Requests, Tokens, Spend, Refusals, Latency, CallCost, Queue, QueueWait, Allowed };
+enum class Topic {
+    Fill,
+    Requests,
+    Tokens,
+    Spend,
+    Refusals,
+    Latency,
+    CallCost,
+    Queue,
+    QueueWait,
+    Allowed,
+    SpendRate
+};
 
 /// A chart under its title, which is also where another topic is chosen.
 class ChartCard : public QFrame {
@@ -39,9 +52,14 @@ private:
     bool hasLegendsLines() const {
         return !needsJournal() && topic_ != Topic::Queue && topic_ != Topic::QueueWait;
     }
-    void draw(ChartLines lines, bool isIsolating);
+    void draw(ChartLines lines, const QString& ifEmpty, const Legend* isolating = nullptr);
     const ChartLines& allLines() const;
     void setTopic(Topic topic);
+    void chooseTopic(Topic topic);
+    bool isOfBuckets() const {
+        return topic_ == Topic::Fill || (topic_ >= Topic::Queue && topic_ <= Topic::Allowed);
+    }
+    QString whyNoFill() const;
     QString emptyText(bool isIsolating) const;
     QString noteOn(const ChartLines& lines) const;
     void openCalls(Instant from, Instant to, const std::optional<ChartLine>& highest);
@@ -49,6 +67,8 @@ private:
     Topic topic_;
     QPushButton* title_ = button({}, "heading");
     Line* note_ = new Line("note");
+    Segments* spendView_ = new Segments({tr("Running total"), tr("Per minute")}, true);
+    QString setting_; ///< Empty unless the user may choose the topic.
     TimeChart* chart_ = new TimeChart;
     StatusPtr status_;
     ChartsPtr charts_;

@@ -20,13 +20,13 @@ constexpr double narrowestLabels = 38; // Enough for most, so that charts line u
 constexpr int labelSize = 11;
 constexpr double shortestDrag = 6;
 
-/// The line's value at the point nearest to an instant, if the line reaches there.
-std::optional<double> valueAt(const ChartLine& line, Instant at) {
+/// The point nearest to an instant, if the line reaches there.
+ChartPoint pointAt(const ChartLine& line, Instant at) {
     const auto after = std::ranges::lower_bound(line.points, at, {}, &ChartPoint::at);
     if (after == line.points.end() || after == line.points.begin() || !after->value) {
-        return std::nullopt;
+        return {at};
     }
-    return at - std::prev(after)->at < after->at - at ? std::prev(after)->value : after->value;
+    return at - std::prev(after)->at < after->at - at ? *std::prev(after) : *after;
 }
 
 } // namespace
@@ -58,22 +58,55 @@ void TimeChart::setContent(Content content) {
     } else if (measure_ != Measure::Share) {
         top_ = highest > 0 ? roundTop(highest * 1.15) : 1;
     }
-    plot_->setLines(content_.lines, content_.colors, content_.from, content_.to);
+    isPlotStale_ = true;
     const QFontMetricsF labels(labelFont());
     labelWidth_ = std::ceil(std::max({narrowestLabels, labels.horizontalAdvance(axisText(top_)),
                                       labels.horizontalAdvance(axisText(top_ / 2))}));
 
     QStringList values;
-    const QMap<QString, double> ends = latest();
-    for (auto end = ends.begin(); end != ends.end(); ++end) {
-        values.append(end.key() + ' ' + valueText(end.value()));
+    for (const ChartLine& line : content_.lines) {
+        const auto known = std::ranges::find_last_if(
+            line.points, [](const ChartPoint& point) { return point.value.has_value(); });
+        if (!known.empty()) {
+            values.append(Format::line(line) + ' ' + valueText(*known.front().value));
+        }
     }
+    hasPoints_ = !values.isEmpty() && content_.clock;
     setAccessibleDescription(values.isEmpty() ? content_.emptyText : values.join(", "));
-    stale_ = true;
-    update();
+    const std::size_t now = appearance();
+    stale_ = std::exchange(appearance_, now) != now || stale_;
+    if (stale_ || crosshair_) {
+        update();
+    }
+}
+
+// A hash of the content in whole pixels. Times count from the epoch, so that all points move in the same
+// frame.
+std::size_t TimeChart::appearance() const {
+    const QRectF area = plotArea();
+    const Duration perPixel =
+        std::max<Duration>((content_.to - content_.from) / std::max(std::lround(area.width()), 1L), 1us);
+    const auto hashOf = [&](const ChartPoint& point, std::size_t seed) {
+        return qHashMulti(seed, point.at.time_since_epoch() / perPixel,
+                          point.value ? std::lround(*point.value / top_ * area.height()) : -1);
+    };
+    std::size_t hash = qHashMulti(0, content_.emptyText, top_, content_.marks.size(),
+                                  content_.budget.value_or(Money()).nanos(),
+                                  content_.from.time_since_epoch() / perPixel, perPixel / 1ms);
+    hash = hashOf(content_.forecast.value_or(ChartPoint()), hash);
+    for (const ChartLine& line : content_.lines) {
+        hash = qHashMulti(hash, content_.colors.of(line).rgb(), line.kind == ChartLine::Kind::Everyone);
+        for (const ChartPoint& point : line.points) {
+            hash = hashOf(point, hash);
+        }
+    }
+    return hash;
 }
 
 QMap<QString, double> TimeChart::latest() const {
+    if (std::exchange(isPlotStale_, false)) {
+        plot_->setLines(content_.lines, content_.colors, content_.from, content_.to);
+    }
     return plot_->latest();
 }
 
@@ -140,11 +173,11 @@ void TimeChart::drawAxes(QPainter& painter) const {
 }
 
 void TimeChart::drawMarks(QPainter& painter) const {
-    for (const PolicyMark& mark : content_.marks) {
+    for (const ChartMark& mark : content_.marks) {
         if (mark.at >= content_.from && mark.at <= content_.to) {
             const QPointF foot = place(mark.at, 0);
             painter.setPen(Qt::NoPen);
-            painter.setBrush(theme().accent);
+            painter.setBrush(mark.block.empty() ? theme().accent : theme().over);
             painter.drawPolygon(QPolygonF{foot + QPointF(0, 1), foot + QPointF(4, 7), foot + QPointF(-4, 7)});
         }
     }
@@ -176,7 +209,7 @@ void TimeChart::render() {
     }
     picture_.fill(isOnWell_ ? theme().window : theme().card);
     QPainter painter(&picture_);
-    if (latest().isEmpty() || !content_.clock) {
+    if (!hasPoints_ || latest().isEmpty()) {
         painter.setFont(font());
         painter.setPen(theme().dim);
         painter.drawText(rect().adjusted(24, 0, -24, -12), Qt::AlignCenter | Qt::TextWordWrap,
@@ -191,58 +224,38 @@ void TimeChart::render() {
     drawBudget(painter);
 }
 
-void TimeChart::drawReadout(QPainter& painter, Instant at) const {
-    constexpr int rowHeight = 15;
-    constexpr int padding = 7;
-    struct Entry {
-        double value;
-        QColor color;
-        QString text;
-    };
-    painter.setFont(labelFont());
-    QString heading = QLocale().toString(content_.clock(at), tr("d MMM, HH:mm:ss"));
-    const auto mark = std::ranges::find_if(content_.marks, [&](const PolicyMark& each) {
-        return std::abs(place(each.at, 0).x() - place(at, 0).x()) <= shortestDrag;
-    });
-    heading += mark == content_.marks.end() ? QString() : tr(" · policy v%1").arg(mark->version);
-    std::vector<Entry> entries;
-    int widest = painter.fontMetrics().horizontalAdvance(heading);
-    for (const ChartLine& line : content_.lines) {
-        if (const auto value = valueAt(line, at)) {
-            const QString name = painter.fontMetrics().elidedText(Format::line(line), Qt::ElideMiddle, 170);
-            entries.push_back({*value, content_.colors.of(line), valueText(*value) + "  " + name});
-            widest = std::max(widest, painter.fontMetrics().horizontalAdvance(entries.back().text) + 12);
+const ChartLines& TimeChart::linesAround(Instant at) const {
+    const bool isDetailed = std::ranges::any_of(
+        content_.detail, [at](const ChartLine& line) { return pointAt(line, at).value.has_value(); });
+    return isDetailed ? content_.detail : content_.lines;
+}
+
+Readout TimeChart::readoutAt(Instant at) const {
+    Instant shown = at;
+    std::vector<std::pair<double, const ChartLine*>> values;
+    for (const ChartLine& line : linesAround(at)) {
+        if (const ChartPoint point = pointAt(line, at); point.value) {
+            values.emplace_back(*point.value, &line);
+            shown = point.at;
         }
     }
-    // What matters most comes first, in case not all fit: the emptiest, or the largest.
-    std::ranges::stable_sort(entries, {}, [&](const Entry& entry) {
-        return measure_ == Measure::Share ? entry.value : -entry.value;
+    // The emptiest matters most, or else the largest.
+    std::ranges::stable_sort(values, {}, [&](const auto& entry) {
+        return measure_ == Measure::Share ? entry.first : -entry.first;
     });
-    entries.resize(
-        std::min(entries.size(), static_cast<std::size_t>((height() - 2 * padding) / rowHeight - 1)));
-    if (entries.empty()) {
-        return;
+    Readout readout{QLocale().toString(content_.clock(shown), tr("d MMM, HH:mm:ss"))};
+    for (const auto& [value, line] : values) {
+        readout.entries.push_back({content_.colors.of(*line), valueText(value), Format::line(*line)});
     }
-    QRectF box(place(at, 0).x() + 10, 0.5, widest + 2 * padding,
-               static_cast<double>(entries.size() + 1) * rowHeight + 2 * padding - 2);
-    if (box.right() > width() - 1) {
-        box.moveRight(box.left() - 20);
+    const auto distance = [&](const ChartMark& mark) {
+        return std::abs(place(mark.at, 0).x() - place(at, 0).x());
+    };
+    if (const auto mark = std::ranges::min_element(content_.marks, {}, distance);
+        mark != content_.marks.end() && distance(*mark) <= shortestDrag) {
+        readout.heading +=
+            " · " + (mark->block.empty() ? tr("policy v%1").arg(mark->version) : text(mark->block));
     }
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(theme().line);
-    painter.setBrush(theme().window);
-    painter.drawRoundedRect(box, 6, 6);
-    QPointF baseline = box.topLeft() + QPointF(padding, padding + 10);
-    painter.setPen(theme().dim);
-    painter.drawText(baseline, heading);
-    for (const Entry& entry : entries) {
-        baseline.ry() += rowHeight;
-        painter.setPen(Qt::NoPen);
-        painter.setBrush(entry.color);
-        painter.drawEllipse(baseline + QPointF(3, -4), 3, 3);
-        painter.setPen(theme().text);
-        painter.drawText(baseline + QPointF(12, 0), entry.text);
-    }
+    return readout;
 }
 
 void TimeChart::paintEvent(QPaintEvent* /*event*/) {
@@ -251,7 +264,7 @@ void TimeChart::paintEvent(QPaintEvent* /*event*/) {
     }
     QPainter painter(this);
     painter.drawPixmap(0, 0, picture_);
-    if (crosshair_ && *crosshair_ >= content_.from && *crosshair_ <= content_.to && !latest().isEmpty()) {
+    if (crosshair_ && *crosshair_ >= content_.from && *crosshair_ <= content_.to && hasPoints_) {
         if (dragStart_) {
             QColor shade = theme().accent;
             shade.setAlphaF(0.15F);
@@ -260,7 +273,8 @@ void TimeChart::paintEvent(QPaintEvent* /*event*/) {
         }
         painter.setPen(QPen(theme().dim, 1, Qt::DotLine));
         painter.drawLine(place(*crosshair_, 0), place(*crosshair_, top_));
-        drawReadout(painter, *crosshair_);
+        painter.setFont(labelFont());
+        readoutAt(*crosshair_).paint(painter, place(*crosshair_, 0).x(), rect());
     }
 }
 
@@ -275,7 +289,7 @@ void TimeChart::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void TimeChart::mousePressEvent(QMouseEvent* event) {
-    if (event->button() == Qt::LeftButton && !latest().isEmpty()) {
+    if (event->button() == Qt::LeftButton && hasPoints_) {
         dragStart_ = event->position().x();
     }
 }
@@ -295,7 +309,8 @@ void TimeChart::mouseReleaseEvent(QMouseEvent* event) {
 void TimeChart::pick(Instant at) {
     const Duration reach = (content_.to - content_.from) / 100;
     const auto highest = std::ranges::max_element(content_.lines, {}, [&](const ChartLine& line) {
-        return measure_ == Measure::Share ? -valueAt(line, at).value_or(1) : valueAt(line, at).value_or(0);
+        return measure_ == Measure::Share ? -pointAt(line, at).value.value_or(1)
+                                          : pointAt(line, at).value.value_or(0);
     });
     Q_EMIT clicked(at - std::max<Duration>(reach, 1min), at + reach,
                    highest == content_.lines.end() ? std::nullopt : std::optional(*highest));
@@ -332,7 +347,8 @@ void TimeChart::leaveEvent(QEvent* /*event*/) {
 
 void TimeChart::changeEvent(QEvent* event) {
     if (event->type() == QEvent::StyleChange) {
-        setContent(content_); // For the new theme's colours.
+        stale_ = isPlotStale_ = true; // For the new theme's colours.
+        update();
     }
 }
 

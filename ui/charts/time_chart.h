@@ -5,6 +5,7 @@
 
 #include <QWidget>
 
+#include "ui/charts/readout.h"
 #include <functional>
 
 namespace headgate::ui {
@@ -27,9 +28,11 @@ public:
         QString emptyText;
         std::optional<Money> budget;
         std::optional<ChartPoint> forecast;
-        std::vector<PolicyMark> marks;
+        std::vector<ChartMark> marks;
         bool isOneDay = false;
         SeriesColors colors;
+        /// The same lines more finely, over a part of the time. They are read out, and not drawn.
+        ChartLines detail;
     };
 
     TimeChart();
@@ -39,11 +42,16 @@ public:
 
     void setMeasure(Measure measure);
     void setOnWell(bool isOnWell) { isOnWell_ = isOnWell; }
+
+    /// The chart is drawn again only if that would move something by a pixel.
     void setContent(Content content);
     void setCrosshair(std::optional<Instant> at);
 
     /// The value at which each line ends, as it is plotted.
     QMap<QString, double> latest() const;
+
+    /// The values at the point nearest to an instant, under that point's time.
+    Readout readoutAt(Instant at) const;
 
 Q_SIGNALS:
     void pointedAt(std::optional<headgate::Instant> at);
@@ -74,7 +82,8 @@ private:
     void render();
     void drawAxes(QPainter& painter) const;
     void drawBudget(QPainter& painter) const;
-    void drawReadout(QPainter& painter, Instant at) const;
+    std::size_t appearance() const;
+    const ChartLines& linesAround(Instant at) const;
 
     Measure measure_ = Measure::Count;
     bool isOnWell_ = false;
@@ -84,6 +93,9 @@ private:
     double top_ = 1;
     double labelWidth_ = 0;
     QPixmap picture_;
+    bool hasPoints_ = false;
+    mutable bool isPlotStale_ = true;
+    std::size_t appearance_ = 0;
     bool stale_ = true;
     std::optional<Instant> crosshair_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/monitor/pages.h"
+#include "core/monitor/status.h"
 #include "core/monitor/workload.h"
 #include "ui/tables/row_model.h"
 

@@ -3,66 +3,100 @@
 #include "ui/widgets/format.h"
 
 namespace headgate::ui {
+namespace {
+
+constexpr int stepsPerTrend = 32;
+
+void showUnknown(std::initializer_list<Tile*> tiles, const QString& reason) {
+    for (Tile* tile : tiles) {
+        tile->setFigure(Format::unknown());
+        tile->setDetail(reason);
+    }
+}
+
+} // namespace
 
 HeadlineTiles::HeadlineTiles() {
     QHBoxLayout* layout = row({}, 12);
     setLayout(layout);
-    for (const auto& [tile, caption] :
-         {std::pair(&requests_, tr("Requests / min")), std::pair(&tokens_, tr("Tokens / min")),
-          std::pair(&spend_, tr("Spent today")), std::pair(&refused_, tr("Refused")),
-          std::pair(&latency_, tr("Latency p99"))}) {
-        QFrame* card = frame("card");
-        card->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        QVBoxLayout* lines = column(card, 0, 2);
-        lines->setContentsMargins(15, 11, 12, 11);
-        lines->addWidget(new Line("note", caption));
-        lines->addWidget(tile->figure);
-        lines->addWidget(tile->detail);
-        tile->figure->setAccessibleName(caption);
-        layout->addWidget(card, 1);
+    for (const auto& [tile, share] : {std::pair(requests_, 11), std::pair(tokens_, 9), std::pair(spend_, 12),
+                                      std::pair(refused_, 12), std::pair(latency_, 7)}) {
+        layout->addWidget(tile, share);
     }
 }
 
-void HeadlineTiles::Tile::show(const QString& figureText, const QString& detailText) const {
-    figure->setText(figureText);
-    detail->setText(detailText);
-}
-
-void HeadlineTiles::present(const Status& status, const BucketList& buckets) {
+void HeadlineTiles::present(const Status& status, const OverviewResult& result) {
+    if (std::exchange(trendsOf_, result.charts) != result.charts) {
+        showTrends(*result.charts);
+    }
     if (!status.rules) {
-        presentWatched(buckets.watched);
+        presentWatched(result.buckets.watched);
         return;
     }
-    const Headline& now = status.headline;
-    const Totals& minute = now.lastMinute;
-    const QString waiting =
-        now.waiting > 0
-            ? tr("%1 waiting, up to %2").arg(Format::count(now.waiting), Format::duration(now.longestWait))
-            : tr("0 waiting");
-    requests_.show(Format::count(minute.requests),
-                   tr("%1 · %2 in flight").arg(waiting, Format::count(now.inFlight)));
-    tokens_.show(Format::count(minute.tokens()),
-                 tr("%1 in · %2 out").arg(Format::count(minute.input), Format::count(minute.output)));
-
+    const Headline& now = result.scoped ? *result.scoped : status.headline;
     const QString budget = now.dailyBudget
                                ? tr("of %1").arg(Format::amount(now.dailyBudget->reading.capacity))
                                : tr("no daily budget");
-    spend_.show(Format::money(now.today.spent), budget + tr(" · %1 held").arg(Format::money(now.held)));
+    spend_->setFigure(Format::money(now.today.spent), Format::exactMoney(now.today.spent));
+    spend_->setDetail(budget + tr(" · %1 held").arg(Format::money(now.held)));
+    if (result.scoped && result.lacksLastMinute) {
+        showUnknown({requests_, tokens_, refused_, latency_}, tr("under a minute is known"));
+    } else {
+        showLastMinute(now, result);
+    }
+}
 
-    const QString noCalls = tr("no calls in the last minute");
-    if (const auto share = now.refusedShare()) {
-        refused_.show(Format::percent(*share, 1),
-                      tr("%1 by limits · %2 by the relay")
-                          .arg(Format::count(minute.refused), Format::count(minute.failed)));
-    } else {
-        refused_.show(Format::unknown(), noCalls);
+void HeadlineTiles::showLastMinute(const Headline& now, const OverviewResult& result) {
+    const Totals& minute = now.lastMinute;
+    QStringList load{tr("%1 in flight").arg(Format::count(now.inFlight))};
+    if (!result.scoped) {
+        load.prepend(now.waiting > 0 ? tr("%1 waiting, up to %2")
+                                           .arg(Format::count(now.waiting), Format::duration(now.longestWait))
+                                     : tr("0 waiting"));
     }
+    requests_->setFigure(Format::count(minute.requests));
+    requests_->setDetail(load.join(" · "));
+    tokens_->setFigure(Format::count(minute.tokens()), Format::exactAmount({Unit::Tokens, minute.tokens()}));
+    tokens_->setDetail(tr("%1 in · %2 out").arg(Format::count(minute.input), Format::count(minute.output)));
+    showRefused(now, result.blocked);
     if (now.p99Latency && now.medianLatency) {
-        latency_.show(Format::duration(*now.p99Latency),
-                      tr("p50 %1").arg(Format::duration(*now.medianLatency)));
+        latency_->setFigure(Format::duration(*now.p99Latency));
+        latency_->setDetail(tr("p50 %1").arg(Format::duration(*now.medianLatency)));
     } else {
-        latency_.show(Format::unknown(), tr("no answers in the last minute"));
+        showUnknown({latency_}, tr("no recent answers"));
     }
+}
+
+void HeadlineTiles::showRefused(const Headline& now, std::int64_t blocked) {
+    const std::optional<double> share = now.refusedShare();
+    if (!share) {
+        showUnknown({refused_}, tr("no calls in the last minute"));
+        return;
+    }
+    // The refusals are counted from samples, whose minute may begin a second apart from the journal's.
+    const std::int64_t byBlocks = std::min(blocked, now.lastMinute.refused);
+    QStringList causes{tr("%1 by limits").arg(Format::count(now.lastMinute.refused - byBlocks))};
+    if (byBlocks > 0) {
+        causes.append(tr("%1 blocked").arg(Format::count(byBlocks)));
+    }
+    if (byBlocks == 0 || now.lastMinute.failed > 0) {
+        causes.append(tr("%1 by the relay").arg(Format::count(now.lastMinute.failed)));
+    }
+    refused_->setFigure(Format::percent(*share, 1));
+    refused_->setDetail(causes.join(" · "));
+}
+
+void HeadlineTiles::showTrends(const Charts& charts) {
+    const Duration step = (charts.to - charts.from) / stepsPerTrend;
+    const bool isOurs = charts.grouping != Grouping::ByWatchedKey;
+    const auto trend = [&](std::span<const ChartLine> lines) {
+        return isOurs ? trendOf(lines, step) : std::vector<double>();
+    };
+    requests_->setTrend(trend(charts.requests));
+    tokens_->setTrend(trend(charts.tokens));
+    spend_->setTrend(trend(charts.spendRate));
+    refused_->setTrend(trend({&charts.turnedAway, 1}));
+    latency_->setTrend(trend(std::span(charts.latency).last(charts.latency.empty() ? 0 : 1)));
 }
 
 void HeadlineTiles::presentWatched(const std::vector<WatchedKey>& keys) {
@@ -71,11 +105,9 @@ void HeadlineTiles::presentWatched(const std::vector<WatchedKey>& keys) {
     for (const WatchedKey& key : keys) {
         busiest = std::max(busiest, key.callsPerMinute);
     }
-    requests_.show(busiest ? Format::count(*busiest) : Format::unknown(),
-                   tr("estimated, on the busiest key"));
-    for (const Tile* tile : {&tokens_, &spend_, &refused_, &latency_}) {
-        tile->show(Format::unknown(), tr("not in these keys"));
-    }
+    requests_->setFigure(busiest ? Format::count(*busiest) : Format::unknown());
+    requests_->setDetail(tr("estimated, on the busiest key"));
+    showUnknown({tokens_, spend_, refused_, latency_}, tr("not in these keys"));
 }
 
 } // namespace headgate::ui

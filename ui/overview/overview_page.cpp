@@ -22,7 +22,10 @@ OverviewPage::OverviewPage(Session& session, TimeFocus& focus)
     content()->setSpacing(0);
     content()->addWidget(tiles_);
     content()->addSpacing(6);
-    content()->addWidget(legend_);
+    calls_ = addCommand(tr("Show the calls of the Overview's range"), [this] { openCallsOfRange(); });
+    QHBoxLayout* legendRow = row({legend_, button(tr("Calls in this range"), calls_, "link")});
+    legendRow->setStretch(0, 1);
+    content()->addLayout(legendRow);
     content()->addSpacing(5);
     addCharts();
     content()->addSpacing(12);
@@ -38,7 +41,7 @@ OverviewPage::OverviewPage(Session& session, TimeFocus& focus)
     connect(closest_, &ClosestLimits::editRequested, this, &Page::limitsRequested);
     connect(&session, &Session::totalsUpdated, this, [this, &session] {
         if (const auto result = session.result<OverviewResult>(); result && !focus_.pause()->isChecked()) {
-            tiles_->present(*session.status(), result->buckets);
+            tiles_->present(*session.status(), *result);
         }
     });
     connect(&session, &Session::opened, this, [this] {
@@ -137,10 +140,24 @@ void OverviewPage::present(const Status& status) {
         offerFilters(status);
     }
     showUnconfirmed(result->unconfirmed, status.headline.today.unconfirmed);
-    tiles_->present(status, result->buckets);
+    calls_->setEnabled(status.rules && result->query.charts.grouping != Grouping::ByWatchedKey);
+    tiles_->present(status, *result);
     legend_->setCharts(*shownCharts_);
     showCharts();
     closest_->present(status, result->buckets);
+}
+
+void OverviewPage::openCallsOfRange() {
+    if (shownCharts_) {
+        // Queued, since a page's command brings that page forward.
+        QMetaObject::invokeMethod(
+            this,
+            [this] {
+                Q_EMIT callsRequested({.subject = shownCharts_->subject,
+                                       .ended = std::pair(shownCharts_->from, shownCharts_->to)});
+            },
+            Qt::QueuedConnection);
+    }
 }
 
 void OverviewPage::showCharts() {

@@ -28,11 +28,13 @@ private:
     void showUnconfirmed(Money all, Money today);
     void offerFilters(const Status& status);
     void showCharts();
+    void openCallsOfRange();
 
     TimeFocus& focus_;
+    QAction* calls_ = nullptr;
     QAction* review_;
     QPushButton* unconfirmed_;
-    Segments* grouping_ = new Segments({tr("By model"), tr("By user"), tr("Watched keys")});
+    Segments* grouping_ = new Segments({tr("By model"), tr("By user"), tr("By team"), tr("Watched keys")});
     QComboBox* filter_ = comboBox(tr("Whose calls"));
     std::vector<Subject> filters_{Subject()};
     HeadlineTiles* tiles_ = new HeadlineTiles;

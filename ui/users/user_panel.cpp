@@ -58,7 +58,7 @@ UserPanel::UserPanel(Session& session, TimeFocus& focus) : session_(session) {
     connect(close, &QPushButton::clicked, this, &UserPanel::closeRequested);
     connect(block_, &QPushButton::clicked, this, &UserPanel::blockRequested);
     connect(change, &QPushButton::clicked, this, [this] { Q_EMIT limitsRequested({subject()}); });
-    connect(allCalls, &QPushButton::clicked, this, [this] { Q_EMIT callsRequested({subject()}); });
+    connect(allCalls, &QPushButton::clicked, this, [this] { openCalls({}); });
 }
 
 QLayout* UserPanel::chartGrid(TimeFocus& focus) {
@@ -71,13 +71,18 @@ QLayout* UserPanel::chartGrid(TimeFocus& focus) {
         card->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         grid->addWidget(card, 1 + index / 2, index % 2);
         grid->setColumnStretch(index++ % 2, 1);
-        connect(card, &ChartCard::callsRequested, this, [this](CallQuery query) {
-            query.subject = subject();
-            Q_EMIT callsRequested(query);
-        });
+        connect(card, &ChartCard::callsRequested, this, &UserPanel::openCalls);
         connect(card, &ChartCard::exported, this, &UserPanel::failed);
     }
     return grid;
+}
+
+void UserPanel::openCalls(CallQuery query) {
+    query.subject = isService_ ? Subject() : subject();
+    if (isService_) {
+        query.filters[Dimension::Service] = user_;
+    }
+    Q_EMIT callsRequested(query);
 }
 
 void UserPanel::setUser(const std::string& name) {
@@ -191,6 +196,7 @@ void UserPanel::present(const StatusPtr& status, const UsersResult& result) {
         return;
     }
     const UsersResult::Selected& selected = *result.selected;
+    isService_ = result.list.isService(user_);
     showStanding(*status, selected.givenPlan);
     legend_->setCharts(*selected.charts);
     for (ChartCard* card : charts_) {

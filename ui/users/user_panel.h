@@ -34,11 +34,13 @@ private:
     void showStanding(const Status& status, const std::optional<std::string>& givenPlan);
     void showModels(const UserList& list, UserQuery::Period period);
     void showCalls(const Status& status, const CallList& list);
+    void openCalls(CallQuery query);
     void readKeys();
     void showKeys(const std::vector<ClientKey>& keys);
 
     Session& session_;
     std::string user_;
+    bool isService_ = false;
     Line* name_ = new Line("change");
     QLabel* standing_ = paragraph("dim");
     QPushButton* block_ = button(tr("Block…"));

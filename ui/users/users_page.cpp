@@ -11,29 +11,40 @@ namespace {
 
 using Order = UserQuery::Order; // The columns are in this order too.
 
+Cell figureOf(const Totals& totals, Order column) {
+    if (column == Order::Refused) {
+        return toned(countCell(totals.refused), totals.refused > 0 ? Tone::Near : Tone::Plain);
+    }
+    if (column == Order::Spend) {
+        return moneyCell(totals.spent);
+    }
+    return countCell(column == Order::Tokens ? totals.tokens() : totals.requests);
+}
+
+// An export has only a service's own calls, so that its columns add up.
+Cell figureOf(const UserRow& user, Order column) {
+    Cell cell = figureOf(user.totals, column);
+    if (user.forOthers != Totals()) {
+        const Cell all = figureOf(user.withOthers(), column);
+        cell.text = '(' + all.text + ')';
+        cell.tip = UsersPage::tr("%1 with its end users, who have rows of their own").arg(all.tip);
+    }
+    return cell;
+}
+
 Cell cellOf(const UserRow& user, Order column, const Status& status) {
-    switch (column) {
-    case Order::Plan:
-        return nameCell(user.plan);
-    case Order::Team:
-        return nameCell(user.team);
-    case Order::Requests:
-        return countCell(user.totals.requests);
-    case Order::Refused:
-        return toned(countCell(user.totals.refused), user.totals.refused > 0 ? Tone::Near : Tone::Plain);
-    case Order::Tokens:
-        return countCell(user.totals.tokens());
-    case Order::Spend:
-        return moneyCell(user.totals.spent);
-    case Order::Name:
-        break;
+    if (column == Order::Plan || column == Order::Team) {
+        return nameCell(column == Order::Plan ? user.plan : user.team);
+    }
+    if (column != Order::Name) {
+        return figureOf(user, column);
     }
     const Subject subject = Subject::ofUser(user.name);
     const QString name = Format::subject(subject);
     if (isBlocked(status, subject)) {
         return {UsersPage::tr("%1 (blocked)").arg(name), name, Tone::Over};
     }
-    return {name};
+    return {user.forOthers == Totals() ? name : UsersPage::tr("%1 (service)").arg(name), name};
 }
 
 Rows userRows(const std::shared_ptr<const UsersResult>& result, const StatusPtr& status) {
