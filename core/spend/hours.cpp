@@ -31,14 +31,15 @@ std::vector<Money> HoursOfDay::spentBy(const Subject& subject, Money total) cons
     const std::vector<const Sample*> samples(
         std::from_range, samples_ | std::views::transform([](const Sample& sample) { return &sample; }));
     const Series series(samples, subject);
+    constexpr Duration nearEnough = 2min;
     std::vector<Money> hours;
     Money sum;
     for (const Instant end : edges_ | std::views::drop(1)) {
-        const auto next = static_cast<std::size_t>(std::ranges::lower_bound(samples_, end, {}, &Sample::at) -
-                                                   samples_.begin());
+        const auto next = static_cast<std::size_t>(
+            std::ranges::lower_bound(samples_, end - nearEnough, {}, &Sample::at) - samples_.begin());
         std::optional<Money> byThen = total;
-        if (next < samples.size()) {
-            byThen = next == 0 ? Money() : series.spentToday(next);
+        if (next < samples.size() && end < edges_.back()) {
+            byThen = next == 0 && samples.front()->at > end ? Money() : series.spentToday(next);
         }
         if (!byThen) {
             return {};

@@ -133,6 +133,9 @@ void addRestRows(SpendRow& row, const SpendNode& node) {
     }
     if (rest.totals != Totals()) {
         row.rows.push_back(std::move(rest));
+    } else if (rest.earlier && rest.earlier->spent > Money()) {
+        rest.label = "only earlier";
+        row.rows.push_back(std::move(rest));
     }
 }
 

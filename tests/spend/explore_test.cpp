@@ -94,6 +94,9 @@ private Q_SLOTS:
         QCOMPARE(review.total.totals.spent, usd("1512"));
         QCOMPARE(review.causes.at(0).title, "Team platform on large");
 
+        const SpendReport bot = explore({"last month", "previous", {Model}, {{User, "support-bot"}}});
+        QCOMPARE(rowIn(bot.total, "only earlier").change(), Money::fromDollars(-31 * 20));
+
         const SpendReport customer = explore(narrowed({}, {{User, user("ann", "shop").qualifiedName()}}));
         QCOMPARE(customer.query.by, (std::vector{Model, Key}));
         QCOMPARE(rowIn(rowIn(customer.total, "small"), "key-shop").totals, customer.total.totals);

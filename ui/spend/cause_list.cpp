@@ -7,6 +7,7 @@ namespace {
 
 void showChange(Line* line, Money change, Tone ofRise) {
     line->setFigure(Format::moneyChange(change), Format::exactMoney(change));
+    line->setMinimumWidth(0); // The hint is never less than the minimum.
     line->setMinimumWidth(line->sizeHint().width());
     setTone(line, change < Money() ? Tone::Good : ofRise);
 }
@@ -48,7 +49,10 @@ QString CauseList::whyEmpty() const {
 
 void CauseList::present(const SpendReportPtr& report) {
     report_ = report;
-    const std::span<const Cause> causes = report ? report->causes : std::span<const Cause>();
+    std::span<const Cause> causes = report ? report->causes : std::span<const Cause>();
+    if (causes.size() > 1 && causes.back().amount == Money()) {
+        causes = causes.first(causes.size() - 1);
+    }
     const bool compares = report && report->earlier;
     periods_->setText(!compares
                           ? QString()
@@ -67,12 +71,15 @@ void CauseList::present(const SpendReportPtr& report) {
         const std::size_t index = entries_.size();
         const Entry& entry = entries_.emplace_back();
         QVBoxLayout* lines = column(entry.frame, 0, 0);
-        lines->setContentsMargins(8, 4, 8, 4);
+        lines->setContentsMargins(8, 2, 8, 2);
         lines->setSizeConstraint(QLayout::SetMinimumSize);
+        lines->addStretch();
         lines->addLayout(row({entry.title, nullptr, entry.amount}));
         lines->addWidget(entry.explanation);
+        lines->addStretch();
+        entry.frame->setMaximumHeight(54);
         entry.frame->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        list_->insertWidget(static_cast<int>(index), entry.frame);
+        list_->insertWidget(static_cast<int>(index), entry.frame, 1);
         connect(entry.frame, &QPushButton::clicked, this,
                 [this, index] { Q_EMIT chosen(Cause(report_->causes.at(index))); });
     }

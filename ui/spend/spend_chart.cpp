@@ -128,6 +128,8 @@ void SpendChart::draw() {
     }
     const QStringList titles{tr("Spend an hour"), tr("Spend a day"), tr("Spend a month")};
     title_->setText(isRunning ? tr("Spend so far") : titles.at(static_cast<int>(report_->step)));
+    const QStringList modes{tr("Hourly"), tr("Daily"), tr("Monthly")};
+    setCaption(mode_->findChild<QPushButton*>(), modes.at(static_cast<int>(report_->step)));
     QStringList keys;
     if (std::ranges::none_of(bars, [](const BarChart::Bar& bar) { return bar.earlier > 0.0; })) {
         std::ranges::for_each(bars, [](BarChart::Bar& bar) { bar.earlier.reset(); });

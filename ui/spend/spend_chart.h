@@ -30,7 +30,7 @@ private:
     StatusPtr status_;
     Line* title_ = new Line("heading");
     Line* key_ = new Line("note");
-    Segments* mode_ = new Segments({tr("Each"), tr("Running total")}, true);
+    Segments* mode_ = new Segments({tr("Daily"), tr("Running total")}, true);
     BarChart* chart_ = new BarChart(tr("Spend over time"));
 };
 

@@ -41,7 +41,7 @@ SpendPage::SpendPage(Session& session, PolicyDraft& draft)
     connect(stop_, &QPushButton::clicked, this, &SpendPage::stopReading);
     connect(pickers_, &SpendPickers::chosen, this, &SpendPage::explore);
     connect(chart_, &SpendChart::periodChosen, this, [this](const DaySpan& days) {
-        explore({days.isoText(), SpendQuery().against, query_.by, query_.filters});
+        explore({days.isoText(), days.isWholeMonths() ? "previous" : "weekdays", query_.by, query_.filters});
     });
     connect(chart_, &SpendChart::callsRequested, this,
             [this](Instant from, Instant to) { showCalls({}, from, to); });
@@ -85,7 +85,9 @@ void SpendPage::addCommands(PolicyDraft& draft) {
 }
 
 void SpendPage::layOut() {
-    QHBoxLayout* bar = row({button(tr("Back"), back_, "quiet")});
+    connect(backButton_, &QPushButton::clicked, back_, &QAction::trigger);
+    tools()->insertWidget(1, backButton_);
+    QHBoxLayout* bar = row({new Line("note", tr("Only"))});
     bar->addLayout(filters_);
     bar->addStretch();
     filterBar_->setLayout(bar);
@@ -257,7 +259,9 @@ void SpendPage::showFilters() {
     clear(filters_);
     for (const auto& [dimension, name] : query_.filters) {
         const QString label = fontMetrics().elidedText(text(labelOf(dimension, name)), Qt::ElideMiddle, 140);
-        QPushButton* chip = withIcon(button(label, "quiet"), Icon::Close);
+        QPushButton* chip =
+            withIcon(button(name.empty() ? label : SpendWords::dimension(dimension) + ' ' + label, "quiet"),
+                     Icon::Close);
         chip->setCheckable(true);
         chip->setChecked(true);
         chip->setAccessibleName(tr("Remove the filter on the %1").arg(SpendWords::dimension(dimension)));
@@ -273,7 +277,8 @@ void SpendPage::showFilters() {
             Qt::QueuedConnection);
     }
     back_->setEnabled(!earlierQueries_.empty());
-    filterBar_->setVisible(back_->isEnabled() || !query_.filters.empty());
+    backButton_->setVisible(back_->isEnabled());
+    filterBar_->setVisible(!query_.filters.empty());
     if (const StatusPtr status = session().status(); status->rules) {
         pickers_->present(query_, status->rules->calendar.dateAt(status->at));
     }

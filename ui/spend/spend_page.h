@@ -75,6 +75,7 @@ private:
     QHBoxLayout* filters_ = row({});
     Line* note_ = new Line("note");
     Gauge* progress_ = new Gauge;
+    QPushButton* backButton_ = iconButton(Icon::Back, tr("Back"));
     QPushButton* stop_ = button(tr("Stop"), "quiet");
     QAction* back_ = nullptr;
     QAction* showCalls_ = nullptr;

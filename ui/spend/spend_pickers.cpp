@@ -61,7 +61,9 @@ void SpendPickers::offerPeriods(QMenu* menu) {
         {tr("Last 12 months"), "last 12 months"}};
     for (const auto& [caption, words] : presets) {
         SpendQuery query = query_;
-        query.period = words;
+        if (std::exchange(query.period, words) != words) {
+            query.against = SpendQuery().against;
+        }
         offer(menu, caption, query);
     }
     menu->addSeparator();

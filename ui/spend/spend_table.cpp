@@ -49,13 +49,15 @@ Cell changeCell(const SpendRow& row, const SpendReport& report) {
                      Format::money(row.compared.spent))};
 }
 
-Cell budgetCell(const SpendRow& row) {
+Cell budgetCell(const SpendRow& row, const SpendReport& report) {
     if (!row.budget) {
         return {{}, QJsonValue()};
     }
     const BucketReading& budget = row.budget->reading;
-    return {SpendTable::tr("%1 of %2")
-                .arg(Format::amount(budget.remaining()), Format::exactAmount(budget.capacity)),
+    const QString words = isForPeriod(budget.limit, report)
+                              ? SpendTable::tr("%1 of %2")
+                              : SpendTable::tr("%1 of %2 a %3").replace("%3", text(budget.limit.per.text()));
+    return {words.arg(Format::amount(budget.remaining()), Format::exactAmount(budget.capacity)),
             text(budget.remaining().decimal()), Tone::Plain, text(budget.title())};
 }
 
@@ -85,7 +87,7 @@ Cell spendCell(const SpendRow& row, SpendField field, const SpendReport& report,
     case SpendField::Change:
         return changeCell(row, report);
     case SpendField::Budget:
-        return budgetCell(row);
+        return budgetCell(row, report);
     case SpendField::Forecast:
         return forecastCell(row, status);
     case SpendField::Calls:

@@ -51,8 +51,8 @@ void SpendTiles::presentSpent(const SpendReport& report) {
         spent_->setDetail(tr("so far %1 of %2").arg(Format::percent(after / before), earlier),
                           toneOfChange(before, after));
     } else {
-        const QString words = report.isOver() ? tr("%1 on %2") : tr("%1 to yesterday, on %2");
-        spent_->setDetail(words.arg(SpendWords::change(before, after), earlier), toneOfChange(before, after));
+        spent_->setDetail(tr("%1 on %2").arg(SpendWords::change(before, after), earlier),
+                          toneOfChange(before, after));
     }
 }
 
@@ -71,15 +71,10 @@ void SpendTiles::presentForecast(const SpendReport& report, const Status& status
         range ? tr("%1 to %2").arg(SpendWords::forecast(range->first), SpendWords::forecast(range->second))
               : tr("at the last minutes' pace");
     const QString runningOut = total.budget ? SpendWords::runningOut(*total.budget, status) : QString();
-    const auto isForPeriod = [&](const BucketReading& budget) {
-        return std::chrono::abs(budget.limit.per.length - report.period.days() * 24h) <=
-                   budget.limit.per.length / 10 &&
-               std::chrono::abs(budget.fullAt() - report.bars.back().to) < 1h;
-    };
     if (!runningOut.isEmpty()) {
-        detail += tr(" · budget %1").arg(runningOut);
-    } else if (total.budget && isForPeriod(total.budget->reading)) {
-        detail += tr(", of a %1 budget").arg(Format::exactMoney(total.budget->reading.capacity.money()));
+        detail += tr(" · %1").arg(runningOut);
+    } else if (total.budget && isForPeriod(total.budget->reading.limit, report)) {
+        detail += tr(" · budget %1").arg(Format::exactMoney(total.budget->reading.capacity.money()));
     }
     forecast_->setDetail(detail, runningOut.isEmpty() ? Tone::Plain : Tone::Near);
 }
@@ -119,18 +114,20 @@ void SpendTiles::presentCache(const SpendReport& report) {
     cache_->setFigure(totals.input > 0 ? Format::percent(static_cast<double>(totals.cached) /
                                                          static_cast<double>(totals.input))
                                        : Format::unknown(),
-                      tr("%1 of %2 input tokens. The saving is at today's prices.")
-                          .arg(Format::count(totals.cached), Format::count(totals.input)));
+                      tr("%1 of %2 input tokens. The saving is at today's prices.\nOf the spend, %3 is "
+                         "estimated and %4 unconfirmed.")
+                          .arg(Format::count(totals.cached), Format::count(totals.input),
+                               Format::money(totals.estimated), Format::money(totals.unconfirmed)));
     QStringList details;
     if (report.savedByCache > Money()) {
         details.append(tr("saved %1").arg(SpendWords::forecast(report.savedByCache)));
     }
     if (const Money unsure = totals.estimated + totals.unconfirmed; unsure > Money()) {
         const double share = unsure.dollars() / totals.spent.dollars();
-        details.append(tr("%1 of spend is estimated")
-                           .arg(share < 0.001 ? Format::money(unsure) : Format::percent(share, 1)));
+        details.append(
+            tr("%1 estimated").arg(share < 0.001 ? Format::money(unsure) : Format::percent(share, 1)));
     } else if (totals.spent > Money()) {
-        details.append(tr("no spend is estimated"));
+        details.append(tr("nothing estimated"));
     }
     cache_->setDetail(details.join(" · "));
 }

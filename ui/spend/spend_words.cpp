@@ -52,6 +52,12 @@ QString SpendWords::runningOut(const BucketStatus& budget, const Status& status)
                                      : tr("runs out %1").arg(QLocale().toString(when.date(), tr("d MMM")));
 }
 
+bool isForPeriod(const Limit& budget, const SpendReport& report) {
+    return std::chrono::abs(budget.per.length - report.period.days() * 24h) <= budget.per.length / 10 &&
+           (budget.per.length <= 24h || report.period.isWholeMonths() ||
+            (report.period.days() == 7 && report.period.first.dayOfWeek() == Qt::Monday));
+}
+
 Tone toneOfChange(double before, double after) {
     constexpr double largeRise = 1.2;
     return before > 0 && after > largeRise * before ? Tone::Near : Tone::Plain;

@@ -32,6 +32,9 @@ public:
     static QString runningOut(const BucketStatus& budget, const Status& status);
 };
 
+/// Whether a budget is for a period about as long as the report's.
+bool isForPeriod(const Limit& budget, const SpendReport& report);
+
 /// Amber for a large rise.
 Tone toneOfChange(double before, double after);
 
