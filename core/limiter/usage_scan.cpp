@@ -20,19 +20,11 @@ public:
         if (scan_.book == Book::Subjects) {
             co_await findRetiredDays();
         }
-        std::vector<std::size_t> withOnlyTotals;
-        for (std::size_t period = 0; period < scan_.periods.size(); ++period) {
-            hasAccounts_ = false;
-            if (scan_.book != Book::Totals) {
-                co_await walkAccounts(period);
-            }
-            // The days that format 1 had already retired have only everyone's totals, which must not pass for
-            // no calls.
-            if (!hasAccounts_ && scan_.book != Book::Subjects) {
-                withOnlyTotals.push_back(period);
-            }
+        if (scan_.accounts) {
+            co_await walkNamedAccounts();
+        } else {
+            co_await walkAllAccounts();
         }
-        co_await walkTotals(withOnlyTotals);
 
         // Read last, so that a hold which a gateway books meanwhile is not counted twice.
         walkLapsed(co_await inspect(workspace_, {}));
@@ -73,29 +65,53 @@ private:
         }
     }
 
-    Task<> walkAccounts(std::size_t period) {
-        const LedgerView::Visitor visitAccount = [&](const std::string& account, const LedgerRows& rows) {
-            const Subject owner =
-                scan_.book == Book::Subjects ? ledger_.lineage().subjectOf(account) : Subject();
-            for (const LedgerRow& row : rows) {
-                if (row.plan || scan_.withSharedRows) {
-                    visit_({period, owner, row});
+    void visitAccount(std::size_t period, const std::string& account, const LedgerRows& rows) const {
+        const Subject owner = scan_.book == Book::Subjects ? ledger_.lineage().subjectOf(account) : Subject();
+        for (const LedgerRow& row : rows) {
+            if (row.plan || scan_.withSharedRows) {
+                visit_({period, owner, row});
+            }
+        }
+    }
+
+    Task<> walkAllAccounts() {
+        std::vector<std::size_t> withOnlyTotals;
+        for (std::size_t period = 0; period < scan_.periods.size(); ++period) {
+            bool hasAccounts = false;
+            if (scan_.book != Book::Totals) {
+                co_await ledger_.scan(books_[period], scan_.periods[period],
+                                      [&](const std::string& account, const LedgerRows& rows) {
+                                          visitAccount(period, account, rows);
+                                          hasAccounts = true;
+                                      });
+            }
+            // The days that format 1 had already retired have only everyone's totals, which must not pass for
+            // no calls.
+            if (!hasAccounts && scan_.book != Book::Subjects) {
+                withOnlyTotals.push_back(period);
+            }
+        }
+        co_await walkTotals(withOnlyTotals);
+    }
+
+    // A few accounts are read for many periods in one round trip.
+    Task<> walkNamedAccounts() {
+        constexpr std::size_t accountsAtOnce = 500;
+        const std::vector<std::string>& names = *scan_.accounts;
+        const std::size_t periodsAtOnce = std::max<std::size_t>(accountsAtOnce / names.size(), 1);
+        for (std::size_t first = 0; first < scan_.periods.size(); first += periodsAtOnce) {
+            std::vector<Account> accounts;
+            for (std::size_t period = first; period < std::min(first + periodsAtOnce, books_.size());
+                 ++period) {
+                for (const std::string& name : names) {
+                    accounts.emplace_back(books_[period], scan_.periods[period], name);
                 }
             }
-            hasAccounts_ = true;
-        };
-        if (!scan_.accounts) {
-            co_await ledger_.scan(books_[period], scan_.periods[period], visitAccount);
-            co_return;
-        }
-        std::vector<Account> accounts;
-        for (const std::string& name : *scan_.accounts) {
-            accounts.emplace_back(books_[period], scan_.periods[period], name);
-        }
-        std::vector<LedgerRows> read = co_await ledger_.read(std::move(accounts));
-        for (const auto& [name, rows] : std::views::zip(*scan_.accounts, read)) {
-            if (!rows.empty()) {
-                visitAccount(name, std::move(rows));
+            const std::vector<LedgerRows> read = co_await ledger_.read(std::move(accounts));
+            for (std::size_t index = 0; index < read.size(); ++index) {
+                if (!read[index].empty()) {
+                    visitAccount(first + index / names.size(), names[index % names.size()], read[index]);
+                }
             }
         }
     }
@@ -142,7 +158,6 @@ private:
     const std::function<void(const UsageEntry&)>& visit_;
     std::vector<Book> books_; ///< For each period.
     std::set<std::size_t> thinned_;
-    bool hasAccounts_ = false;
 };
 
 } // namespace

@@ -80,7 +80,7 @@ Task<> UsualDays::refresh(Workspace& workspace, const Inspection& inspection) {
     if (!wanted.empty()) {
         const Stopwatch reading;
         co_await read(workspace, rules.lineage, std::move(wanted));
-        cost_ += reading.elapsed();
+        cost_ = std::max(cost_, reading.elapsed());
     }
 }
 
