@@ -9,7 +9,9 @@ struct SpendReader::Source {
     explicit Source(const WorkspaceAddress& address) : workspace(address) {}
 
     bool isFor(const WorkspaceAddress& address) const {
-        return workspace.name() == address.name && workspace.address().redis.text() == address.redis.text();
+        const RedisAddress& own = workspace.address().redis;
+        return workspace.name() == address.name && own.text() == address.redis.text() &&
+               own.password == address.redis.password;
     }
 
     EventLoop loop;

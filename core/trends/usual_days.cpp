@@ -91,10 +91,12 @@ Task<> UsualDays::read(Workspace& workspace, const Lineage& lineage, std::map<Su
             found->second.add(entry.period, sign * entry.row.totals.spent.nanos(), isBlocked);
         }
     };
-    co_await scanUsage(workspace, {Book::Totals, pastDayNames(today_)}, [&](const UsageEntry& entry) {
-        add({}, entry, 1, blocks_.stop(entry.row));
-        add({Model, entry.row.model}, entry, 1, blocks_.stop(entry.row));
-    });
+    if (!std::ranges::all_of(wanted | std::views::keys, hasOwnAccount)) {
+        co_await scanUsage(workspace, {Book::Totals, pastDayNames(today_)}, [&](const UsageEntry& entry) {
+            add({}, entry, 1, blocks_.stop(entry.row));
+            add({Model, entry.row.model}, entry, 1, blocks_.stop(entry.row));
+        });
+    }
     co_await scanUsage(workspace, scanOf(lineage, today_, wanted | std::views::keys),
                        [&](const UsageEntry& entry) { add(entry.owner, entry, 1, blocks_.stop(entry)); });
 

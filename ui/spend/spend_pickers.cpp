@@ -112,9 +112,10 @@ void SpendPickers::askFor(std::string SpendQuery::* field, const QString& title,
     typed->setText(text(shown.isoText()));
     typed->selectAll();
     dialog->ask([this, dialog, typed, field] {
-        checkSpan(DaySpan::parse(typedIn(typed), today_), today_);
+        const DaySpan days = DaySpan::parse(typedIn(typed), today_);
+        checkSpan(days, today_);
         SpendQuery query = query_;
-        query.*field = typedIn(typed);
+        query.*field = days.isoText();
         dialog->accept();
         Q_EMIT chosen(query);
     });
