@@ -42,7 +42,7 @@ private:
     LastingBlocks blocks_;
     QDate today_;
     Instant readAt_;
-    Duration cost_{}; ///< Of reading all that there are.
+    Duration cost_{}; ///< Of the longest reading since `readAt_`.
 };
 
 } // namespace headgate
