@@ -68,13 +68,14 @@ void reconcileFile(const ReconcileOptions& options) {
     printErr("{}\n", result.summary());
 }
 
-struct StatementOptions : ReportOptions, PeriodOptions {
+struct StatementOptions : ReportOptions {
+    PeriodOptions period;
     std::string by = "team";
     std::string only;
     std::string pdf;
 
     void declare(CLI::App& command) {
-        declarePeriod(command);
+        period.declare(command);
         command.add_option("--by", by, "team or customer")->capture_default_str();
         command.add_option("--only", only, "One team or customer")->type_name("NAME");
         declareCsv(command, "Print CSV");
@@ -102,7 +103,7 @@ void printThroughConsole(const StatementSheet& sheet, const std::string& path) {
 }
 
 void statement(const StatementOptions& options) {
-    const auto [from, to] = options.days();
+    const auto [from, to] = options.period.days();
     const StatementQuery query{from, to, chargedToWords.parse(options.by), options.only};
     Store store(options, Store::Access::Reads);
     const Statement drawn = store.wait(drawUpStatement(store.workspace(), query));

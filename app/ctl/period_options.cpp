@@ -15,7 +15,7 @@ QDate parseDate(const std::string& text, const QString& format) {
 
 } // namespace
 
-void PeriodOptions::declarePeriod(CLI::App& command) {
+void PeriodOptions::declare(CLI::App& command) {
     command.add_option("--from", from, "The first day")->type_name("YYYY-MM-DD");
     command.add_option("--to", to, "The last day")->type_name("YYYY-MM-DD");
     command.add_option("--month", month)->type_name("YYYY-MM")->excludes("--from", "--to");

@@ -11,7 +11,7 @@ struct PeriodOptions {
     std::string to;
     std::string month;
 
-    void declarePeriod(CLI::App& command);
+    void declare(CLI::App& command);
 
     /// The first day and the last; invalid where none was given. Throws BadInput.
     std::pair<QDate, QDate> days() const;

@@ -7,7 +7,8 @@
 namespace headgate::ctl {
 namespace {
 
-struct UsageOptions : ReportOptions, PeriodOptions {
+struct UsageOptions : ReportOptions {
+    PeriodOptions period;
     std::vector<std::string> by;
 
     void declare(CLI::App& command) {
@@ -16,7 +17,7 @@ struct UsageOptions : ReportOptions, PeriodOptions {
                         "user, key, service, team, plan, model, relay, tag or day, or several with commas")
             ->delimiter(',');
         declareCsv(command, "Print CSV");
-        declarePeriod(command);
+        period.declare(command);
     }
 };
 
@@ -32,7 +33,7 @@ void printTotal(const Totals& all) {
 
 UsageQuery queryOf(const UsageOptions& options) {
     UsageQuery query;
-    std::tie(query.from, query.to) = options.days();
+    std::tie(query.from, query.to) = options.period.days();
     for (const std::string& word : options.by) {
         query.by.push_back(dimensionWords.parse(word));
     }

@@ -1,3 +1,4 @@
+#include "core/billing/provider_export.h"
 #include "core/policy/policy_file.h"
 #include "core/replay/player.h"
 #include "tests/bench/parts.h"
@@ -34,6 +35,28 @@ void benchCommands() {
         }
         rig.timeCommand({"policy", "show"});
     }
+}
+
+void benchBilling() {
+    const Rig rig;
+    rig.populate(10 * endUsers);
+    const QString month = QDateTime::currentDateTimeUtc().toString("yyyy-MM");
+    const QTemporaryDir folder;
+    fmt::print("Statements for {} customers\n", 10 * endUsers);
+    rig.timeCommand({"statement", "--month", month, "--by", "customer", "--csv"});
+    rig.timeCommand({"statement", "--month", month, "--by", "customer", "--pdf", folder.filePath("all.pdf")});
+
+    constexpr int calls = 1'000'000;
+    std::string activity =
+        "generation_id,created_at,cost_total,tokens_prompt,tokens_completion,model_permaslug\n";
+    for (int call = 0; call < calls; ++call) {
+        activity += fmt::format("gen-{:030},2027-01-{:02} 05:04:04.916,0.000377,4712,1258,maker/model-{}\n",
+                                call, 1 + call % 31, call % 20);
+    }
+    const Stopwatch reading;
+    const ProviderExport read = readProviderExport(activity);
+    fmt::print("Reading OpenRouter's export of {} calls, {} MB: {:.0f} ms, for {} days and models\n", calls,
+               activity.size() / 1'000'000, milliseconds(reading.elapsed()), read.billed.size());
 }
 
 void benchReplay() {

@@ -9,31 +9,16 @@
 namespace headgate::test {
 namespace {
 
-const std::vector<std::pair<QString, void (*)()>> parts{{"throughput", benchThroughput},
-                                                        {"large", benchLargeCalls},
-                                                        {"latency", benchLatency},
-                                                        {"scale", benchLargeWorkspaces},
-                                                        {"streams", benchOpenStreams},
-                                                        {"admit", benchAdmitApi},
-                                                        {"commands", benchCommands},
-                                                        {"editing", benchEditing},
-                                                        {"client", benchTestClient},
-                                                        {"replay", benchReplay},
-                                                        {"frames", benchFrames},
-                                                        {"start", benchStart},
-                                                        {"live", benchLiveConsole},
-                                                        {"busy", benchBusyConsole},
-                                                        {"watching", benchWatching},
-                                                        {"priority", benchPriority},
-                                                        {"adaptive", benchAdaptation},
-                                                        {"routing", benchRouting},
-                                                        {"outage", benchOutage},
-                                                        {"faults", benchFaults},
-                                                        {"agents", benchAgents},
-                                                        {"sizing", benchSizing},
-                                                        {"migration", benchMigration},
-                                                        {"journal", benchJournal},
-                                                        {"spend", benchSpend}};
+const std::vector<std::pair<QString, void (*)()>> parts{
+    {"throughput", benchThroughput}, {"large", benchLargeCalls},    {"latency", benchLatency},
+    {"scale", benchLargeWorkspaces}, {"streams", benchOpenStreams}, {"admit", benchAdmitApi},
+    {"commands", benchCommands},     {"editing", benchEditing},     {"client", benchTestClient},
+    {"replay", benchReplay},         {"frames", benchFrames},       {"start", benchStart},
+    {"live", benchLiveConsole},      {"busy", benchBusyConsole},    {"watching", benchWatching},
+    {"priority", benchPriority},     {"adaptive", benchAdaptation}, {"routing", benchRouting},
+    {"outage", benchOutage},         {"faults", benchFaults},       {"agents", benchAgents},
+    {"sizing", benchSizing},         {"migration", benchMigration}, {"journal", benchJournal},
+    {"billing", benchBilling},       {"spend", benchSpend}};
 
 // Each part has a process to itself, so that none inherits another's memory or cores.
 int run(const QStringList& chosen) {

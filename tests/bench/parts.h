@@ -28,5 +28,6 @@ void benchFaults();
 void benchAgents();
 void benchSizing();
 void benchJournal();
+void benchBilling();
 
 } // namespace headgate::test
