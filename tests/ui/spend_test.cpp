@@ -6,7 +6,9 @@
 
 #include <QAbstractItemModelTester>
 #include <QMenu>
+#include <QMimeData>
 #include <QSignalSpy>
+#include <QTemporaryFile>
 
 #include <ranges>
 
@@ -165,6 +167,31 @@ private Q_SLOTS:
         const QSignalSpy toCalls(&page(), &ui::Page::callsRequested);
         QTest::mouseClick(bars, Qt::LeftButton, {}, bars->columnOf(0).center().toPoint());
         QCOMPARE(toCalls.size(), 1);
+    }
+
+    void aDroppedFileIsReconciled() {
+        open();
+        shown([](const SpendReport&) { return true; });
+        QTemporaryFile dropped;
+        QVERIFY(dropped.open());
+        QMimeData file;
+        file.setUrls({QUrl::fromLocalFile(dropped.fileName())});
+        QDragEnterEvent enter({9, 9}, Qt::CopyAction, &file, Qt::LeftButton, {});
+        QDropEvent drop({9, 9}, Qt::CopyAction, &file, Qt::LeftButton, {});
+        QCoreApplication::sendEvent(&page(), &enter);
+        QCoreApplication::sendEvent(&page(), &drop);
+        CHECK_SHOWS(*console_, QFileInfo(dropped).fileName());
+    }
+
+    void longRangesFitASmallWindow() {
+        open();
+        console_->window().resize(1280, 720);
+        shown([](const SpendReport&) { return true; });
+        page().explore({.period = DaySpan{today_.addDays(-300), today_}.isoText()});
+        shown([this](const SpendReport& report) { return report.period.first == today_.addDays(-300); });
+        QCoreApplication::processEvents();
+        QVERIFY2(console_->window().minimumSizeHint().width() <= 1280,
+                 qPrintable(QString::number(console_->window().minimumSizeHint().width())));
     }
 
     void anEmptyLedgerAndAWrongPeriodSayWhatTheyAre() {

@@ -7,7 +7,6 @@
 
 #include <QDropEvent>
 #include <QHeaderView>
-#include <QMimeData>
 
 #include <ranges>
 #include <set>
@@ -16,11 +15,6 @@ namespace headgate::ui {
 namespace {
 
 constexpr std::size_t mostDiscrepanciesShown = 20;
-
-QString droppedFile(const QDropEvent& event) {
-    const QList<QUrl> urls = event.mimeData()->urls();
-    return urls.size() == 1 ? urls.first().toLocalFile() : QString();
-}
 
 } // namespace
 

@@ -9,9 +9,10 @@
 #include "ui/spend/spend_table.h"
 #include "ui/spend/spend_tiles.h"
 #include "ui/spend/spend_words.h"
+#include "ui/widgets/file_picker.h"
 
 #include <QAction>
-#include <QEvent>
+#include <QDropEvent>
 
 namespace headgate::ui {
 namespace {
@@ -22,10 +23,11 @@ constexpr int restPerReport = 20; ///< Times as long as the last one took to rea
 } // namespace
 
 SpendPage::SpendPage(Session& session, PolicyDraft& draft)
-    : Page(session, "spend", tr("Spend")), pickers_(new SpendPickers), tiles_(new SpendTiles),
+    : Page(session, "spend", tr("Spend")), draft_(draft), pickers_(new SpendPickers), tiles_(new SpendTiles),
       chart_(new SpendChart), causes_(new CauseList), table_(new SpendTable) {
     tools()->addWidget(pickers_);
-    addCommands(draft);
+    setAcceptDrops(true);
+    addCommands();
     layOut();
     settling_.setSingleShot(true);
     settling_.setInterval(120ms);
@@ -63,12 +65,12 @@ SpendPage::SpendPage(Session& session, PolicyDraft& draft)
     forgetConnection();
 }
 
-void SpendPage::addCommands(PolicyDraft& draft) {
+void SpendPage::addCommands() {
     addCommand(tr("Choose a period of spend…"), [this] { pickers_->askForPeriod(); });
     addCommand(tr("Compare the spend with…"), [this] { pickers_->askForEarlierPeriod(); });
     addTool(tr("+ Filter"), addCommand(tr("Filter the spend…"), [this] { askForFilter(); }));
     QAction* reconcile = addCommand(tr("Reconcile a provider's export…"),
-                                    [this, &draft] { showReconciliation(session(), draft, this); });
+                                    [this] { showReconciliation(session(), draft_, this); });
     QAction* statement = addCommand(tr("Statement for teams or customers…"), [this] {
         const DaySpan days = shown_ ? shown_->period : DaySpan();
         showStatement(session(), this, days.first, days.last);
@@ -144,6 +146,14 @@ void SpendPage::present(const Status& status) {
         const bool isWhole = latest_ && latest_->stage == SpendReport::Stage::Whole;
         read(isWhole ? SpendReader::Delivery::Whole : SpendReader::Delivery::InStages);
     }
+}
+
+void SpendPage::dragEnterEvent(QDragEnterEvent* event) {
+    event->setAccepted(address_ && !droppedFile(*event).isEmpty());
+}
+
+void SpendPage::dropEvent(QDropEvent* event) {
+    showReconciliation(session(), draft_, this, droppedFile(*event));
 }
 
 void SpendPage::hideEvent(QHideEvent* /*event*/) {

@@ -30,11 +30,13 @@ public:
 
 protected:
     void present(const Status& status) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
     void hideEvent(QHideEvent* event) override;
     void changeEvent(QEvent* event) override;
 
 private:
-    void addCommands(PolicyDraft& draft);
+    void addCommands();
     void layOut();
     void forgetConnection();
 
@@ -52,6 +54,7 @@ private:
     void showFilters();
     void showProgress();
 
+    PolicyDraft& draft_;
     SpendQuery query_;
     std::vector<SpendQuery> earlierQueries_;
     std::optional<WorkspaceAddress> address_;

@@ -4,10 +4,21 @@
 #include "ui/widgets/form_dialog.h"
 
 #include <QMenu>
+#include <QRegularExpression>
 
 #include <ranges>
 
 namespace headgate::ui {
+namespace {
+
+/// Two long ranges would not fit side by side with their months in full.
+QString captionOfSpan(const DaySpan& days, QDate today) {
+    static const QRegularExpression month("([A-Z][a-z]{2})[a-z]+");
+    QString words = text(days.text(today));
+    return words.contains(" to ") ? words.replace(month, "\\1") : words;
+}
+
+} // namespace
 
 SpendPickers::SpendPickers() {
     setLayout(row({}, 10));
@@ -35,8 +46,8 @@ void SpendPickers::present(const SpendQuery& query, QDate today) {
     today_ = today;
     const DaySpan period = DaySpan::parse(query.period, today);
     const DaySpan earlier = earlierSpan(period, query.against, today);
-    period_->setText(period == DaySpan{today, today} ? tr("Today") : text(period.text(today)));
-    against_->setText(tr("Against %1").arg(text(earlier.text(today))));
+    period_->setText(period == DaySpan{today, today} ? tr("Today") : captionOfSpan(period, today));
+    against_->setText(tr("Against %1").arg(captionOfSpan(earlier, today)));
     grouping_->setText(tr("By %1").arg(SpendWords::dimension(query.by.front())));
     setEnabled(true);
 }

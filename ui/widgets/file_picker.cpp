@@ -4,6 +4,8 @@
 #include "core/base/files.h"
 
 #include <QBuffer>
+#include <QDropEvent>
+#include <QMimeData>
 #include <QRegularExpression>
 
 namespace headgate::ui {
@@ -46,6 +48,11 @@ QString savePicture(const QString& path, const QPixmap& picture) {
     QBuffer png;
     picture.save(&png, "PNG");
     return saveFile(path, png.data());
+}
+
+QString droppedFile(const QDropEvent& event) {
+    const QList<QUrl> urls = event.mimeData()->urls();
+    return urls.size() == 1 ? urls.first().toLocalFile() : QString();
 }
 
 } // namespace headgate::ui

@@ -19,4 +19,7 @@ void pickYamlFile(QWidget* parent, const QString& title, QFileDialog::AcceptMode
 QString saveFile(const QString& path, const QByteArray& bytes);
 QString savePicture(const QString& path, const QPixmap& picture);
 
+/// Empty unless a local file is what is dragged.
+QString droppedFile(const QDropEvent& event);
+
 } // namespace headgate::ui
