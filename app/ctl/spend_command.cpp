@@ -190,7 +190,7 @@ void printRows(const SpendOptions& options, const SpendReport& report) {
         if (names.size() > 1) {
             fields.push_back({names.back(), inner});
         }
-        table.add(std::move(fields));
+        table.add(fields);
     };
     for (const SpendRow& row : report.total.rows) {
         if (!options.csv || row.rows.empty()) {
