@@ -184,8 +184,8 @@ private:
     PastSamples tallies_;
     std::optional<Instant> time_;
     Workspace workspace_;
-    std::mt19937 random_{
-        demoHistoryDays}; // NOLINT(bugprone-random-generator-seed): the same past at each start.
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): the past is the same at each start.
+    std::mt19937 random_{demoHistoryDays};
 
     const Policy* policy_ = nullptr;
     CastKeys keys_;

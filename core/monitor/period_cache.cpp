@@ -21,6 +21,14 @@ bool counts(const Subject& subject, const LedgerRow& row, bool isUsersRow) {
                            (subject.kind != Kind::Team || row.team == subject.name));
 }
 
+void addToTeams(UsageBin& bin, const Subject& subject, const LedgerRows& rows) {
+    for (const LedgerRow& row : rows) {
+        if (counts(subject, row, true) && !row.team.value_or("").empty()) {
+            bin.byName[*row.team].add(row.totals);
+        }
+    }
+}
+
 } // namespace
 
 Task<> PeriodCache::chooseUsers(Workspace& workspace, std::set<std::string> months) {
@@ -45,20 +53,14 @@ Task<UsageBin> PeriodCache::readPeriod(Workspace& workspace, std::string period)
             }
         }
     }
-    if (grouping_ == Grouping::ByTeam && !rows.empty()) {
-        const LedgerView::Visitor addToTeams = [&](const std::string& /*name*/, const LedgerRows& some) {
-            for (const LedgerRow& row : some) {
-                if (counts(subject_, row, true) && !row.team.value_or("").empty()) {
-                    bin.byName[*row.team].add(row.totals);
-                }
-            }
+    if (grouping_ == Grouping::ByTeam && subject_.kind == Kind::User) {
+        addToTeams(bin, subject_, rows);
+    } else if (grouping_ == Grouping::ByTeam && !rows.empty()) {
+        const LedgerView::Visitor visit = [&](const std::string& /*name*/, const LedgerRows& some) {
+            addToTeams(bin, subject_, some);
         };
-        if (subject_.kind == Kind::User) {
-            addToTeams(subject_.name, rows);
-        } else {
-            const LedgerView ledger = co_await LedgerView::open(workspace);
-            co_await ledger.scan(Book::Groups, period, addToTeams);
-        }
+        const LedgerView ledger = co_await LedgerView::open(workspace);
+        co_await ledger.scan(Book::Groups, period, visit);
     }
     if (grouping_ != Grouping::ByUser || rows.empty() || users_.empty()) {
         co_return bin;

@@ -158,7 +158,7 @@ QString ChartCard::noteOn(const ChartLines& lines) const {
     if (topic_ == Topic::Fill) {
         const auto emptiest =
             std::ranges::min_element(lines, {}, [](const ChartLine& line) { return lastValue(line, 1); });
-        return emptiest == lines.end() || emptiest->note.empty()
+        return lines.size() < 2 || emptiest->note.empty()
                    ? QString()
                    : tr("lowest: %1, %2").arg(Format::line(*emptiest), text(emptiest->note));
     }

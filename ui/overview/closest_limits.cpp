@@ -13,11 +13,11 @@ ClosestLimits::ClosestLimits() {
     for (Row& each : rows_) {
         QHBoxLayout* cells = row({}, 18);
         for (const auto& [cell, share] :
-             std::initializer_list<std::pair<QWidget*, int>>{{each.subject, 15},
+             std::initializer_list<std::pair<QWidget*, int>>{{each.subject, 21},
                                                              {each.limit, 20},
-                                                             {each.gauge, 30},
-                                                             {each.left, 10},
-                                                             {each.outlook, 17}}) {
+                                                             {each.gauge, 22},
+                                                             {each.left, 11},
+                                                             {each.outlook, 19}}) {
             cell->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
             cells->addWidget(cell, share);
         }

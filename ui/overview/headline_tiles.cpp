@@ -19,8 +19,8 @@ void showUnknown(std::initializer_list<Tile*> tiles, const QString& reason) {
 HeadlineTiles::HeadlineTiles() {
     QHBoxLayout* layout = row({}, 12);
     setLayout(layout);
-    for (const auto& [tile, share] : {std::pair(requests_, 11), std::pair(tokens_, 9), std::pair(spend_, 12),
-                                      std::pair(refused_, 12), std::pair(latency_, 7)}) {
+    for (const auto& [tile, share] : {std::pair(requests_, 13), std::pair(tokens_, 9), std::pair(spend_, 11),
+                                      std::pair(refused_, 12), std::pair(latency_, 8)}) {
         layout->addWidget(tile, share);
     }
 }
@@ -80,7 +80,8 @@ void HeadlineTiles::showRefused(const Headline& now, std::int64_t blocked) {
         causes.append(tr("%1 blocked").arg(Format::count(byBlocks)));
     }
     if (byBlocks == 0 || now.lastMinute.failed > 0) {
-        causes.append(tr("%1 by the relay").arg(Format::count(now.lastMinute.failed)));
+        causes.append((byBlocks == 0 ? tr("%1 by the relay") : tr("%1 failed"))
+                          .arg(Format::count(now.lastMinute.failed)));
     }
     refused_->setFigure(Format::percent(*share, 1));
     refused_->setDetail(causes.join(" · "));
