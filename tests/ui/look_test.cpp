@@ -10,9 +10,9 @@
 
 #include <set>
 
-using namespace headgate;
-using namespace headgate::test;
-using namespace headgate::ui;
+namespace headgate::test {
+
+using namespace ::headgate::ui;
 
 class LookTest : public QObject {
     Q_OBJECT
@@ -117,5 +117,7 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(LookTest)
+} // namespace headgate::test
+
+QTEST_MAIN(headgate::test::LookTest)
 #include "look_test.moc"
