@@ -1,5 +1,7 @@
 #include "core/migration/old_fields.h"
 
+#include "core/store/packed.h"
+
 #include <msgpuck.h>
 
 #include <cmath>
@@ -7,9 +9,7 @@
 namespace headgate {
 
 OldFields::OldFields(std::string_view packed) : OldFields(std::to_address(packed.begin()), 1) {
-    const char* at = packed.data();
-    const char* const end = at + packed.size();
-    if (packed.empty() || mp_check(&at, end) != 0 || at != end || !nextIsArray()) {
+    if (Unpacker::sequence(packed).left() != 1 || !nextIsArray()) {
         throw DamagedRecord();
     }
     *this = array();

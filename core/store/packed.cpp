@@ -14,6 +14,22 @@ void expect(bool condition) {
     }
 }
 
+/// Goes past one value, if it is whole. mp_check alone would pass a damaged size that overflows its count.
+void skipWhole(const char*& at, const char* end) {
+    for (std::ptrdiff_t due = 1; due > 0; --due) {
+        expect(due <= end - at);
+        if (mp_typeof(*at) == MP_ARRAY) {
+            expect(mp_check_array(at, end) <= 0);
+            due += mp_decode_array(&at);
+        } else if (mp_typeof(*at) == MP_MAP) {
+            expect(mp_check_map(at, end) <= 0);
+            due += 2 * std::ptrdiff_t{mp_decode_map(&at)};
+        } else {
+            expect(mp_check(&at, end) == 0);
+        }
+    }
+}
+
 } // namespace
 
 char* Packer::room(std::size_t bytes) {
@@ -64,7 +80,7 @@ Unpacker Unpacker::sequence(std::string_view packed) {
     std::size_t count = 0;
     const char* const end = packed.data() + packed.size();
     for (const char* at = packed.data(); at != end; ++count) {
-        expect(mp_check(&at, end) == 0);
+        skipWhole(at, end);
     }
     return {std::to_address(packed.begin()), count};
 }

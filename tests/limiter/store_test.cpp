@@ -166,6 +166,9 @@ private Q_SLOTS:
         QVERIFY(!failureOf<DamagedRecord>([&] {
                      unpack<AlertLeader>(whole.substr(0, whole.size() - 1));
                  }).empty());
+        // The list of aliases says that it has nearly four billion items.
+        QVERIFY(
+            !failureOf<DamagedRecord>([] { unpack<LineageRecord>("\x92\xdd\xdd\xdd\xdd\xdd\xc2"); }).empty());
         QCOMPARE(unpack<AlertLeader>((Packer().array(3) << "one" << 5us << "a later field").take()).name,
                  "one");
         const std::string flat = flatten(SubjectRecord());
