@@ -14,7 +14,7 @@
 namespace headgate {
 namespace {
 
-constexpr std::size_t callsPerRun = 50'000; // Each run unpacks and packs the records of all its users.
+constexpr std::size_t callsPerRun = 100'000; // Each run unpacks and packs the records of all its users.
 
 /// The records that the totals are for: each subject's own, and its record for each model.
 std::vector<Opening> openingsOf(const OpeningTotals& opening, const Reach& reach, QDate day) {

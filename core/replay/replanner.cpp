@@ -123,8 +123,19 @@ ReplayOffer Replanner::replayed(const RecordedCall& call, const Demand& demand, 
             .usd = cost};
 }
 
+// Finding the candidates takes longer than sizing their holds, and gives the same for most calls.
+CallPlan& Replanner::candidatesFor(const Caller& caller, const CallOptions& options, const Demand& demand) {
+    const bool hasOwnLimits = !limitsOf(policy_, {caller.subject()}).empty();
+    CallKind kind{caller.plan,  caller.team,      caller.service,  hasOwnLimits ? caller.user : "",
+                  demand.model, options.priority, options.maxWait, options.ceiling};
+    if (const auto known = candidates_.find(kind); known != candidates_.end()) {
+        return known->second;
+    }
+    return candidates_.emplace(std::move(kind), routeCall(policy_, caller, options, demand, 0)).first->second;
+}
+
 Replan Replanner::planWith(const RecordedCall& call, const Caller& caller, const Demand& demand,
-                           const Route* route) const {
+                           const Route* route) {
     Replan replan;
     if (const auto& given = call.story.givenPlan;
         given && !given->empty() && policy_.plans.find(*given) == nullptr) {
@@ -138,9 +149,10 @@ Replan Replanner::planWith(const RecordedCall& call, const Caller& caller, const
     try {
         Demand routed = demand;
         routed.model = route == nullptr ? demand.model : route->tier;
-        CallPlan plan =
-            planCall(policy_, caller, {call.story.priority, call.story.maxWait, call.story.ceiling}, routed,
-                     estimator_, 0);
+        CallPlan& plan =
+            candidatesFor(caller, {call.story.priority, call.story.maxWait, call.story.ceiling}, routed);
+        estimateInputs(plan, routed, estimator_);
+        makeOffers(plan, routed);
         replan.choices.reserve(plan.offers.size());
         for (const Offer& offer : plan.offers) {
             replan.choices.emplace_back(offer.model, replayed(call, demand, offer));

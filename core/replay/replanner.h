@@ -35,14 +35,18 @@ public:
 
 private:
     const Route* routeFor(const RecordedCall& call, const CallTraits& traits);
-    Replan planWith(const RecordedCall& call, const Caller& caller, const Demand& demand,
-                    const Route* route) const;
+    Replan planWith(const RecordedCall& call, const Caller& caller, const Demand& demand, const Route* route);
+    CallPlan& candidatesFor(const Caller& caller, const CallOptions& options, const Demand& demand);
     ReplayOffer replayed(const RecordedCall& call, const Demand& demand, Offer offer) const;
 
     const Recording& recording_;
     const Policy& policy_;
     std::vector<Route> routesBlindToPrompts_;
     std::vector<double> budgetShares_{0};
+    /// A caller's plan, team and service, its name if it has limits of its own, and what the call asks for.
+    using CallKind = std::tuple<std::string, std::string, std::string, std::string, std::string, Priority,
+                                std::optional<Duration>, std::optional<Money>>;
+    std::map<CallKind, CallPlan> candidates_;
     Estimator estimator_;
     bool hasGuessedRoutes_ = false;
 };

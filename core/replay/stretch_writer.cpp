@@ -83,7 +83,9 @@ ReplayPlan StretchWriter::planOf(LimitLists& lists, ReplayStretch& stretch, std:
     Packer offers;
     for (const auto& [model, offer] : plan.choices) {
         (name += '\n') += model;
-        offers << offer;
+        if (countsEndings_) {
+            offers << offer;
+        }
     }
     const auto [number, isNew] =
         requestNumbers_.try_emplace(std::move(name), std::ssize(stretch.requests) + 1);

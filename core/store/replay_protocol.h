@@ -47,7 +47,7 @@ BOOST_DESCRIBE_STRUCT(ReplayOffer, (),
 struct ReplayPlan {
     std::int64_t budgetUsedOver = 0;
     std::int64_t request = 0; ///< Among the stretch's.
-    std::string offers;       ///< A ReplayOffer for each of the request's choices.
+    std::string offers;       ///< If the stretch counts endings, a ReplayOffer for each choice.
 };
 BOOST_DESCRIBE_STRUCT(ReplayPlan, (), (budgetUsedOver, request, offers))
 

@@ -9,16 +9,17 @@ local limits = require("limits")
 local periods = require("periods")
 local records = require("records")
 local states = require("states")
+local subjects = require("subjects")
 local workspace = require("workspace")
 
 local rehearsal = {}
 
 local lists = limits.decode(workspace.envelope.lists)
 local open, take, settle, read_offer = buckets.open, buckets.take, buckets.settle, ReplayOffer.next
-local hold_in, book = periods.hold, periods.book
+local hold_in, book = subjects.hold, subjects.book
 -- The offer at hand, which also stands for its hold and its bill; and the checks that it may fail.
 local offer, doubtful = ReplayOffer.blank(), {}
-offer.calls, offer.admitted_at = 1, 0
+offer.calls, offer.endless, offer.admitted_at = 1, math.huge, 0
 
 function rehearsal.record(name)
     local record = records.get(name)
@@ -46,11 +47,11 @@ local function add_check(checks, party, owner_slot, limit)
     local unit, rules = limit.unit, limit.rules
     local check = {
         party = party, limit = limit, owner_slot = owner_slot, slot = owner_slot + (limit.model == "" and 0 or 1),
-        need_as = unit == Unit.Tokens and "tokens" or unit ~= Unit.Usd and "calls"
-            or limit.holds_estimate and "estimate" or "most_usd",
-        is_always_judged = rules.one_at_a_time or limit.paces,
+        taken_as = unit == Unit.Tokens and "tokens" or unit == Unit.Usd and "most_usd" or "calls",
     }
-    check.taken_as = unit == Unit.Usd and "most_usd" or check.need_as
+    -- Room alone does not settle it for a limit that spaces calls out.
+    check.need_as = (rules.one_at_a_time or limit.paces) and "endless" or limit.holds_estimate and "estimate"
+        or check.taken_as
     table.insert(checks, check)
     if rules.charge or limit.first_day then
         table.insert(rules.charge and checks.counting or checks.calendars, check)
@@ -103,7 +104,7 @@ local function find_obstacle(checks, found, request)
         local check = checks[index]
         local bucket, used, held, capacity = open(found[check.slot], check.limit)
         check.bucket = bucket
-        if used + held + offer[check.need_as] >= capacity or check.is_always_judged then
+        if used + held + offer[check.need_as] >= capacity then
             local owner = found[check.owner_slot]
             check.subject, check.owner, check.record = owner.name, owner, found[check.slot]
             check.used, check.held, check.capacity = used, held, capacity
@@ -148,12 +149,14 @@ end
 function rehearsal.admit(request, user, offers)
     request.subjects[1] = user
     local choices, nearest = request.offers, nil
-    if choices[2] then
+    if choices[2] and offers ~= "" then
         choices = choices_of(request, offers)
     end
     for index = 1, #choices do
         local choice = choices[index]
-        read_offer(offers, choice.offer_at or 0, offer)
+        if offers ~= "" then
+            read_offer(offers, choice.offer_at or 0, offer)
+        end
         local checks = checks_for(request, choice)
         local found = choice.records_by_user[user]
         if not found then
@@ -184,9 +187,9 @@ end
 
 -- Has the call that was last admitted hold what it may use.
 function rehearsal.hold(found)
-    local day, tokens, usd, estimate = clock.day, offer.tokens, offer.most_usd, offer.estimate
+    local tokens, usd, estimate = offer.tokens, offer.most_usd, offer.estimate
     for index = 1, #found do
-        hold_in(found[index], day, 1, tokens, usd, estimate)
+        hold_in(found[index], 1, tokens, usd, estimate)
     end
 end
 
@@ -194,11 +197,17 @@ end
 function rehearsal.settle(found, offers, offer_at, admitted_at, day)
     read_offer(offers, offer_at, offer)
     offer.admitted_at = admitted_at
-    local tokens, usd, estimate, used = -offer.tokens, -offer.most_usd, -offer.estimate, offer.input + offer.output
+    local tokens, usd, estimate, is_of_today = -offer.tokens, -offer.most_usd, -offer.estimate, day == clock.day
+    local used, cached, cost = offer.input + offer.output, offer.cached, offer.usd
     for index = 1, #found do
         local record = found[index]
-        hold_in(record, day, -1, tokens, usd, estimate)
-        book(record, day, 0, 1, used, offer.cached, offer.usd)
+        if is_of_today then
+            hold_in(record, -1, tokens, usd, estimate)
+            book(record, 1, used, cached, cost)
+        else
+            periods.hold(record, day, -1, tokens, usd, estimate)
+            periods.book(record, day, 0, 1, used, cached, cost)
+        end
         for position = 1, record.bucket_count do
             if record[position].unit ~= Unit.Requests then -- A request was charged in full at its admission.
                 settle(record[position], offer, offer)

@@ -149,11 +149,13 @@ local function arrive(call)
     if call.later_plans then
         choose_plan(call)
     end
-    local queue = call.offers ~= "" and try(call)
-    if queue or call.offers == "" then
+    if not requests[call.request].offers[1] then
         note_fate(call, 0, 0, 0, 0, 0)
+        return false
     end
+    local queue = try(call)
     if queue then
+        fates[call.number] = false
         join(queue, call)
     end
     return queue
@@ -184,8 +186,10 @@ local function play_all()
     for _, each in ipairs(waited) do
         if each.is_waiting and each.deadline < stretch.ends_at then
             refuse(each, each.deadline)
+        elseif each.is_waiting then
+            note_fate(each, 0, 0, 0, 0, 0)
+            any_waits = true
         end
-        any_waits = any_waits or each.is_waiting
     end
     return any_waits
 end
