@@ -32,9 +32,11 @@ void printChangesIn(Store& store, PolicyVersion version) {
         printErr("{} version {}, which {} applied at {}{}\n",
                  changes.empty() ? "Nothing differs from" : "Changes to", version - 1, replaced->author,
                  instantText(replaced->at), changes.empty() ? '.' : ':');
+        std::string lines;
         for (const Change& change : changes) {
-            printErr("  {}\n", printableLine(change.text()));
+            lines.append("  ").append(printableLine(change.text())) += '\n';
         }
+        writeErr(lines);
     } catch (const Error& error) { // The policy is applied all the same, as over one that cannot be read.
         printErr("The changes cannot be listed. {}\n", error.what());
     }

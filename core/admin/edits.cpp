@@ -5,11 +5,13 @@
 #include "core/policy/diff.h"
 #include "core/policy/policy_file.h"
 #include "core/store/linker.h"
+#include "core/store/policy_cache.h"
 
 #include <QFileInfo>
 #include <QSysInfo>
 
 #include <algorithm>
+#include <future>
 
 namespace headgate {
 namespace {
@@ -65,6 +67,15 @@ Task<Replaced> rulesToReplace(Workspace& workspace) {
     co_return Replaced{std::make_shared<const Rules>(std::move(rules)), std::move(summary)};
 }
 
+/// Reads the text as gateways will. Whoever loads the new version in this process then finds it parsed.
+Task<> checkReadable(const std::string& document) {
+    try {
+        co_await sharedPolicy(document);
+    } catch (const BadInput&) {
+        throw BadInput("{}", findFaultIn(document)); // Without a line, since nobody has seen this text.
+    }
+}
+
 } // namespace
 
 AuditRecord Signature::noting(std::string summary) const {
@@ -89,12 +100,14 @@ Task<ScriptReply> runEdit(Workspace& workspace, Edit kind, std::string fields, S
 // The lineage follows from the policy that is replaced, so even an edit without a base is made on one
 // version.
 Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
-    const std::string document = writePolicy(edit.policy);
-    if (const std::string fault = findFaultIn(document); !fault.empty()) {
-        throw BadInput("{}", fault);
-    }
+    // A large policy takes about as long to write as the one that it replaces takes to read.
+    std::future<std::string> writing =
+        std::async(std::launch::async, [&edit] { return writePolicy(edit.policy); });
+    Replaced replaced = co_await rulesToReplace(workspace);
+    const std::string document = writing.get();
+    co_await checkReadable(document);
     while (true) {
-        const auto [current, given] = co_await rulesToReplace(workspace);
+        const auto& [current, given] = replaced;
         if (edit.base.value_or(current->version) != current->version) {
             throw PolicyConflict(
                 "This edit started from version {}, but the policy is now at version {}, so nothing "
@@ -113,6 +126,7 @@ Task<PolicyVersion> applyPolicy(Workspace& workspace, PolicyEdit edit) {
             co_await enrol(workspace);
             co_return Unpacker(reply.results).next<PolicyVersion>();
         }
+        replaced = co_await rulesToReplace(workspace);
     }
 }
 

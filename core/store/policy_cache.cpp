@@ -9,14 +9,17 @@
 namespace headgate {
 namespace {
 
-/// By their documents. Only the parsing loop touches them.
-using ParsedPolicies = std::map<std::string, std::weak_ptr<const Policy>>;
+/// Only the parsing loop touches them.
+struct ParsedPolicies {
+    std::map<std::string, std::weak_ptr<const Policy>> byDocument;
+    PolicyPtr latest; ///< An edit is parsed to check it, and loaded a moment later.
+};
 
 Task<> parseOrFind(ParsedPolicies& parsed, const std::string& document, PolicyPtr& policy) {
-    std::erase_if(parsed, [](const auto& entry) { return entry.second.expired(); });
-    std::weak_ptr<const Policy>& known = parsed[document];
+    std::erase_if(parsed.byDocument, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<const Policy>& known = parsed.byDocument[document];
     if (policy = known.lock(); !policy) {
-        known = policy = std::make_shared<const Policy>(readPolicy(document).policy);
+        known = parsed.latest = policy = std::make_shared<const Policy>(readPolicy(document).policy);
     }
     co_return;
 }

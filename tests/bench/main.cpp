@@ -18,7 +18,7 @@ const std::vector<std::pair<QString, void (*)()>> parts{
     {"priority", benchPriority},     {"adaptive", benchAdaptation}, {"routing", benchRouting},
     {"outage", benchOutage},         {"faults", benchFaults},       {"agents", benchAgents},
     {"sizing", benchSizing},         {"migration", benchMigration}, {"journal", benchJournal},
-    {"billing", benchBilling},       {"spend", benchSpend}};
+    {"billing", benchBilling},       {"spend", benchSpend},         {"applying", benchApplying}};
 
 // Each part has a process to itself, so that none inherits another's memory or cores.
 int run(const QStringList& chosen) {

@@ -12,6 +12,7 @@ void benchAdmitApi();
 void benchCommands();
 void benchMigration();
 void benchEditing();
+void benchApplying();
 void benchTestClient();
 void benchReplay();
 void benchFrames();

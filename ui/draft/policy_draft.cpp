@@ -62,7 +62,7 @@ PolicyDraft::PolicyDraft(Session& session)
         lastSeen_ = nullptr;
         applying_ = false;
         workspace_.reset();
-        restart(std::make_shared<const Policy>(), 0, {});
+        restart(std::make_shared<const Policy>(), 0);
     });
 }
 
@@ -78,7 +78,7 @@ void PolicyDraft::follow() {
     } else if ((hasEdits_ || !problems_.isEmpty()) && *rules->policy != draft_) {
         noteNewer(rules);
     } else {
-        restart(rules->policy, rules->version, *rules->policy);
+        restart(rules->policy, rules->version);
     }
     if (!workspace_) {
         session_.start(
@@ -107,21 +107,23 @@ void PolicyDraft::noteNewer(const RulesPtr& rules) {
         [](const QString&) {});
 }
 
-void PolicyDraft::restart(PolicyPtr base, PolicyVersion version, Policy draft) {
+void PolicyDraft::restart(PolicyPtr base, PolicyVersion version, const PolicyPtr& draft) {
     base_ = std::move(base);
     baseVersion_ = version;
     newer_ = nullptr;
     steps_->clear(); // Going back to an earlier draft would undo what has been applied since, unseen.
     steps_->setUndoLimit(
         static_cast<int>(std::clamp(mostUsersInSteps / (base_->users.size() + 1), fewestSteps, mostSteps)));
-    restore(std::make_shared<const Policy>(std::move(draft)));
+    restore(draft ? draft : base_);
 }
 
 void PolicyDraft::restore(PolicyPtr state) {
     problems_.clear();
-    state_ = std::move(state);
-    draft_ = *state_;
-    hasEdits_ = draft_ != *base_;
+    if (state != state_) { // Copying or comparing a large policy would stall the window.
+        state_ = std::move(state);
+        draft_ = *state_;
+    }
+    hasEdits_ = state_ != base_ && draft_ != *base_;
     Q_EMIT replaced();
     startReview();
 }
@@ -157,7 +159,7 @@ void PolicyDraft::replace(Policy policy) {
 
 void PolicyDraft::discard() {
     if (newer_) {
-        restart(newer_->policy, newer_->version, *newer_->policy);
+        restart(newer_->policy, newer_->version);
     } else {
         replace(*base_);
     }
@@ -165,7 +167,8 @@ void PolicyDraft::discard() {
 
 void PolicyDraft::rebase() {
     if (newer_) {
-        restart(newer_->policy, newer_->version, headgate::rebase(draft_, *base_, *newer_->policy));
+        restart(newer_->policy, newer_->version,
+                std::make_shared<const Policy>(headgate::rebase(draft_, *base_, *newer_->policy)));
     }
 }
 
@@ -190,9 +193,13 @@ void PolicyDraft::send(const PolicyPtr& policy, const QString& reason, bool allo
                        const Edit& onApplied, const Session::OnFailure& onFailure) {
     applying_ = true;
     Q_EMIT changed();
+    const Job<job::Applied> applying = [=,
+                                        base = baseVersion_](Backend& backend) { // The copy is the worker's.
+        return job::applyPolicy({*policy, base, currentOperator(), reason.toStdString(), allowsRefill})(
+            backend);
+    };
     session_.start(
-        job::applyPolicy({*policy, baseVersion_, currentOperator(), reason.toStdString(), allowsRefill}),
-        this,
+        applying, this,
         [this, policy, onApplied](const job::Applied& version) {
             applying_ = false;
             if (!version) {
@@ -200,8 +207,11 @@ void PolicyDraft::send(const PolicyPtr& policy, const QString& reason, bool allo
                 Q_EMIT refillRefused(version.error());
                 return;
             }
-            onApplied(draft_);
-            restart(policy, *version, draft_);
+            if (state_ != policy) {
+                onApplied(draft_);
+                state_ = std::make_shared<const Policy>(draft_);
+            }
+            restart(policy, *version, state_);
             Q_EMIT applied(*version);
         },
         [this, onFailure](const QString& failure) {

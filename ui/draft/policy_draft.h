@@ -73,7 +73,8 @@ private:
 
     void follow();
     void noteNewer(const RulesPtr& rules);
-    void restart(PolicyPtr base, PolicyVersion version, Policy draft);
+    /// Without a draft, there are no edits.
+    void restart(PolicyPtr base, PolicyVersion version, const PolicyPtr& draft = nullptr);
     void restore(PolicyPtr state);
     void startReview();
     void send(const PolicyPtr& policy, const QString& reason, bool allowsRefill, const Edit& onApplied,
