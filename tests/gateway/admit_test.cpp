@@ -99,9 +99,15 @@ private Q_SLOTS:
                  Totals{.requests = 1, .input = 900, .output = 50, .spent = usd("0.001")}));
     }
 
-    void aSettledHoldIsForgottenAfterItsTime() {
+    void aSettledHoldIsKeptSmallAndForgottenAfterItsTime() {
+        const auto receiptSize = [this] {
+            return rig_->redis.call("HVALS", rig_->redis.workspace().key("receipts")).items.at(0).text.size();
+        };
         const std::string hold = admit();
+        const std::size_t whileOpen = receiptSize();
         QCOMPARE(settle(hold).status, 200);
+        QVERIFY2(receiptSize() < whileOpen / 2,
+                 fmt::format("{} of {} bytes", receiptSize(), whileOpen).c_str());
         rig_->redis.advance(601s);
         QTRY_COMPARE(rig_->redis
                          .call("EXISTS", rig_->redis.workspace().key("receipts"),
