@@ -7,6 +7,7 @@ namespace {
 
 constexpr Duration redisTimeout = 3s;
 constexpr Duration usualInterval = 200ms;
+constexpr Duration steadyTrafficInterval = 500ms;
 constexpr Duration totalsInterval = 50ms;
 constexpr Duration searchingInterval = 1ms;
 constexpr Duration failingInterval = 1s;
@@ -77,14 +78,18 @@ Task<> Monitor::run() {
     }
 }
 
-// Reading and drawing today's totals costs little, so they do not wait for the next whole reading.
+// Reading and drawing today's totals costs little, so they do not wait for the next whole reading. While
+// they move at every look, no single call would show in the charts, and whole readings are further apart.
 Task<> Monitor::followTotals(Snapshot snapshot) {
-    for (Duration waited = totalsInterval; !co_await wake_.wait(totalsInterval) && waited < usualInterval;
+    Duration interval = steadyTrafficInterval;
+    for (Duration waited = totalsInterval; !co_await wake_.wait(totalsInterval) && waited < interval;
          waited += totalsInterval) {
         try {
             const Totals today =
                 totalOf({}, co_await readLedger(workspace_, dayName(workspace_.minute().day), {}));
-            if (today != snapshot.status->headline.today && !stopping_) {
+            if (today == snapshot.status->headline.today) {
+                interval = usualInterval;
+            } else if (!stopping_) {
                 auto status = std::make_shared<Status>(*snapshot.status);
                 status->headline.today = today;
                 snapshot.status = std::move(status);

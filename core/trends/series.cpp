@@ -7,22 +7,10 @@ namespace {
 
 using Kind = Subject::Kind;
 
-std::optional<Sample::Line> lineOf(const Sample& sample, const Subject& subject) {
-    if (subject.kind == Kind::Everyone) {
-        return Sample::Line{.today = sample.today, .fill = sample.fill};
-    }
-    const bool isModel = subject.kind == Kind::Model;
-    const bool isGroup = subject.kind == Kind::Plan || subject.kind == Kind::Team;
-    const std::vector<Sample::Line>& others = isGroup ? sample.groups : sample.users;
-    const std::vector<Sample::Line>& lines = isModel ? sample.models : others;
-    const auto line = isGroup ? std::ranges::find(lines, subject.key(), &Sample::Line::name)
-                              : std::ranges::find(lines, subject.qualifiedName(), &Sample::Line::name);
-    if (line != lines.end()) {
-        return Sample::Line{.today = line->today, .fill = line->fill, .allowed = line->allowed};
-    }
-    const bool wouldBeListed =
-        isModel ? lines.size() < Sample::mostModels : subject.kind == Kind::User && sample.listsAllUsers;
-    return wouldBeListed ? std::optional(Sample::Line()) : std::nullopt;
+const Sample::Line blankLine;
+
+bool isGroup(const Subject& subject) {
+    return subject.kind == Kind::Plan || subject.kind == Kind::Team;
 }
 
 /// A user who joins the list is new today if the unlisted users' calls since the last sample can be all of
@@ -175,60 +163,104 @@ std::optional<double> dollarsToday(const Series& series, const Bin& bin) {
 
 } // namespace
 
-Series::Series(Samples samples, Subject subject) : samples_(samples), subject_(std::move(subject)) {
-    steps_.reserve(samples.size());
-    std::optional<Totals> previous;
-    for (std::size_t index = 0; index < samples.size(); ++index) {
-        const std::optional<Sample::Line> line = lineOf(*samples[index], subject_);
-        if (line && !previous && index > 0 && subject_.kind == Kind::User &&
-            isNewUser(*samples[index - 1], *samples[index], line->today)) {
-            knowUnusedToday();
-            previous.emplace();
-        }
-        Step step{.knownSince = line ? index : index + 1};
-        if (line && previous) {
-            step = steps_.back();
-            step.running.add(line->today);
-            if (samples[index]->day == samples[index - 1]->day) {
-                step.running.add(*previous, -1);
-            }
-        }
-        step.spentToday = line ? std::optional(line->today.spent) : std::nullopt;
-        step.fill = line ? line->fill : std::nullopt;
-        step.allowed = line ? line->allowed : std::nullopt;
-        previous = line ? std::optional(line->today) : std::nullopt;
-        steps_.push_back(step);
+Series::Series(Samples samples, Subject subject)
+    : samples_(samples), subject_(std::move(subject)),
+      name_(isGroup(subject_) ? subject_.key() : subject_.qualifiedName()), knownSince_(samples.size()) {
+    while (knownSince_ > 0 && stepAt(knownSince_ - 1).line != nullptr) {
+        --knownSince_;
     }
 }
 
-// For the steps so far of the last day in which the subject was not listed.
-void Series::knowUnusedToday() {
-    const std::string& day = samples_[steps_.size() - 1]->day;
-    std::size_t first = steps_.size();
-    while (first > 0 && !steps_[first - 1].spentToday && samples_[first - 1]->day == day) {
-        --first;
+const Sample::Line* Series::lineIn(const Sample& sample) const {
+    if (subject_.kind == Kind::Everyone) {
+        return &blankLine; // Everyone's figures are the sample's own.
     }
-    Step unused = first > 0 && steps_[first - 1].spentToday ? steps_[first - 1] : Step{.knownSince = first};
-    unused.spentToday = Money();
-    unused.fill.reset();
-    std::ranges::fill(std::span(steps_).subspan(first), unused);
+    const bool isModel = subject_.kind == Kind::Model;
+    const std::vector<Sample::Line>& others = isGroup(subject_) ? sample.groups : sample.users;
+    const std::vector<Sample::Line>& lines = isModel ? sample.models : others;
+    if (lastPosition_ >= lines.size() || lines[lastPosition_].name != name_) {
+        lastPosition_ =
+            static_cast<std::size_t>(std::ranges::find(lines, name_, &Sample::Line::name) - lines.begin());
+    }
+    if (lastPosition_ < lines.size()) {
+        return &lines[lastPosition_];
+    }
+    const bool wouldBeListed =
+        isModel ? lines.size() < Sample::mostModels : subject_.kind == Kind::User && sample.listsAllUsers;
+    return wouldBeListed ? &blankLine : nullptr;
 }
 
-std::optional<Totals> Series::knownBetween(std::size_t first, std::size_t last) const {
-    return between(std::min(std::max(first, steps_[last].knownSince), last), last);
+void Series::stepBack() const {
+    const std::size_t index = samples_.size() - 1 - steps_.size();
+    const Sample& sample = *samples_[index];
+    const Sample::Line* line = lineIn(sample);
+    if (steps_.empty()) {
+        steps_.emplace_back(line, line == nullptr ? index : index + 1);
+        return;
+    }
+    const Step later = steps_.back();
+    if (sample.day != samples_[index + 1]->day || (isYetToCall_ && line != nullptr)) {
+        lastBeforeZero_.push_back(index);
+        isYetToCall_ = false;
+    } else if (line == nullptr && later.line != nullptr && subject_.kind == Kind::User) {
+        isYetToCall_ = isYetToCall_ || isNewUser(sample, *samples_[index + 1], later.line->today);
+        line = isYetToCall_ ? &blankLine : nullptr;
+    }
+    steps_.emplace_back(line, line == nullptr ? index : later.knownUntil);
+}
+
+const Series::Step& Series::stepAt(std::size_t index) const {
+    while (steps_.size() < samples_.size() - index) {
+        stepBack();
+    }
+    return steps_[samples_.size() - 1 - index];
+}
+
+const Totals& Series::todayAt(std::size_t index) const {
+    return subject_.kind == Kind::Everyone ? samples_[index]->today : stepAt(index).line->today;
+}
+
+std::optional<Money> Series::spentToday(std::size_t index) const {
+    return stepAt(index).line == nullptr ? std::nullopt : std::optional(todayAt(index).spent);
+}
+
+std::optional<double> Series::fill(std::size_t index) const {
+    if (subject_.kind == Kind::Everyone) {
+        return samples_[index]->fill;
+    }
+    const Sample::Line* line = stepAt(index).line;
+    return line == nullptr ? std::nullopt : line->fill;
+}
+
+std::optional<std::int64_t> Series::allowed(std::size_t index) const {
+    const Sample::Line* line = stepAt(index).line;
+    return line == nullptr ? std::nullopt : line->allowed;
 }
 
 std::optional<Totals> Series::between(std::size_t first, std::size_t last) const {
-    if (steps_[last].knownSince > first) {
+    if (stepAt(first).knownUntil <= last) {
         return std::nullopt;
     }
-    return Totals(steps_[last].running).add(steps_[first].running, -1);
+    Totals used = todayAt(last);
+    for (const std::size_t index : lastBeforeZero_) {
+        if (index >= first && index < last) {
+            used.add(todayAt(index));
+        }
+    }
+    return used.add(todayAt(first), -1);
+}
+
+std::optional<Totals> Series::knownBetween(std::size_t first, std::size_t last) const {
+    while (first < last && stepAt(first).knownUntil <= last) {
+        first = stepAt(first).knownUntil + 1;
+    }
+    return between(std::min(first, last), last);
 }
 
 std::pair<Totals, Duration> Series::since(Instant instant) const {
-    const std::size_t last = steps_.size() - 1;
-    const std::size_t first = std::min(
-        std::max(baselineAt(samples_, instant, resolutions.front().step), steps_[last].knownSince), last);
+    const std::size_t last = samples_.size() - 1;
+    const std::size_t first =
+        std::min(std::max(baselineAt(samples_, instant, resolutions.front().step), knownSince_), last);
     return {between(first, last).value_or(Totals()),
             samples_[last]->at - std::max(samples_[first]->at, instant)};
 }

@@ -1,3 +1,4 @@
+#include "core/limiter/survey.h"
 #include "tests/bench/parts.h"
 #include "tests/bench/site.h"
 #include "tests/bench/stalls.h"
@@ -79,6 +80,31 @@ Spread timeCallsToPixels(const ApiTarget& gateway, ConsoleDriver& console) {
     return Spread(delays);
 }
 
+/// The samples of gateways that have run since yesterday at this time, and saw today's totals grow evenly.
+void fillHistory(TestRedis& redis) {
+    const Sample live = redis.wait(takeSurvey(redis.workspace(), {}, SurveyExtent::Sample)).sample;
+    const Calendar calendar = redis.workspace().rules()->calendar;
+    for (Duration back = 24h; back > 0s; back -= back > 20min ? Duration(1min) : Duration(1s)) {
+        Sample sample = live;
+        sample.at -= back;
+        sample.day = dayName(calendar.dateAt(sample.at));
+        const auto scale = [back](Totals& totals) {
+            const auto share = [back](std::int64_t count) {
+                return count - count * (back / 1s) / (24h / 1s);
+            };
+            totals = {.requests = share(totals.requests),
+                      .input = share(totals.input),
+                      .output = share(totals.output),
+                      .spent = Money::fromNanos(share(totals.spent.nanos()))};
+        };
+        scale(sample.today);
+        for (std::vector<Sample::Line>* lines : {&sample.models, &sample.users, &sample.groups}) {
+            std::ranges::for_each(*lines, scale, &Sample::Line::today);
+        }
+        redis.wait(storeSample(redis.workspace(), sample, sample.at - 1min));
+    }
+}
+
 } // namespace
 
 // The relay is a process of its own here, so that this one is the console alone.
@@ -117,10 +143,13 @@ void benchBusyConsole() {
 }
 
 void benchLiveConsole() {
-    fmt::print("The Overview at 1,000 calls a second: 20 models, 200 teams and {} users, at 1440x900\n",
+    fmt::print("The Overview at 1,000 calls a second: 20 models, 200 teams, {} users and a day's history, at "
+               "1440x900\n",
                endUsers);
-    const Site site;
+    Site site;
     const SteadyLoad load(site.through, 1000, endUsers);
+    idleFor(2s);
+    fillHistory(site.redis);
     ConsoleDriver console;
     console.open(ConsoleDriver::profileFor(site.redis));
     idleFor(2s);

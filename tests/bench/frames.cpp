@@ -47,13 +47,14 @@ Spread timeQtChartsAlone(const Charts& charts, QSize size) {
                          unreduced(charts.callCost)};
     std::array<ui::Plot, all.size()> plots{ui::Plot(false), ui::Plot(false), ui::Plot(false),
                                            ui::Plot(false)};
+    const auto colors = ui::SeriesColors::among(charts);
     QPixmap picture(size);
     return timeFrames(10, [&] {
         for (std::size_t index = 0; index < all.size(); ++index) {
             picture.fill();
             QPainter painter(&picture);
             painter.setRenderHint(QPainter::Antialiasing);
-            plots.at(index).setLines(all.at(index), charts.from, charts.to);
+            plots.at(index).setLines(all.at(index), colors, charts.from, charts.to);
             plots.at(index).paint(painter, picture.rect(), plots.at(index).highest(all.at(index)));
         }
     });
