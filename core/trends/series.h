@@ -48,9 +48,9 @@ private:
     mutable std::vector<Step> steps_;
     /// Among those, the samples after which the subject's totals start again, as they do at midnight.
     mutable std::vector<std::size_t> lastBeforeZero_;
-    mutable bool isYetToCall_ = false; ///< At the oldest step, for a user who was new later that day.
-    mutable std::size_t lastPosition_ = 0;             ///< Of the subject's line in its sample.
-    std::size_t knownSince_ = 0;                       ///< Up to the live sample.
+    mutable bool isYetToCall_ = false;     ///< At the oldest step, for a user who was new later that day.
+    mutable std::size_t lastPosition_ = 0; ///< Of the subject's line in its sample.
+    std::size_t knownSince_ = 0;           ///< Up to the live sample.
 };
 
 /// The at most eight models, users or teams that count for most since `from`, by calls or by spend.

@@ -89,6 +89,11 @@ private Q_SLOTS:
         for (int user = 0; user < 3500; ++user) {
             QCOMPARE(buckets.at(user + 1)["subject"], fmt::format("user user-{:04}", user).c_str());
         }
+        const QStringList lines = run({"status"}).out.split('\n', Qt::SkipEmptyParts);
+        QCOMPARE(lines.size(), 3503);
+        for (const QString& line : lines.sliced(2)) {
+            QCOMPARE(line.indexOf("$1 per day"), lines.first().indexOf("LIMIT"));
+        }
     }
 
     void usageEqualsTheRelaysOwnCount() {

@@ -69,20 +69,25 @@ local function read_plainly(bytes, list)
         return false
     end
     buckets.decode(record)
+    local basis = record.basis
     for index = 1, #list do
         local limit = list[index]
-        if limit.model ~= "" or limit.paces or limit.first_day and not buckets.has_basis(record.basis, limit) then
+        local details = limit.plain_details
+        if not details then
+            if limit.model ~= "" or limit.paces then
+                return false
+            end
+            details = add_details({amount = limit.amount, capacity = limit.capacity})
+            limit.plain_details = details
+        end
+        if basis < limit.basis and limit.first_day and not buckets.has_basis(basis, limit) then
             return false
         end
         local bucket, used, held, capacity = open(record, limit)
         if capacity ~= limit.capacity or bucket ~= limit and bucket.would_refuse > 0 then
             return false
         end
-        local until_full, details = wait(bucket, limit, used, capacity), limit.plain_details
-        if not details then
-            details = add_details({amount = limit.amount, capacity = capacity})
-            limit.plain_details = details
-        end
+        local until_full = wait(bucket, limit, used, capacity)
         parts[count + 1 + index] = BucketRow.pack(used, held, until_full, details)
         if limit.is_overall_budget then
             local spent = share_spent(limit, used, capacity)
