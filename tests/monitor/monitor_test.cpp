@@ -117,6 +117,30 @@ private Q_SLOTS:
         QCOMPARE(lastOf(charts.requests, ""), 22 * 23 / 2);
     }
 
+    void aNewUserAmongManyIsChartedFromItsFirstCall() {
+        redis_->apply(withModels(""));
+        const Instant start = redis_->time();
+        TestLimiter limiter(*redis_);
+        for (int number = 0; number < 30; ++number) { // More than a sample lists.
+            limiter.call({.user = fmt::format("user-{}", number), .input = 1000});
+        }
+        for (int second = 0; second < 90; second += 3) {
+            limiter.heartbeat();
+            redis_->advance(3s);
+            limiter.calls(second >= 30 ? 1 : 0, {.user = "newcomer", .input = 1'000'000});
+        }
+        const Charts charts = chartsOf(redis_->address(), {.grouping = Grouping::ByUser});
+        const auto valueAt = [start](const ChartLines& lines, Duration after) {
+            const std::vector<ChartPoint> points = pointsOf(lines, "newcomer");
+            const auto point = std::ranges::find(points, start + after, &ChartPoint::at);
+            return point == points.end() ? -1 : point->value.value_or(-1);
+        };
+        QCOMPARE(valueAt(charts.requests, 15s), 0);
+        QCOMPARE(valueAt(charts.requests, 42s), 4);
+        QCOMPARE(valueAt(charts.spendDetail, 42s), 4);
+        QCOMPARE(lastOf(charts.spend, "newcomer"), 20);
+    }
+
     void aCorrectedCallIsChartedOnceAtItsLastCost() {
         redis_->apply(withModels(""));
         TestLimiter limiter(*redis_);
