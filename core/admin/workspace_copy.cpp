@@ -19,13 +19,14 @@ std::string subjectAtRest(const std::string& bytes) {
         if (isOldSubject(bytes)) {
             return oldSubjectAtRest(bytes);
         }
-        auto record = unflatten<SubjectRecord>(bytes);
+        std::string_view buckets = bytes;
+        auto record = takeFlat<SubjectRecord>(buckets);
         record.heldCalls = 0;
         record.heldTokens = 0;
         record.heldUsd = record.heldEstimate = Money();
         record.olderHolds.clear();
         record.tickets.clear();
-        return flatten(record);
+        return flatten(record).append(buckets);
     } catch (const DamagedRecord&) {
         return bytes;
     }

@@ -12,6 +12,12 @@ namespace http = boost::beast::http;
 using boost::beast::error_code;
 using Text = boost::beast::string_view;
 
+constexpr std::size_t leastReceivedInPlace = std::size_t{16} << 10U;
+
+NetError cutOff() {
+    return NetError("the connection closed in the middle of a message");
+}
+
 BadHttp tooLong(std::size_t largest) {
     return {413, fmt::format("the body is larger than {} MiB", largest >> 20U)};
 }
@@ -23,6 +29,7 @@ struct HttpReader::Message {
     HttpHead head;
     std::string body;
     std::uint64_t announcedLength = 0;
+    std::uint64_t lengthToCome = 0; ///< Of that.
     bool headDone = false;
     bool done = false;
     bool keepsAlive = false;
@@ -35,7 +42,7 @@ struct HttpReader::Message {
         head.isHttp11 = true;
         head.headers.clear();
         body.clear();
-        announcedLength = 0;
+        announcedLength = lengthToCome = 0;
         headDone = done = keepsAlive = false;
     }
 };
@@ -62,6 +69,7 @@ public:
         if (message_.headDone) {
             message_.keepsAlive = this->keep_alive();
             message_.announcedLength = this->content_length().value_or(0);
+            message_.lengthToCome = this->content_length_remaining().value_or(0);
         }
         return used;
     }
@@ -82,7 +90,10 @@ private:
         }
     }
     std::size_t on_body_impl(Text bytes, error_code& /*error*/) override {
-        message_.body.append(bytes);
+        if (bytes.data() + bytes.size() !=
+            message_.body.data() + message_.body.size()) { // Or else received in place.
+            message_.body.append(bytes);
+        }
         return bytes.size();
     }
     std::size_t on_chunk_body_impl(std::uint64_t /*remaining*/, Text bytes, error_code& error) override {
@@ -134,9 +145,23 @@ Task<> HttpReader::receiveBody() {
         error_code error;
         state_->feed({}, error);
         if (error) {
-            throw NetError("the connection closed in the middle of a message");
+            throw cutOff();
         }
     }
+}
+
+Task<> HttpReader::receiveInPlace() {
+    std::string& body = state_->body;
+    const std::size_t had = body.size();
+    body.resize_and_overwrite(had + state_->lengthToCome,
+                              [](char* /*bytes*/, std::size_t size) { return size; });
+    const std::size_t received = co_await stream_.receiveInto(std::span(body).subspan(had));
+    body.resize(had + received);
+    if (received == 0) {
+        throw cutOff();
+    }
+    error_code none; // Any bytes make a body.
+    state_->feed(std::string_view(body).substr(had), none);
 }
 
 Task<bool> HttpReader::readHead() {
@@ -182,7 +207,9 @@ Task<std::string> HttpReader::readAll(std::size_t largest, std::function<void(st
     std::string& body = state_->body;
     body.reserve(state_->announcedLength + parserPadding);
     while (!state_->done) {
-        if (!parseUnread()) {
+        if (stream_.unread().empty() && state_->lengthToCome >= leastReceivedInPlace) {
+            co_await receiveInPlace();
+        } else if (!parseUnread()) {
             co_await receiveBody();
         }
         if (body.size() > largest) {

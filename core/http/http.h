@@ -63,6 +63,7 @@ private:
 
     bool parseUnread();
     Task<> receiveBody();
+    Task<> receiveInPlace();
 
     Stream& stream_;
     Reads kind_;

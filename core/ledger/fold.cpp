@@ -61,6 +61,11 @@ public:
     }
 
 private:
+    void write(FoldWrite target, std::string words) {
+        part_.writes.push_back(std::move(target));
+        words_.push_back(std::move(words));
+    }
+
     Task<> capTags() {
         std::map<QDate, std::vector<Posting*>> tagged;
         for (Posting& posting : postings_) {
@@ -84,8 +89,7 @@ private:
                 }
             }
             if (tags.size() > known) {
-                part_.writes.emplace_back("tags", false,
-                                          pack(dayName(day), pack(std::vector(std::from_range, tags))));
+                write({"tags"}, pack(dayName(day), pack(std::vector(std::from_range, tags))));
             }
         }
     }
@@ -125,7 +129,7 @@ private:
                             (isUsersDay ? userDaysKept : totalDaysKept) * 24h;
         const std::string entry =
             account.book == Book::Subjects ? account.hash() : account.hash() + ':' + account.period;
-        part_.writes.emplace_back("retire", true, pack(std::to_string(countOf(due)), entry));
+        write({"retire", true}, pack(std::to_string(countOf(due)), entry));
     }
 
     Task<> update(const std::vector<Account>& accounts, const Page& page) {
@@ -147,7 +151,7 @@ private:
                 spenders.emplace_back(totalOf({Subject::Kind::User}, record.rows).spent, account.name);
             }
         }
-        part_.writes.emplace_back(accounts.front().hash(), false, words.take());
+        write({accounts.front().hash()}, words.take());
         accountsInPart_ += accounts.size();
         if (!spenders.empty()) {
             co_await rank("ranking:" + accounts.front().period, std::move(spenders), hasFallen);
@@ -168,7 +172,7 @@ private:
             }
         }
         if (std::string packed = words.take(); !packed.empty()) {
-            part_.writes.emplace_back(std::move(ranking), true, std::move(packed));
+            write({std::move(ranking), true}, std::move(packed));
         }
     }
 
@@ -177,8 +181,10 @@ private:
         std::set<std::string> keys{"totals", "retire"};
         keys.insert_range(part_.ledgersToCheck);
         keys.insert_range(part_.writes | std::views::transform(&FoldWrite::key));
-        const ScriptReply reply =
-            co_await workspace_.run(script, {pack(part_), std::vector(std::from_range, keys)});
+        ScriptOrder order{.fields = pack(part_),
+                          .keys = std::vector(std::from_range, keys),
+                          .attachments = std::exchange(words_, {})};
+        const ScriptReply reply = co_await workspace_.run(script, std::move(order));
         part_ = {.term = part_.term, .after = part_.after, .skippedTo = part_.skippedTo};
         accountsInPart_ = 0;
         co_return reply.status == ScriptReply::Status::Done;
@@ -186,6 +192,7 @@ private:
 
     Workspace& workspace_;
     FoldPart part_;
+    std::vector<std::string> words_; ///< For each of its writes.
     std::vector<Posting> postings_;
     std::size_t accountsInPart_ = 0;
 };

@@ -248,7 +248,8 @@ Task<Caller> standInFor(Workspace& workspace, const Policy& policy, Subject user
         Command("HGET", workspace.key("subjects"), rules->lineage.keyOf(user)));
     std::optional<std::string> givenPlan;
     if (!record.isNil()) {
-        givenPlan = givenPlanIn(rules->lineage, unflatten<SubjectRecord>(record.text).givenPlan);
+        std::string_view bytes = record.text;
+        givenPlan = givenPlanIn(rules->lineage, takeFlat<SubjectRecord>(bytes).givenPlan);
     }
     co_return callerAs(policy, user, givenPlan);
 }
@@ -287,7 +288,7 @@ Task<std::vector<Subject>> findDamagedSubjects(Workspace& workspace) {
     std::set<Subject> damaged;
     co_await workspace.scan("subjects", [&](const std::string& name, const std::string& record) {
         if (!isWholeSubjectRecord(record)) {
-            damaged.insert(rules->lineage.subjectOf(name.substr(0, name.find('\t'))));
+            damaged.insert(rules->lineage.subjectOf(subjectKeyIn(name)));
         }
     });
     co_return std::vector(std::from_range, damaged);

@@ -111,11 +111,11 @@ ScriptOrder RunQueue::makeRun(LimitLists& lists, bool maySum) {
                                                       : item.step);
         }
     }
-    run.sum = sum_->finish();
-    const bool isOnlySum = run.steps.empty() && run.tickets.empty() && run.sum.stored.empty() &&
-                           !run.sum.records.empty() && !inDoubt_;
-    ScriptOrder order{.keys = {"holds:" + writer_}, .writer = writer_, .isOnlySum = isOnlySum};
-    if (!isOnlySum) {
+    ScriptOrder order{.keys = {"holds:" + writer_}, .writer = writer_, .attachments = sum_->finish(run)};
+    if (run.steps.empty() && run.tickets.empty() && run.stored.empty() && !sum_->isEmpty() && !inDoubt_) {
+        static const Script onlySum = linkScript("sum");
+        order.lightScript = &onlySum;
+    } else {
         run.report = report_();
         order.keys.insert(order.keys.end(), {"stored", "wake:" + writer_});
     }
@@ -139,7 +139,7 @@ Task<> RunQueue::sendBatch() {
     bool maySum = true;
     const Workspace::MakeOrder order = [&](LimitLists& lists) { return makeRun(lists, maySum); };
     ScriptReply reply = co_await workspace_.runWithLimits(script, order);
-    if (reply.status == ScriptReply::Status::SumDeclined || reply.status == ScriptReply::Status::Undeclared) {
+    if (reply.status == ScriptReply::Status::SumDeclined) {
         for (const std::string& record : unpack<std::vector<std::string>>(reply.results)) {
             markContended(record);
         }
@@ -159,11 +159,8 @@ void RunQueue::takeStepResult(Item& item, StepResult result, Instant now) {
         const Error error =
             result.damagedRecord.empty()
                 ? Error("Redis could not work on this call ({}); run 'headgatectl doctor'.", result.failure)
-                : Error(
-                      "The record of {} in Redis is damaged; run 'headgatectl doctor'.",
-                      workspace_.rules()
-                          ->lineage.subjectOf(result.damagedRecord.substr(0, result.damagedRecord.find('\t')))
-                          .text());
+                : Error("The record of {} in Redis is damaged; run 'headgatectl doctor'.",
+                        workspace_.rules()->lineage.subjectOf(subjectKeyIn(result.damagedRecord)).text());
         logEvent(Severity::Error, "step_failed", error.what());
         if (item.waiter != nullptr) {
             item.waiter->failure = std::make_exception_ptr(error);

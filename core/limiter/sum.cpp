@@ -30,8 +30,8 @@ void addEnding(std::string& endings, std::optional<Ending>& last, const Ending& 
     last = ending;
 }
 
-void keepTighter(std::optional<Headroom>& tightest, const Headroom& other) {
-    if (other.capacity > 0 && (!tightest || other.remaining < tightest->remaining)) {
+void keepTighter(std::optional<Headroom>& tightest, const std::optional<Headroom>& other) {
+    if (other && (!tightest || other->remaining < tightest->remaining)) {
         tightest = other;
     }
 }
@@ -39,14 +39,14 @@ void keepTighter(std::optional<Headroom>& tightest, const Headroom& other) {
 } // namespace
 
 SumBuilder::SumBuilder(LimitLists& lists, std::int64_t stamp, IsContended isContended)
-    : lists_(lists), isContended_(std::move(isContended)), sum_{.stamp = stamp} {
+    : lists_(lists), isContended_(std::move(isContended)), stamp_(stamp) {
     rows_.reserve(8);
 }
 
 std::size_t SumBuilder::rowFor(const std::string& record) {
     const auto [entry, isNew] = rowNumbers_.try_emplace(record, rows_.size());
     if (isNew) {
-        sum_.records.push_back(record);
+        records_ << record;
         rows_.emplace_back().sum.isModel = record.starts_with("m:");
     }
     return entry->second;
@@ -55,7 +55,7 @@ std::size_t SumBuilder::rowFor(const std::string& record) {
 bool SumBuilder::isPlain(const Admit& admit) const {
     const AdmitRequest& request = admit.request();
     if (request.offers.empty() || request.receipt || request.firstTried || !admit.openings.empty() ||
-        request.rules->stamp != sum_.stamp ||
+        request.rules->stamp != stamp_ ||
         request.keyExpiresAt.value_or(Instant::max()) < lists_.minuteEnds() ||
         (admit.ticket() != nullptr && admit.ticket()->rank()) ||
         request.rules->policy->models.find(request.offers.front().model)->adaptive.max != 1) {
@@ -80,7 +80,8 @@ bool SumBuilder::hasRoomInRows(const Admission& admission) const {
             }
             const auto found = part.party->subject.kind >= Subject::Kind::User ? rowNumbers_.find(record)
                                                                                : rowNumbers_.end();
-            const Admit::Party* first = found == rowNumbers_.end() ? nullptr : rows_[found->second].party;
+            const Admit::Party* first =
+                found == rowNumbers_.end() ? nullptr : rows_[found->second].first.party;
             return first == nullptr || first->limits == part.party->limits;
         });
 }
@@ -108,7 +109,7 @@ bool SumBuilder::add(const Admit& admit) {
     for (const auto& [record, part] : std::views::zip(hold.records, admission.parts)) {
         Row& row = rows_[part.row = rowFor(record)];
         if (row.sum.begun++ == 0) {
-            row.party = part.party;
+            row.first = part;
             row.sum.list = lists_.addForRecord(*part.party, part.model);
         }
         row.sum.heldTokens += hold.tokens;
@@ -116,9 +117,9 @@ bool SumBuilder::add(const Admit& admit) {
         row.sum.heldEstimate += hold.estimate;
     }
     addWishes(admission);
-    sum_.begun.push_back(admit.request().id);
-    sum_.begun.push_back(pack(hold));
-    sum_.begun.back().pop_back(); // The time of zero, in whose place Redis puts its own.
+    std::string packed = pack(hold);
+    packed.pop_back(); // The time of zero, in whose place Redis puts its own.
+    begun_ << admit.request().id << packed;
     admissions_.push_back(std::move(admission));
     return true;
 }
@@ -159,7 +160,7 @@ bool SumBuilder::add(const SettleStep& settlement) {
         return false;
     }
     const HoldRecord& hold = settlement.admission->hold;
-    if (hold.stamp != sum_.stamp || hold.day != lists_.day() || !hold.objections.empty() ||
+    if (hold.stamp != stamp_ || hold.day != lists_.day() || !hold.objections.empty() ||
         std::ranges::any_of(hold.records, std::cref(isContended_))) {
         return false;
     }
@@ -180,14 +181,14 @@ bool SumBuilder::add(const SettleStep& settlement) {
             flat::put(sum.firstTokens, static_cast<double>(signs.firstToken->count()));
         }
     }
-    sum_.ended.push_back(settlement.id);
-    sum_.stored.append_range(settlement.stored);
+    ended_ << settlement.id;
+    stored_.append_range(settlement.stored);
     journal_ << step::journalRecordOf(settlement.id, hold, bill, *settlement.story);
-    ++sum_.calls;
+    ++callsEnded_;
     return true;
 }
 
-Sum SumBuilder::finish() {
+std::vector<std::string> SumBuilder::finish(Run& run) {
     Packer rows;
     for (Row& row : rows_) {
         if (row.lastEnding) {
@@ -198,20 +199,45 @@ Sum SumBuilder::finish() {
         }
         rows << row.sum;
     }
-    sum_.rows = rows.take();
-    sum_.journal = journal_.take();
-    return std::move(sum_);
+    run.sumStamp = stamp_;
+    run.summedCalls = callsEnded_;
+    run.stored = std::move(stored_);
+    std::vector<std::string> parts;
+    for (Packer* part : {&records_, &rows, &begun_, &ended_, &journal_}) { // As in SumPart.
+        parts.push_back(part->take());
+    }
+    return parts;
+}
+
+void SumBuilder::Row::takeRooms(std::string_view& rooms) {
+    bool limitsRequests = false;
+    bool limitsTokens = false;
+    for (const Scope::Entry& entry : first.party->limits) {
+        if (entry.limit->mode == Mode::Enforce && first.party->countsFor(entry, first.model)) {
+            const Unit unit = entry.limit->unit();
+            limitsRequests = limitsRequests || unit == Unit::Requests;
+            limitsTokens = limitsTokens || unit == Unit::Tokens;
+            if (unit == Unit::Usd && wishes && wishes->wantsBudgets) {
+                budgets.push_back(takeFlat<RowBudget>(rooms));
+            }
+        }
+    }
+    if (limitsRequests) {
+        requests = takeFlat<Headroom>(rooms);
+    }
+    if (limitsTokens) {
+        tokens = takeFlat<Headroom>(rooms);
+    }
 }
 
 // By now the row's held sums are those of this call and of the later ones.
 void SumBuilder::report(const Admission& admission, const Part& part, VerdictRow& verdict) const {
     const Row& row = rows_[part.row];
-    const RowHeadroom& room = row.room;
-    keepTighter(verdict.requests, {room.requestsCapacity, room.requestsLeft, room.requestsUntilFull});
-    keepTighter(verdict.tokens, {room.tokensCapacity, room.tokensLeft, room.tokensUntilFull});
+    keepTighter(verdict.requests, row.requests);
+    keepTighter(verdict.tokens, row.tokens);
 
     const bool isFree = admission.hold.mostUsd == Money();
-    std::string_view budgets = room.budgets;
+    std::size_t budgetsReported = 0;
     for (const auto& [index, entry] : std::views::enumerate(part.party->limits)) {
         const Limit& limit = *entry.limit;
         if (!part.party->countsFor(entry, part.model) || (isFree && limit.unit() == Unit::Usd)) {
@@ -220,7 +246,7 @@ void SumBuilder::report(const Admission& admission, const Part& part, VerdictRow
         ++verdict.limitsChecked;
         if (limit.unit() == Unit::Usd && limit.mode == Mode::Enforce &&
             admission.admit->request().offers.front().wantsBudgets) {
-            const auto budget = takeFlat<RowBudget>(budgets);
+            const RowBudget& budget = row.budgets.at(budgetsReported++);
             const Money since = limit.hold == HoldBasis::Estimate ? row.sum.heldEstimate : row.sum.heldUsd;
             verdict.budgets.emplace_back(part.party->key, index + 1, 1, budget.unspent, budget.held - since,
                                          budget.calls - row.sum.begun);
@@ -233,7 +259,7 @@ void SumBuilder::report(const Admission& admission, const Part& part, VerdictRow
 std::vector<SumBuilder::Admitted> SumBuilder::results(std::string_view rooms, Instant now) {
     for (Row& row : rows_) {
         if (row.sum.list > 0) {
-            row.room = takeFlat<RowHeadroom>(rooms);
+            row.takeRooms(rooms);
         }
         row.sum = {};
     }
@@ -247,8 +273,12 @@ std::vector<SumBuilder::Admitted> SumBuilder::results(std::string_view rooms, In
             row.sum.heldUsd += hold.mostUsd;
             row.sum.heldEstimate += hold.estimate;
             report(admission, part, result.verdict);
-            ++row.room.requestsLeft;
-            row.room.tokensLeft += hold.tokens;
+            if (row.requests) {
+                ++row.requests->remaining;
+            }
+            if (row.tokens) {
+                row.tokens->remaining += hold.tokens;
+            }
         }
         hold.admittedAt = now;
         result.hold = std::move(hold);

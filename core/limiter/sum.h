@@ -18,7 +18,10 @@ public:
     bool add(const Admit& admit);
     bool add(const SettleStep& settlement);
 
-    Sum finish();
+    bool isEmpty() const { return rows_.empty(); }
+
+    /// Fills in the run's fields for the sum, and returns its attachments.
+    std::vector<std::string> finish(Run& run);
 
     /// Once Redis has taken the sum at `now`: for each admission in order, its verdict and its hold.
     struct Admitted {
@@ -39,8 +42,12 @@ private:
         SumRow sum;
         std::optional<Ending> lastEnding;
         std::optional<RowWishes> wishes;
-        const Admit::Party* party = nullptr; ///< Of its first admission.
-        RowHeadroom room;
+        Part first; ///< Of its first admission.
+        std::vector<RowBudget> budgets;
+        std::optional<Headroom> requests;
+        std::optional<Headroom> tokens;
+
+        void takeRooms(std::string_view& rooms);
     };
 
     struct Admission {
@@ -57,11 +64,16 @@ private:
 
     LimitLists& lists_;
     IsContended isContended_;
-    Sum sum_;
+    std::int64_t stamp_;
     std::unordered_map<std::string, std::size_t> rowNumbers_;
     std::vector<Row> rows_;
     std::vector<Admission> admissions_;
+    Packer records_;
+    Packer begun_;
+    Packer ended_;
     Packer journal_;
+    std::int64_t callsEnded_ = 0;
+    std::vector<std::string> stored_;
 };
 
 } // namespace headgate

@@ -10,6 +10,12 @@
 namespace headgate {
 namespace {
 
+struct WholeRecord : SubjectRecord {
+    std::string buckets;
+
+    std::string bytes() const { return flatten<SubjectRecord>(*this) + buckets; }
+};
+
 /// Of a bucket whose ID is such as "u86400" or "t604800w".
 std::int32_t calendarFlagOf(std::string_view id) {
     const std::size_t unit = id.empty() ? std::string_view::npos : std::string_view("rtuc").find(id.front());
@@ -56,20 +62,23 @@ std::string flatBucket(const Bucket& common, OldFields& state) {
 }
 
 /// A calendar or concurrency bucket that had nothing to keep was stored as `true`.
-void addBucket(SubjectRecord& record, std::string id, OldFields& buckets) {
+void addBucket(WholeRecord& record, std::string id, OldFields& buckets) {
     if (!buckets.nextIsArray()) {
         buckets.skip();
         record.calendars |= calendarFlagOf(id);
         return;
     }
     OldFields fields = buckets.array();
-    Bucket bucket{.id = std::move(id)};
-    (fields >> bucket.algorithm >> bucket.unit).skip() >> bucket.countsCached >> bucket.span >>
-        bucket.takenAt >> bucket.wouldRefuse >> bucket.granted >> bucket.grantEndsAt >> bucket.refilledAt;
+    Bucket bucket;
+    BucketHead head{.id = std::move(id)};
+    (fields >> bucket.algorithm >> head.unit).skip() >> head.countsCached >> head.span >> bucket.takenAt >>
+        head.wouldRefuse >> head.granted >> head.grantEndsAt >> head.refilledAt;
+    bucket.head = pack(head);
     record.buckets += flatBucket(bucket, fields);
+    ++record.bucketCount;
     if (bucket.algorithm == Algorithm::Calendar) {
-        record.calendars |= calendarFlagOf(bucket.id);
-    } else if (bucket.algorithm != Algorithm::Concurrency && bucket.unit != Unit::Requests) {
+        record.calendars |= calendarFlagOf(head.id);
+    } else if (bucket.algorithm != Algorithm::Concurrency && head.unit != Unit::Requests) {
         record.chargesEndings = true;
     }
 }
@@ -137,17 +146,17 @@ bool isOldSubject(std::string_view record) {
 std::vector<std::pair<std::string, std::string>>
 convertSubject(const std::string& subjectKey, std::string_view record, const CurrentTotals& totals) {
     OldFields fields(record);
-    SubjectRecord own{.day = totals.day, .seenAt = fields.next<Instant>()};
+    WholeRecord own{{.seenAt = fields.next<Instant>(), .day = totals.day}};
     if (const auto givenPlan = fields.next<std::optional<std::string>>()) {
         own.givenPlan = givenPlan->empty() ? emptyGivenPlan : *givenPlan;
     }
     setTotals(own, totals);
 
     // These take their totals from the ledger when a limit first needs them.
-    std::map<std::string, SubjectRecord> byModel;
+    std::map<std::string, WholeRecord> byModel;
     const bool isModel = subjectKey.starts_with("m:");
-    const auto recordFor = [&](const std::string& model) -> SubjectRecord& {
-        const SubjectRecord blank{.day = own.day, .seenAt = own.seenAt, .basis = noBasis};
+    const auto recordFor = [&](const std::string& model) -> WholeRecord& {
+        const WholeRecord blank{{.seenAt = own.seenAt, .day = own.day, .basis = noBasis}};
         return byModel.try_emplace(model, blank).first->second;
     };
     for (OldFields rows = fields.array(); !rows.atEnd();) {
@@ -168,9 +177,9 @@ convertSubject(const std::string& subjectKey, std::string_view record, const Cur
     }
     own.relay = flatRelay(fields.skip().array());
 
-    std::vector<std::pair<std::string, std::string>> records{{subjectKey, flatten(own)}};
+    std::vector<std::pair<std::string, std::string>> records{{subjectKey, own.bytes()}};
     for (const auto& [model, part] : byModel) {
-        records.emplace_back(recordName(subjectKey, model), flatten(part));
+        records.emplace_back(recordName(subjectKey, model), part.bytes());
     }
     return records;
 }

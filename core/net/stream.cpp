@@ -164,11 +164,23 @@ struct Stream::State : std::enable_shared_from_this<State> {
         auto onRead = [self = shared_from_this()](const error_code& error, std::size_t count) {
             self->finishReading(error, count);
         };
+        readSome(input.room(), std::move(onRead));
+    }
+
+    void readSome(asio::mutable_buffer room, auto onRead) {
         if (tls) {
-            tls->async_read_some(input.room(), std::move(onRead));
+            tls->async_read_some(room, std::move(onRead));
         } else {
-            socket.async_read_some(input.room(), std::move(onRead));
+            socket.async_read_some(room, std::move(onRead));
         }
+    }
+
+    /// Throws unless the input goes on, or the peer has closed it.
+    bool inputGoesOn() const {
+        if (endOfInput != asio::error::eof && endOfInput != asio::ssl::error::stream_truncated) {
+            check(endOfInput);
+        }
+        return !endOfInput;
     }
 
     void finishReading(const error_code& error, std::size_t count) {
@@ -283,11 +295,22 @@ Task<bool> Stream::receive() {
         state.startReading();
         co_await Suspension([&state](std::coroutine_handle<> task) { state.reader = task; });
     }
-    const error_code& end = state.endOfInput;
-    if (end && end != asio::error::eof && end != asio::ssl::error::stream_truncated) {
-        state.check(end);
+    co_return state.inputGoesOn();
+}
+
+Task<std::size_t> Stream::receiveInto(std::span<char> room) {
+    State& state = *state_;
+    std::size_t received = 0;
+    if (!state.endOfInput) {
+        state.endOfInput = co_await Completion([&](auto handler) {
+            state.readSome(asio::buffer(room.data(), room.size()),
+                           [&received, handler](const error_code& error, std::size_t count) {
+                               received = count;
+                               handler(error);
+                           });
+        });
     }
-    co_return !end;
+    co_return state.inputGoesOn() ? received : 0;
 }
 
 // Most writes fit the kernel's buffer, and need no turn of the loop.

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 namespace headgate {
 
@@ -47,6 +48,10 @@ public:
 
     /// Waits until more is unread; false if the peer has closed instead. Fewer than 128 KiB may be unread.
     Task<bool> receive();
+
+    /// The same, but into `room`, which spares a copy. Returns how many bytes came; 0 if the peer has closed.
+    /// Nothing may be unread, and no watch may have been kept since the last receive.
+    Task<std::size_t> receiveInto(std::span<char> room);
 
     Task<> write(std::string_view head, std::string_view tail = {});
 

@@ -7,21 +7,18 @@ namespace {
 
 constexpr Duration trustedWhileIdle = 100ms;
 
+// hiredis would print each length with sprintf, and copy all once more.
 void appendEncoded(std::string& bytes, const Command& command) {
-    std::vector<const char*> words;
-    std::vector<std::size_t> sizes;
+    constexpr std::size_t longestFraming = 16;
+    std::size_t size = bytes.size() + longestFraming;
     for (const std::string& word : command.words) {
-        words.push_back(word.data());
-        sizes.push_back(word.size());
+        size += word.size() + longestFraming;
     }
-    char* encoded = nullptr;
-    const auto size =
-        redisFormatCommandArgv(&encoded, static_cast<int>(words.size()), words.data(), sizes.data());
-    if (size < 0) {
-        throw std::bad_alloc();
+    bytes.reserve(size);
+    bytes.append("*").append(std::to_string(command.words.size())).append("\r\n");
+    for (const std::string& word : command.words) {
+        bytes.append("$").append(std::to_string(word.size())).append("\r\n").append(word).append("\r\n");
     }
-    bytes.append(encoded, static_cast<std::size_t>(size));
-    redisFreeCommand(encoded);
 }
 
 Reply convert(const redisReply& raw) {

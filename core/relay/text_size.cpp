@@ -7,7 +7,7 @@
 namespace headgate {
 namespace {
 
-// A prompt can run to megabytes, so it is read in one pass, a vector of bytes at a step.
+// A prompt can run to megabytes, so it is read a vector of bytes at a step.
 constexpr std::size_t lanes = 16;
 constexpr std::size_t mostStepsUnsummed = 255; // A lane counts in one byte.
 
@@ -55,21 +55,30 @@ TextSize TextSize::since(const TextSize& earlier) const {
 
 // Each step also reads the byte after its vector.
 void TextSize::addSteps(const char* text, std::size_t steps) {
+    const char* const end = text + steps * lanes;
+    Bytes seams{};
+    Bytes bitsSeen{};
+    for (const char* at = text; at != end; at += lanes) {
+        const Bytes bytes = bytesAt(at);
+        bitsSeen |= bytes;
+        seams -= seamsBetween(bytes, bytesAt(at + 1));
+    }
+    seams_ += sumOf(seams);
+    if (sumOf(within(bitsSeen, 0x80, 0xFF)) == 0) {
+        return;
+    }
     Bytes notAscii{};
     Bytes alphabetic{};
     Bytes ideographic{};
-    Bytes seams{};
-    for (const char* end = text + steps * lanes; text != end; text += lanes) {
-        const Bytes bytes = bytesAt(text);
+    for (const char* at = text; at != end; at += lanes) {
+        const Bytes bytes = bytesAt(at);
         notAscii -= within(bytes, 0x80, 0xFF);
         alphabetic -= within(bytes, 0xC0, 0xDF);
         ideographic -= within(bytes, 0xE0, 0xFF);
-        seams -= seamsBetween(bytes, bytesAt(text + 1));
     }
     ascii_ -= sumOf(notAscii);
     alphabetic_ += sumOf(alphabetic);
     ideographic_ += sumOf(ideographic);
-    seams_ += sumOf(seams);
 }
 
 void TextSize::add(std::string_view text) {

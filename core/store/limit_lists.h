@@ -7,6 +7,8 @@
 
 namespace headgate {
 
+struct LimitRow;
+
 /// The scripts' numbers are whole.
 inline std::int64_t toMillionths(double factor) {
     return std::llround(factor * 1e6);
@@ -43,14 +45,14 @@ public:
     std::int64_t add(const Scope& scope);
 
     /// The same for those of its limits that count in its record for this model or, with no name, in its own.
-    /// Returns 0 if there are none.
+    /// These are for a sum, and go as RecordLimits. Returns 0 if there are none.
     std::int64_t addForRecord(const Scope& scope, std::string_view model);
 
     /// As Envelope::lists.
     std::vector<std::string> take();
 
 private:
-    const std::string& rowOf(const Scope& scope, const Limit& limit);
+    LimitRow rowOf(const Scope& scope, const Limit& limit) const;
     std::int64_t numberOf(std::string list);
 
     const Rules& rules_;
@@ -58,7 +60,8 @@ private:
     QDate day_;
     WallTime time_;
     std::int64_t modelBasis_;
-    std::unordered_map<const Limit*, std::string> rows_;
+    std::unordered_map<const Limit*, std::string> limitRows_;
+    std::unordered_map<const Limit*, std::string> recordLimits_;
     std::unordered_map<std::string, std::int64_t> numbers_;
 };
 

@@ -12,6 +12,23 @@
 namespace headgate {
 namespace {
 
+/// Names a module's functions in the constructor of its table, which would otherwise be built anew each time
+/// that it doubles.
+std::string withRoomForFunctions(std::string source) {
+    static const RE2 definition(R"(\nfunction (\w+)\.(\w+)\()");
+    std::string module;
+    std::string fields;
+    re2::StringPiece rest(source);
+    for (std::string name; RE2::FindAndConsume(&rest, definition, &module, &name);) {
+        fields += name + " = false, ";
+    }
+    const std::string constructor = fmt::format("local {} = {{", module);
+    if (const std::size_t at = source.find(constructor); at != std::string::npos) {
+        source.insert(at + constructor.size(), fields);
+    }
+    return source;
+}
+
 /// Redis has no require(), and keeps nothing of a script between runs. So all modules are branches of one
 /// function, and a run pays only for those that it enters.
 class Linker {
@@ -21,7 +38,7 @@ public:
         static const RE2 comment(R"( *--[^\n]*)");
         static const RE2 reference(R"re((require\("([\w/]+)"\)|\b([A-Z][a-z]\w*)\.(\w+)))re");
         RE2::GlobalReplace(&source, comment, "");
-        source = withLocalsExpanded(std::move(source));
+        source = withRoomForFunctions(withLocalsExpanded(std::move(source)));
         std::string resolved;
         re2::StringPiece rest(source);
         const char* copied = source.data();

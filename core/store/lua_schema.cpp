@@ -23,6 +23,7 @@ BOOST_DESCRIBE_ENUM(Verdict::Kind, StaleRules, KeyExpired, TooLarge, UsedUp, Hel
 BOOST_DESCRIBE_ENUM(ScriptReply::Status, Done, NoWorkspace, NewerFormat, OlderFormat, WrongFrame, Undeclared,
                     Unopened, SumDeclined, Duplicate, Conflict, RunsLost)
 BOOST_DESCRIBE_ENUM(Action, Admit, Settle, Cancel, Book, Abandon, Heartbeat, Leave, SettleReceipt, Hint)
+BOOST_DESCRIBE_ENUM(SumPart, Records, Rows, Begun, Ended, Journal)
 BOOST_DESCRIBE_ENUM(Edit, Apply, Restore, PutKeys, Block, Unblock)
 BOOST_DESCRIBE_ENUM(Operation, Reset, Grant, Release)
 
@@ -90,7 +91,7 @@ struct LuaSchema {
     }
 };
 
-std::string flatLayout(const LuaFields& fields) {
+std::string flatLayout(std::span<const LuaField> fields) {
     constexpr std::array<std::string_view, 5> letters{"B", "B", "i4", "d", "I3c0"};
     std::string layout = "\"<";
     for (const LuaField& field : fields) {
@@ -101,14 +102,14 @@ std::string flatLayout(const LuaFields& fields) {
 
 LuaSchema wholeSchema() {
     LuaSchema schema;
-    schema.addAll<SubjectRecord, PastTotals, OlderHolds, Bucket, TokenBucket, Slice, SlidingWindow,
-                  FixedWindow, CalendarBucket, RelayTraffic, RelayPace>();
+    schema.addAll<SubjectRecord, PastTotals, OlderHolds, BucketHead, Bucket, TokenBucket, Slice,
+                  SlidingWindow, FixedWindow, CalendarBucket, RelayTraffic, RelayPace>();
     schema.addAll<Block, UnconfirmedRecord, JournalRecord, WriterLease, HousekeeperLease, AlertLeader>();
-    schema.addAll<Frame, LimitRow, Envelope, TotalsResult, EditOrder, ApplyOrder, RestoreOrder, PutKeysOrder,
-                  BlockStep, OperateOrder, InspectOrder, SubjectRow, BucketRow, InspectResult,
+    schema.addAll<Frame, RecordLimit, LimitRow, Envelope, TotalsResult, EditOrder, ApplyOrder, RestoreOrder,
+                  PutKeysOrder, BlockStep, OperateOrder, InspectOrder, SubjectRow, BucketRow, InspectResult,
                   HousekeepingOffer, HousekeepingTurn, FoldPart>();
-    schema.addAll<AdmitStep, VerdictRow, Run, RunResult, SumRow, Ending, RowWishes, RowBudget, RowHeadroom,
-                  SettleStep, CancelStep, BookStep, AbandonStep, SettleReceiptStep, ReceiptResult, HintStep,
+    schema.addAll<AdmitStep, VerdictRow, Run, RunResult, SumRow, Ending, RowWishes, RowBudget, SettleStep,
+                  CancelStep, BookStep, AbandonStep, SettleReceiptStep, ReceiptResult, HintStep,
                   ReplayStretch, ReplayOffer, ReplayCall, FateRow>();
     schema.addEnum<Unit>("Unit");
     schema.addEnum<Algorithm>("Algorithm");
@@ -117,6 +118,7 @@ LuaSchema wholeSchema() {
     schema.addEnum<Verdict::Kind>("Verdict");
     schema.addEnum<ScriptReply::Status>("Status");
     schema.addEnum<Action>("Action");
+    schema.addEnum<SumPart>("SumPart");
     schema.addEnum<Edit>("Edit");
     schema.addEnum<Operation>("Operation");
     for (const auto& [name, number] :
@@ -143,7 +145,7 @@ const LuaSchema& luaSchema() {
 
 using FieldText = std::function<std::string(const LuaField& field, std::size_t number)>;
 
-std::string eachField(const LuaFields& fields, std::string_view separator, const FieldText& text) {
+std::string eachField(std::span<const LuaField> fields, std::string_view separator, const FieldText& text) {
     std::vector<std::string> parts;
     for (const LuaField& field : fields) {
         parts.push_back(text(field, parts.size() + 1));
@@ -238,45 +240,60 @@ std::string readFunction(const LuaFields& fields) {
                        targets, flatLayout(fields), flags);
 }
 
-/// struct.pack copies text byte by byte, so a long last field is joined on instead.
-std::string packExpression(const LuaFields& fields, const FieldText& valueOf) {
-    const std::string values = eachField(fields, ", ", [&](const LuaField& field, std::size_t number) {
+/// How much is packed of a last field that is text.
+enum class LastText { Whole, Length };
+
+std::string packExpression(std::span<const LuaField> fields, const FieldText& valueOf, LastText last) {
+    std::string layout = flatLayout(fields);
+    std::string values = eachField(fields, ", ", [&](const LuaField& field, std::size_t number) {
         return field.type == FlatType::Text ? fmt::format("#{0}, {0}", valueOf(field, number))
                                             : valueOf(field, number);
     });
-    const std::string layout = flatLayout(fields);
-    if (fields.back().type != FlatType::Text) {
-        return fmt::format("struct_pack({}, {})", layout, values);
+    if (last == LastText::Length) {
+        layout.erase(layout.rfind("c0"), 2);
+        values.resize(values.rfind(','));
     }
-    return fmt::format("(#{0} > 64 and struct_pack({1}\", {2}) .. {0} or struct_pack({3}, {4}))",
-                       valueOf(fields.back(), fields.size()), layout.substr(0, layout.rfind("c0")),
-                       values.substr(0, values.rfind(',')), layout, values);
+    return fmt::format("struct_pack({}, {})", layout, values);
+}
+
+std::string fieldOfTable(const LuaField& field, std::size_t /*number*/) {
+    return "t." + field.name + (field.type == FlatType::Flag ? " and 1 or 0" : "");
 }
 
 std::string writeFunction(const LuaFields& fields) {
-    const FieldText valueOf = [](const LuaField& field, std::size_t) {
-        return "t." + field.name + (field.type == FlatType::Flag ? " and 1 or 0" : "");
-    };
-    return fmt::format("return function(t) return {} end", packExpression(fields, valueOf));
+    return fmt::format("return function(t) return {} end",
+                       packExpression(fields, fieldOfTable, LastText::Whole));
 }
 
-/// The locals in `list`, from the one numbered `first` on, which must be named after the record's fields.
-std::vector<std::string> localsFor(const std::string& record, const std::string& list, std::size_t first) {
+std::string piecesFunction(const LuaFields& fields) {
+    const bool endsInText = fields.back().type == FlatType::Text;
+    return fmt::format("return function(t) return {}, {} end",
+                       packExpression(fields, fieldOfTable, endsInText ? LastText::Length : LastText::Whole),
+                       endsInText ? "t." + fields.back().name : "\"\"");
+}
+
+std::vector<std::string> namesIn(const std::string& list) {
     static const RE2 word(R"((\w+))");
     std::vector<std::string> names;
     re2::StringPiece rest(list);
     for (std::string name; RE2::FindAndConsume(&rest, word, &name);) {
         names.push_back(name);
     }
-    const LuaFields& fields = luaSchema().records.at(record);
+    return names;
+}
+
+/// The record's fields, or its first, for locals that must be named after them.
+std::span<const LuaField> fieldsNamedBy(const std::string& record, std::span<const std::string> locals,
+                                        bool mayBeFewer) {
+    const LuaFields& all = luaSchema().records.at(record);
+    const auto fields = std::span(all).first(mayBeFewer ? std::min(locals.size(), all.size()) : all.size());
     const auto fits = [](const LuaField& field, const std::string& name) {
         return name == "_" || name.contains(field.name);
     };
-    if (names.size() < first + fields.size() ||
-        !std::ranges::equal(fields, std::span(names).subspan(first, fields.size()), fits)) {
-        throw Error("These are not the fields of {}: {}.", record, list);
+    if (!std::ranges::equal(fields, locals, fits)) {
+        throw Error("These are not the fields of {}: {}.", record, fmt::join(locals, ", "));
     }
-    return names;
+    return fields;
 }
 
 // For what only C++ writes, since Lua unpacks MessagePack twice as fast as it does a flat record.
@@ -304,8 +321,9 @@ std::optional<std::string> luaConstant(const std::string& name) {
 
 std::string luaCodec(const std::string& record, const std::string& function) {
     static const std::map<std::string, std::string (*)(const LuaFields&)> generators{
-        {"decode", decodeFunction}, {"from", fromFunction},   {"next", nextFunction},  {"row", rowFunction},
-        {"read", readFunction},     {"write", writeFunction}, {"blank", blankFunction}};
+        {"decode", decodeFunction}, {"from", fromFunction},  {"next", nextFunction},
+        {"row", rowFunction},       {"read", readFunction},  {"write", writeFunction},
+        {"pieces", piecesFunction}, {"blank", blankFunction}};
     if (function == "encode") {
         return fmt::format(
             "local row, pack = {}.row, cmsgpack.pack\nreturn function(t) return pack(row(t)) end", record);
@@ -317,26 +335,34 @@ std::string luaCodec(const std::string& record, const std::string& function) {
 }
 
 std::string withLocalsExpanded(std::string source) {
-    static const RE2 unpacking(R"((local ([\w,\s]+)=\s*([A-Z]\w+)\.(unpack|spread)\((\w+)(?:, (\w+))?\)))");
-    static const RE2 packing(R"((([A-Z][a-z]\w+)\.pack\(([\w,\s]+)\)))");
+    static const RE2 unpacking(
+        R"((local ([\w,\s]+)=\s*([A-Z]\w+)\.(unpack|spread)\(([\w\[\]]+)(?:, (\w+))?\)))");
+    static const RE2 packing(R"((([A-Z][a-z]\w+)\.pack(?:_start)?\(([\w,\s]+)\)))");
     std::string whole;
     std::string list;
     std::string record;
     for (std::string form, bytes, offset;
          RE2::PartialMatch(source, unpacking, &whole, &list, &record, &form, &bytes, &offset);) {
-        localsFor(record, list, form == "spread" ? 1 : 0);
-        const LuaFields& fields = luaSchema().records.at(record);
-        source.replace(source.find(whole), whole.size(),
-                       form == "spread" ? fmt::format("local {} = unpack_limit({}, {}, {} + {})", list, bytes,
-                                                      fields.size(), offset, arrayHeadSize(fields))
-                                        : fmt::format("local {} = struct_unpack({}, {})", list,
-                                                      flatLayout(fields), bytes));
+        const std::vector<std::string> names = namesIn(list);
+        std::string call;
+        if (form == "spread") {
+            call =
+                fmt::format("unpack_limit({}, {}, {} + {})", bytes,
+                            fieldsNamedBy(record, std::span(names).subspan(1), names.front() == "_").size(),
+                            offset, arrayHeadSize(luaSchema().records.at(record)));
+        } else {
+            const auto locals = std::span(names).first(names.size() - (names.back() == "ends" ? 1 : 0));
+            call =
+                fmt::format("struct_unpack({}, {})", flatLayout(fieldsNamedBy(record, locals, false)), bytes);
+        }
+        source.replace(source.find(whole), whole.size(), fmt::format("local {} = {}", list, call));
     }
     while (RE2::PartialMatch(source, packing, &whole, &record, &list)) {
-        const std::vector<std::string> names = localsFor(record, list, 0);
+        const std::vector<std::string> names = namesIn(list);
         const FieldText valueOf = [&names](const LuaField&, std::size_t number) { return names[number - 1]; };
         source.replace(source.find(whole), whole.size(),
-                       packExpression(luaSchema().records.at(record), valueOf));
+                       packExpression(fieldsNamedBy(record, names, whole.contains("_start(")), valueOf,
+                                      LastText::Whole));
     }
     return source;
 }

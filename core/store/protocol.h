@@ -27,7 +27,8 @@ BOOST_DESCRIBE_STRUCT(Frame, (),
                       (from, before, day, week, month, dayBegan, dayEnds, weekBegan, weekEnds, monthBegan,
                        monthEnds, callsKept))
 
-struct LimitRow {
+/// A limit among those that count in one record. With what Lua adds, it fits a table of 16 fields.
+struct RecordLimit {
     Algorithm algorithm = Algorithm::SlidingWindow;
     Unit unit = Unit::Requests;
     Duration span{};
@@ -40,15 +41,20 @@ struct LimitRow {
     bool watches = false;
     bool countsCached = true;
     bool holdsEstimate = false;
-    bool paces = false;
     bool isOverallBudget = false; ///< Routes go by the share that is spent of such limits.
     std::string id;               ///< Within its record.
-    std::string name;             ///< Within its subject.
-    std::string model;            ///< Empty for all.
 };
-BOOST_DESCRIBE_STRUCT(LimitRow, (),
+BOOST_DESCRIBE_STRUCT(RecordLimit, (),
                       (algorithm, unit, span, amount, capacity, calendarFlag, basis, watches, countsCached,
-                       holdsEstimate, paces, isOverallBudget, id, name, model))
+                       holdsEstimate, isOverallBudget, id))
+
+/// A limit among those of one subject.
+struct LimitRow : RecordLimit {
+    bool paces = false;
+    std::string name;  ///< Within its subject.
+    std::string model; ///< Empty for all.
+};
+BOOST_DESCRIBE_STRUCT(LimitRow, (RecordLimit), (paces, name, model))
 
 struct PeriodTotals : PastTotals {
     QDate day;
@@ -71,7 +77,7 @@ BOOST_DESCRIBE_STRUCT(Opening, (), (name, missing))
 struct Envelope {
     std::optional<Instant> givenTime;
     std::string frame;
-    std::vector<std::string> lists; ///< Each is LimitRows, one after another.
+    std::vector<std::string> lists; ///< Each is LimitRows or, for a sum, RecordLimits, one after another.
     std::vector<Opening> openings;
     std::string writer;
 };
@@ -156,10 +162,10 @@ BOOST_DESCRIBE_STRUCT(HousekeepingTurn, (), (term, previous, beginsMinute))
 struct FoldWrite {
     std::string key;
     bool isSortedSet = false;
-    std::string words; ///< The arguments of HSET or ZADD, packed one after another.
 };
-BOOST_DESCRIBE_STRUCT(FoldWrite, (), (key, isSortedSet, words))
+BOOST_DESCRIBE_STRUCT(FoldWrite, (), (key, isSortedSet))
 
+/// Each of its writes has an attachment: the arguments of HSET or ZADD, packed one after another.
 struct FoldPart {
     std::int64_t term = 0;
     std::int64_t after = 0; ///< The last call that the ledger had when this fold began.

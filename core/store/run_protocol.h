@@ -247,7 +247,7 @@ BOOST_DESCRIBE_STRUCT(SumRow, (),
                       (list, begun, ended, heldTokens, heldUsd, heldEstimate, tokens, cached, usd, isModel,
                        endings, wishes, firstTokens))
 
-/// One for each enforced budget of a row, in order. Flat.
+/// One for each enforced budget of a row that wants them. Flat.
 struct RowBudget {
     Money unspent;
     Money held;
@@ -255,46 +255,35 @@ struct RowBudget {
 };
 BOOST_DESCRIBE_STRUCT(RowBudget, (), (unspent, held, calls))
 
-/// A record's tightest limits after its row. A capacity of 0 stands for no limit. Flat.
-struct RowHeadroom {
-    std::int64_t requestsCapacity = 0;
-    std::int64_t requestsLeft = 0;
-    Duration requestsUntilFull{};
-    std::int64_t tokensCapacity = 0;
-    std::int64_t tokensLeft = 0;
-    Duration tokensUntilFull{};
-    std::string budgets;
+/// The attachments of a run. Each has its values packed one after another.
+enum class SumPart {
+    Records, ///< Names.
+    Rows,    ///< A SumRow for each.
+    Begun,   ///< IDs and HoldRecords in turn, which lack their last field.
+    Ended,   ///< IDs.
+    Journal,
 };
-BOOST_DESCRIBE_STRUCT(RowHeadroom, (),
-                      (requestsCapacity, requestsLeft, requestsUntilFull, tokensCapacity, tokensLeft,
-                       tokensUntilFull, budgets))
-
-struct Sum {
-    std::int64_t stamp = 0;
-    std::vector<std::string> records;
-    std::string rows;
-    std::vector<std::string> begun; ///< IDs and HoldRecords in turn, which lack their last field.
-    std::vector<std::string> ended;
-    std::string journal;
-    std::int64_t calls = 0;
-    std::vector<std::string> stored;
-};
-BOOST_DESCRIBE_STRUCT(Sum, (), (stamp, records, rows, begun, ended, journal, calls, stored))
 
 struct Run {
     std::int64_t sequence = 0;
+    std::int64_t sumStamp = 0;    ///< Of the rules under which the sum was made.
+    std::int64_t summedCalls = 0; ///< In its journal.
     Instant lastRanAt;
     bool recovers = false; ///< It sends again what Redis has lost.
     bool hasLostRuns = false;
-    Sum sum;
+    std::vector<std::string> stored; ///< As SettleStep's, for the calls of the sum.
     std::vector<Step> steps;
     std::vector<TicketRow> tickets;
     std::string report;
 };
-BOOST_DESCRIBE_STRUCT(Run, (), (sequence, lastRanAt, recovers, hasLostRuns, sum, steps, tickets, report))
+BOOST_DESCRIBE_STRUCT(Run, (),
+                      (sequence, sumStamp, summedCalls, lastRanAt, recovers, hasLostRuns, stored, steps,
+                       tickets, report))
 
 struct RunResult {
-    std::string rooms; ///< RowHeadrooms.
+    /// For each row that admits: its RowBudgets, and then the flat Headroom of its tightest enforced limit on
+    /// requests, and on tokens, if it has one.
+    std::string rooms;
     std::vector<StepResult> steps;
 };
 BOOST_DESCRIBE_STRUCT(RunResult, (), (rooms, steps))

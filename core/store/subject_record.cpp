@@ -1,5 +1,7 @@
 #include "core/store/subject_record.h"
 
+#include "core/store/packed.h"
+
 #include <algorithm>
 
 namespace headgate {
@@ -14,31 +16,35 @@ std::int32_t calendarFlag(Unit unit, Duration span, Mode mode) {
         1U << static_cast<unsigned>(6 * countOf(unit) + 2 * period + countOf(mode)));
 }
 
+namespace {
+
+std::string takeBucketHead(std::string_view& bytes) {
+    std::string_view ahead = bytes;
+    switch (takeFlat<Bucket>(ahead).algorithm) {
+    case Algorithm::TokenBucket:
+    case Algorithm::LeakyBucket:
+        return takeFlat<TokenBucket>(bytes).head;
+    case Algorithm::SlidingWindow:
+        return takeFlat<SlidingWindow>(bytes).head;
+    case Algorithm::FixedWindow:
+        return takeFlat<FixedWindow>(bytes).head;
+    case Algorithm::Calendar:
+        return takeFlat<CalendarBucket>(bytes).head;
+    case Algorithm::Concurrency:
+        return takeFlat<Bucket>(bytes).head;
+    }
+    throw DamagedRecord();
+}
+
+} // namespace
+
 bool isWholeSubjectRecord(std::string_view bytes) {
     try {
-        const auto record = unflatten<SubjectRecord>(bytes);
-        for (std::string_view buckets = record.buckets; !buckets.empty();) {
-            switch (static_cast<Algorithm>(buckets.front())) {
-            case Algorithm::TokenBucket:
-            case Algorithm::LeakyBucket:
-                takeFlat<TokenBucket>(buckets);
-                continue;
-            case Algorithm::SlidingWindow:
-                takeFlat<SlidingWindow>(buckets);
-                continue;
-            case Algorithm::FixedWindow:
-                takeFlat<FixedWindow>(buckets);
-                continue;
-            case Algorithm::Calendar:
-                takeFlat<CalendarBucket>(buckets);
-                continue;
-            case Algorithm::Concurrency:
-                takeFlat<Bucket>(buckets);
-                continue;
-            }
-            return false;
+        const auto record = takeFlat<SubjectRecord>(bytes);
+        for (std::int32_t index = 0; index < record.bucketCount; ++index) {
+            unpack<BucketHead>(takeBucketHead(bytes));
         }
-        return record.format == workspaceFormat;
+        return record.format == workspaceFormat && bytes.empty();
     } catch (const DamagedRecord&) {
         return false;
     }

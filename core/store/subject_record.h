@@ -3,7 +3,8 @@
 #include "core/policy/limit.h"
 #include "core/store/flat.h"
 
-// The values of the hash `subjects`, and their parts. All are flat. docs/redis.md describes the keys.
+// The values of the hash `subjects`, and their parts. All but BucketHead are flat. docs/redis.md describes
+// the keys.
 namespace headgate {
 
 /// The version of the layout in Redis that this program writes.
@@ -16,14 +17,11 @@ constexpr std::int64_t noBasis = -1;
 constexpr std::string_view emptyGivenPlan = "\n";
 
 /// Its field is the subject's key or, for a subject's limits on one model, that key, a tab and the model's
-/// ID.
+/// ID. The record's buckets follow it, each in the type of its algorithm. The fields that every call changes
+/// come first, so that a script can copy the others unread.
 struct SubjectRecord {
     std::uint8_t format = workspaceFormat;
-    QDate day; ///< Of the four totals.
     Instant seenAt;
-    /// The rules' stamp when the totals were last taken from the ledger; 0 if they have counted from the
-    /// start.
-    std::int64_t basis = 0;
     std::int64_t requests = 0;
     std::int64_t tokens = 0;
     std::int64_t cached = 0;
@@ -32,19 +30,23 @@ struct SubjectRecord {
     std::int64_t heldTokens = 0;
     Money heldUsd;
     Money heldEstimate;
-    std::int32_t calendars = 0;  ///< The calendarFlag of each calendar limit that has admitted a call.
+    QDate day; ///< Of the four totals.
+    /// The rules' stamp when the totals were last taken from the ledger; 0 if they have counted from the
+    /// start.
+    std::int64_t basis = 0;
+    std::int32_t calendars = 0; ///< The calendarFlag of each calendar limit that has admitted a call.
+    std::int32_t bucketCount = 0;
     bool chargesEndings = false; ///< One of its buckets counts tokens or money by itself.
     std::string givenPlan;       ///< Empty if no service has given one.
     std::string past;            ///< PastTotals, or empty.
     std::string tickets;         ///< The queues that wait for its buckets. Only Lua reads them.
     std::string olderHolds;      ///< OlderHolds for each earlier day that has calls in flight.
     std::string relay;           ///< For a model, RelayTraffic.
-    std::string buckets;         ///< Each in the type of its algorithm.
 };
 BOOST_DESCRIBE_STRUCT(SubjectRecord, (),
-                      (format, day, seenAt, basis, requests, tokens, cached, usd, heldCalls, heldTokens,
-                       heldUsd, heldEstimate, calendars, chargesEndings, givenPlan, past, tickets, olderHolds,
-                       relay, buckets))
+                      (format, seenAt, requests, tokens, cached, usd, heldCalls, heldTokens, heldUsd,
+                       heldEstimate, day, basis, calendars, bucketCount, chargesEndings, givenPlan, past,
+                       tickets, olderHolds, relay))
 
 /// What the current week and month used before today. The unconfirmed sums include today.
 struct PastTotals {
@@ -74,22 +76,28 @@ struct OlderHolds {
 };
 BOOST_DESCRIBE_STRUCT(OlderHolds, (), (day, heldCalls, heldTokens, heldUsd, heldEstimate))
 
-/// What all algorithms' buckets begin with.
-struct Bucket {
-    Algorithm algorithm = Algorithm::Concurrency;
+/// What seldom changes in a bucket, and is the same in most buckets of one limit. It is packed, since most of
+/// its numbers are 0.
+struct BucketHead {
+    std::string id; ///< Limit::bucketId without the model.
     Unit unit = Unit::Requests;
     bool countsCached = true;
     Duration span{};
-    Instant takenAt;
     Instant refilledAt;
     std::int64_t granted = 0;
     Instant grantEndsAt;
     std::int64_t wouldRefuse = 0;
-    std::string id; ///< Limit::bucketId without the model.
 };
-BOOST_DESCRIBE_STRUCT(Bucket, (),
-                      (algorithm, unit, countsCached, span, takenAt, refilledAt, granted, grantEndsAt,
-                       wouldRefuse, id))
+BOOST_DESCRIBE_STRUCT(BucketHead, (),
+                      (id, unit, countsCached, span, refilledAt, granted, grantEndsAt, wouldRefuse))
+
+/// What all algorithms' buckets begin with.
+struct Bucket {
+    Algorithm algorithm = Algorithm::Concurrency;
+    std::string head; ///< A BucketHead.
+    Instant takenAt;
+};
+BOOST_DESCRIBE_STRUCT(Bucket, (), (algorithm, head, takenAt))
 
 /// The leaky bucket's too.
 struct TokenBucket : Bucket {
@@ -164,6 +172,11 @@ BOOST_DESCRIBE_STRUCT(RelayPace, (),
 /// The subject's key for its limits on all models, or else the name of its record for that one.
 inline std::string recordName(const std::string& subjectKey, const std::string& modelId) {
     return modelId.empty() ? subjectKey : subjectKey + '\t' + modelId;
+}
+
+/// The subject's key within the name of any of its records.
+inline std::string_view subjectKeyIn(std::string_view recordName) {
+    return recordName.substr(0, recordName.find('\t'));
 }
 
 /// The bit of SubjectRecord::calendars for a bucket of this kind; 0 if no calendar limit can have one.

@@ -182,7 +182,7 @@ Task<Rules> Workspace::readPolicyRules(PolicyVersion version) {
 
 // While a Cluster's slot moves, its keys are on two nodes, and a script would take those on the other for
 // missing. Redis puts off a command that names a present and an absent key until the move is over. The first
-// six are in the order that resources/lua/scripts/run.lua expects.
+// six are in the order that resources/lua/modules/sum.lua expects.
 std::vector<std::string> Workspace::keysFor(const Script& script, const ScriptOrder& order) {
     std::vector<std::string> keys;
     const auto add = [&](const auto& names) {
@@ -193,7 +193,7 @@ std::vector<std::string> Workspace::keysFor(const Script& script, const ScriptOr
     keys.reserve(6);
     add(std::array{"meta", "absent", "subjects", "writers", "calls"});
     add(order.keys);
-    if (!order.isOnlySum) {
+    if (order.lightScript == nullptr) {
         add(std::array{"reports", "unconfirmed", "receipts", "deadlines", "holds:external", "actions"});
         add(keysLearnt_[&script]);
     }
@@ -202,11 +202,11 @@ std::vector<std::string> Workspace::keysFor(const Script& script, const ScriptOr
 
 Task<ScriptReply> Workspace::send(const Script& script, ScriptOrder order, std::string envelope,
                                   bool isTimeGiven) {
+    const Script& chosen = order.lightScript == nullptr ? script : *order.lightScript;
     while (true) {
-        std::vector<std::string> arguments(2);
-        arguments[0] = envelope;
-        arguments[1] = order.isOnlySum ? std::move(order.fields) : order.fields;
-        const Reply packed = co_await redis_.run(script, keysFor(script, order), std::move(arguments));
+        std::vector<std::string> arguments{envelope, order.fields};
+        arguments.append_range(order.attachments);
+        const Reply packed = co_await redis_.run(chosen, keysFor(script, order), std::move(arguments));
 
         ScriptReply reply;
         Unpacker fields(packed.text);
@@ -217,7 +217,7 @@ Task<ScriptReply> Workspace::send(const Script& script, ScriptOrder order, std::
             redisAhead_ = reply.now - systemNow();
         }
         throwIfUnusable(reply.status);
-        if (reply.status != ScriptReply::Status::Undeclared || order.isOnlySum) {
+        if (reply.status != ScriptReply::Status::Undeclared) {
             co_return reply;
         }
         std::vector<std::string>& learnt = keysLearnt_[&script];

@@ -19,7 +19,10 @@ struct ScriptOrder {
     std::vector<std::string> keys; ///< Besides those that calls use, which every script is given.
     const std::vector<Opening>* openings = nullptr;
     std::string writer;
-    bool isOnlySum = false; ///< Such a run needs few keys, and each costs it time.
+    /// Further arguments. Lua hashes each string that it makes, so long ones are not nested in `fields`.
+    std::vector<std::string> attachments;
+    /// Runs in the script's place, and gets only the first six keys, since each costs time.
+    const Script* lightScript = nullptr;
 };
 
 /// One policy with its state and usage, under one key prefix in Redis. For the tasks of one loop.

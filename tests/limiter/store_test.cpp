@@ -330,14 +330,16 @@ private Q_SLOTS:
         TestLimiter limiter(*redis_);
         limiter.call();
         const auto buckets = [&] {
-            return unflatten<SubjectRecord>(redis_->call("HGET", key("subjects"), "*").text).buckets;
+            const Reply record = redis_->call("HGET", key("subjects"), "*");
+            std::string_view bytes = record.text;
+            return takeFlat<SubjectRecord>(bytes).bucketCount;
         };
-        QVERIFY(!buckets().empty());
+        QCOMPARE(buckets(), 1);
         redis_->apply(withModels(""));
         redis_->advance(33 * 24h);
         limiter.call();
         limiter.heartbeat();
-        QVERIFY(buckets().empty());
+        QCOMPARE(buckets(), 0);
     }
 
     void aDayWithoutGroupsStillAddsUp() {

@@ -9,8 +9,8 @@ function calendar.read(bytes, at, bucket)
     return CalendarBucket.read(bytes, at, bucket)
 end
 
-function calendar.write(bucket)
-    return CalendarBucket.write(bucket)
+function calendar.pieces(bucket)
+    return CalendarBucket.pieces(bucket)
 end
 
 function calendar.blank()
@@ -33,18 +33,16 @@ function calendar.ends_at(bucket)
     return by_span(bucket, clock.day_ends, clock.week_ends, clock.month_ends)
 end
 
-local earlier
-
 function calendar.used(bucket, requests, tokens, cached, usd, past)
     if past ~= "" and bucket.span ~= Time.Day then
-        earlier = earlier or PastTotals.blank()
-        PastTotals.read(past, 1, earlier)
+        local week_requests, week_tokens, week_cached, week_usd, month_requests, month_tokens, month_cached, month_usd,
+            _, _, _, _ = PastTotals.unpack(past)
         if bucket.span == 7 * Time.Day then
-            requests, tokens = requests + earlier.week_requests, tokens + earlier.week_tokens
-            cached, usd = cached + earlier.week_cached, usd + earlier.week_usd
+            requests, tokens, cached, usd = requests + week_requests, tokens + week_tokens, cached + week_cached,
+                usd + week_usd
         else
-            requests, tokens = requests + earlier.month_requests, tokens + earlier.month_tokens
-            cached, usd = cached + earlier.month_cached, usd + earlier.month_usd
+            requests, tokens, cached, usd = requests + month_requests, tokens + month_tokens, cached + month_cached,
+                usd + month_usd
         end
     end
     local unit = bucket.unit

@@ -3,13 +3,13 @@
 -- The slices stay packed, the oldest first, since a call touches only the two ends.
 local clock = require("clock")
 
-local sliding_window = {read = SlidingWindow.read, write = SlidingWindow.write, blank = SlidingWindow.blank}
+local sliding_window = {read = SlidingWindow.read, pieces = SlidingWindow.pieces, blank = SlidingWindow.blank}
 
 local SLICES = 60
 local SLICE, SLICE_BYTES = Slice.Layout, Slice.Size
 local CATCH_UP = 20000 -- A gateway's timer may be this late without the limit going unused.
 
-local pack, unpack, sub, fmod = struct.pack, struct.unpack, string.sub, math.fmod
+local pack, unpack, sub = struct.pack, struct.unpack, string.sub
 
 function sliding_window.start(bucket)
     bucket.total, bucket.due_at, bucket.slices = 0, 0, ""
@@ -52,7 +52,7 @@ end
 function sliding_window.charge(bucket, amount, admitted_at)
     local span, slices = bucket.span, bucket.slices
     local width = (span - span % SLICES) / SLICES
-    local expiry = admitted_at - fmod(admitted_at, width) + width + span
+    local expiry = admitted_at - admitted_at % width + width + span
     if expiry <= clock.now then
         return false
     elseif amount == 0 then

@@ -2,7 +2,7 @@
 -- calls in flight have set aside; a call fits if those two and its need are within the capacity.
 --
 -- An algorithm has
---   read, write                          the codec of its bucket, from the schema
+--   read, pieces, blank                  the codec of its bucket, from the schema
 --   used(bucket, requests, tokens, cached, usd, past)
 --                                        lets time pass, and returns what is used now; the others are the record's
 --   wait(bucket, amount, capacity)       microseconds until that much is free again; for more than is used, as
@@ -21,44 +21,67 @@
 --
 -- An algorithm without a count of its own has a bucket only once there is a grant or the like to keep. Until then
 -- its functions are given the limit in the bucket's place.
+local algorithms = require("algorithms")
 local clock = require("clock")
-local limits = require("limits")
 
 local buckets = {}
 
-local algorithms, byte = limits.algorithms, string.byte
+local byte = string.byte
 
--- Puts the record's buckets at record[1] to record[record.bucket_count], in the tables that are there already.
+-- Puts the buckets in `record.bytes` at record[1] to record[record.bucket_count], in the tables that are there
+-- already. Raises an error for damaged bytes.
 function buckets.decode(record)
-    local bytes, at, count = record.buckets, 1, 0
-    while at <= #bytes do
-        count = count + 1
-        local bucket, rules = record[count], algorithms[byte(bytes, at)]
+    local bytes, at = record.bytes, record.buckets_at
+    for index = 1, record.bucket_count do
+        local bucket, rules = record[index], algorithms[byte(bytes, at)]
         if not bucket then
             bucket = rules.blank()
-            record[count] = bucket
+            record[index] = bucket
         end
+        local known = bucket.head
         at = rules.read(bytes, at, bucket)
+        if bucket.head ~= known then
+            BucketHead.next(bucket.head, 0, bucket)
+        end
     end
-    record.bucket_count = count
+    if at ~= #bytes + 1 then
+        error("not a subject's record")
+    end
 end
 
+-- Returns the bytes of the record's buckets, in three pieces for the caller to join. A bucket whose BucketHead has
+-- changed must have a `head` of false.
 function buckets.encode(record)
-    local bytes, charges_endings = "", false
+    local earlier, last, tail = "", "", ""
     for index = 1, record.bucket_count do
         local bucket = record[index]
-        local rules = algorithms[bucket.algorithm]
-        bytes = index == 1 and rules.write(bucket) or bytes .. rules.write(bucket)
-        charges_endings = charges_endings or (rules.charge and bucket.unit ~= Unit.Requests)
+        if not bucket.head then
+            bucket.head = BucketHead.encode(bucket)
+        end
+        if index > 1 then
+            earlier = earlier .. last .. tail
+        end
+        last, tail = algorithms[bucket.algorithm].pieces(bucket)
     end
-    record.buckets, record.charges_endings = bytes, charges_endings
+    return earlier, last, tail
+end
+
+-- As SubjectRecord's `charges_endings`.
+function buckets.charge_endings(record)
+    for index = 1, record.bucket_count do
+        if algorithms[record[index].algorithm].charge and record[index].unit ~= Unit.Requests then
+            return true
+        end
+    end
+    return false
 end
 
 -- Gives the record a full bucket for the limit, at `index` or else after its others.
 function buckets.add(record, limit, index)
     local bucket = limit.rules.blank()
     bucket.algorithm, bucket.id, bucket.unit, bucket.span = limit.algorithm, limit.id, limit.unit, limit.span
-    bucket.counts_cached = limit.counts_cached
+    bucket.counts_cached, bucket.head = limit.counts_cached, false
+    bucket.refilled_at, bucket.granted, bucket.grant_ends_at, bucket.would_refuse = 0, 0, 0, 0
     if limit.rules.start then
         limit.rules.start(bucket)
     end
@@ -90,7 +113,9 @@ end
 -- Has a bucket take note of its limit as it is now, and returns the capacity.
 function buckets.follow(bucket, limit)
     local follow = limit.rules.follow
-    bucket.counts_cached = limit.counts_cached
+    if bucket.counts_cached ~= limit.counts_cached then
+        bucket.counts_cached, bucket.head = limit.counts_cached, false
+    end
     if follow then
         follow(bucket, limit)
     end

@@ -10,7 +10,7 @@ end
 -- A grant is spent first, so that its end leaves no debt behind. Returns the part of `amount` that it does not cover.
 function grants.draw(bucket, amount)
     local covered = math.max(math.min(grants.left(bucket), amount), 0)
-    bucket.granted = bucket.granted - covered
+    bucket.granted, bucket.head = bucket.granted - covered, false
     return amount - covered
 end
 

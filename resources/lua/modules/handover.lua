@@ -1,7 +1,7 @@
 -- When a limit changes its algorithm, the new one starts with what the old one had counted.
+local algorithms = require("algorithms")
 local buckets = require("buckets")
 local clock = require("clock")
-local limits = require("limits")
 
 -- Returns the limit's new bucket. The old one is at `position` of the record or, if it was a calendar's, may be no
 -- more than a flag.
@@ -14,7 +14,7 @@ return function(record, limit, position)
     if not old and not was_calendar then
         return bucket
     end
-    local used = buckets.used(limits.algorithms[old and old.algorithm or Algorithm.Calendar], old or limit, record)
+    local used = buckets.used(algorithms[old and old.algorithm or Algorithm.Calendar], old or limit, record)
     if used > 0 and limit.rules.charge then
         limit.rules.charge(bucket, used, clock.now)
     end

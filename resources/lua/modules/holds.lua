@@ -1,5 +1,6 @@
 -- A hold is the record of one call in flight. It is kept with its writer's others, and ends in exactly
 -- one of three ways: it is settled, it is cancelled, or its writer dies and it becomes unconfirmed.
+local algorithms = require("algorithms")
 local buckets = require("buckets")
 local clock = require("clock")
 local journal = require("journal")
@@ -77,7 +78,7 @@ local function charge_buckets(record, hold, bill, earlier)
         local bucket = record[index]
         if earlier and earlier.booked_at <= bucket.refilled_at then
             -- A reset has forgiven this call already, and its correction must not do so again.
-            local forgive = limits.algorithms[bucket.algorithm].forgive
+            local forgive = algorithms[bucket.algorithm].forgive
             if forgive then
                 forgive(bucket, buckets.billed(bucket, bill) - buckets.billed(bucket, earlier.bill), hold.day)
             end
@@ -138,7 +139,7 @@ end
 local function take_late(record, hold)
     for index = 1, record.bucket_count do
         local bucket = record[index]
-        local rules = limits.algorithms[bucket.algorithm]
+        local rules = algorithms[bucket.algorithm]
         if rules.charge and not rules.one_at_a_time then
             bucket.taken_at = math.max(bucket.taken_at, hold.admitted_at)
             rules.used(bucket)

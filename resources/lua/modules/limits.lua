@@ -1,32 +1,8 @@
 -- The lists of limits that the caller sent. Each is decoded when it is first used.
+local algorithms = require("algorithms")
 local workspace = require("workspace")
 
 local limits = {}
-
-local function load_algorithm(number)
-    if number == Algorithm.TokenBucket then
-        return require("algorithms/token_bucket")
-    elseif number == Algorithm.SlidingWindow then
-        return require("algorithms/sliding_window")
-    elseif number == Algorithm.FixedWindow then
-        return require("algorithms/fixed_window")
-    elseif number == Algorithm.LeakyBucket then
-        return require("algorithms/leaky_bucket")
-    elseif number == Algorithm.Calendar then
-        return require("algorithms/calendar")
-    elseif number == Algorithm.Concurrency then
-        return require("algorithms/concurrency")
-    end
-    error("no such algorithm")
-end
-
-local algorithms = setmetatable({}, {
-    __index = function(known, number)
-        known[number] = load_algorithm(number)
-        return known[number]
-    end,
-})
-limits.algorithms = algorithms
 
 -- Works out once what each use of a limit would otherwise.
 function limits.prepare(limit)
@@ -46,11 +22,13 @@ function limits.prepare(limit)
     return limit
 end
 
--- Returns a table of lists by their numbers.
-function limits.decode(packed_lists)
+-- Returns a table of lists by their numbers. They have LimitRows, unless they are `of_records`.
+function limits.decode(packed_lists, of_records)
+    local blank = of_records and RecordLimit.blank or LimitRow.blank
+    local read = of_records and RecordLimit.next or LimitRow.next
     return setmetatable({}, {
         __index = function(known, number)
-            local bytes, list, blank, read = packed_lists[number], {}, LimitRow.blank, LimitRow.next
+            local bytes, list = packed_lists[number], {}
             local at = bytes == "" and -1 or 0
             while at >= 0 do
                 local limit = blank()

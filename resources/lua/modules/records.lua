@@ -124,8 +124,12 @@ function records.flush()
         if record.relay_state then
             require("adaptive").save(record)
         end
-        buckets.encode(record)
-        words[count + 1], words[count + 2], count = name, write(record), count + 2
+        for index = 1, record.bucket_count do
+            record[index].head = false
+        end
+        record.charges_endings = buckets.charge_endings(record)
+        local earlier, last, tail = buckets.encode(record)
+        words[count + 1], words[count + 2], count = name, write(record) .. earlier .. last .. tail, count + 2
     end
     store.send("HSET", KEY, words)
 end

@@ -101,8 +101,8 @@ function steps.take_all(own_writer, own_run, own_lists, summed)
     if run.report ~= "" then
         store.defer("HSET", "reports", writer, run.report)
     end
-    if run.sum.stored[1] then
-        store.defer("HSET", "stored", unpack(run.sum.stored))
+    if run.stored[1] then
+        store.defer("HSET", "stored", unpack(run.stored))
     end
     for _, ticket in ipairs(run.tickets) do
         require("queue").replace(writer, ticket)

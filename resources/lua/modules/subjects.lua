@@ -7,7 +7,8 @@ local subjects = {}
 local read = SubjectRecord.read
 local unused
 
--- Reads `bytes`, or false for a new subject, into the table `record`, as of today. Raises an error for damaged bytes.
+-- Reads `bytes`, or false for a new subject, into the table `record`, as of today. The buckets are left for
+-- buckets.decode. Raises an error for damaged bytes.
 function subjects.decode(bytes, record)
     if not bytes then
         if not unused then
@@ -17,10 +18,10 @@ function subjects.decode(bytes, record)
         end
         bytes = unused
     end
-    if read(bytes, 1, record) <= #bytes or record.format ~= Schema.Format then
+    record.bytes, record.buckets_at = bytes, read(bytes, 1, record)
+    if record.format ~= Schema.Format then
         error("not a subject's record")
     end
-    record.bucket_count = false
     if record.day ~= clock.day then
         require("periods").roll_over(record)
     end

@@ -1,8 +1,8 @@
 -- Retires old records a few at a time. Nothing here has a TTL, because a managed Redis evicts keys that do.
+local algorithms = require("algorithms")
 local clock = require("clock")
 local grants = require("grants")
 local holds = require("holds")
-local limits = require("limits")
 local records = require("records")
 local store = require("store")
 local workspace = require("workspace")
@@ -61,7 +61,7 @@ end
 
 -- Whether forgetting the bucket would change no decision.
 local function is_spare(bucket)
-    local rules = limits.algorithms[bucket.algorithm]
+    local rules = algorithms[bucket.algorithm]
     if grants.left(bucket) > 0 or math.max(bucket.taken_at, bucket.refilled_at) + IDLE_KEPT > clock.now then
         return false
     end

@@ -29,8 +29,8 @@ return workspace.serve(function()
     if part.booked_on ~= "" then
         store.set_meta("booked_on", part.booked_on)
     end
-    for _, write in ipairs(part.writes) do
-        redis.call(write.is_sorted_set and "ZADD" or "HSET", write.key, cmsgpack.unpack(write.words))
+    for index, write in ipairs(part.writes) do
+        redis.call(write.is_sorted_set and "ZADD" or "HSET", write.key, cmsgpack.unpack(ARGV[2 + index]))
     end
     store.flush()
     return Status.Done
