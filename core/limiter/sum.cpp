@@ -14,8 +14,9 @@ bool isWithinHold(const Ending& ending) {
 
 // A bucket charges calls that were admitted together as one. What a call used beyond its hold can be a debt
 // on a later window, so such a call stays apart.
-void addEnding(std::string& endings, std::optional<Ending>& last, const Ending& ending) {
-    if (last && last->admittedAt == ending.admittedAt && isWithinHold(*last) && isWithinHold(ending)) {
+void addEnding(std::vector<Ending>& endings, const Ending& ending) {
+    Ending* const last = endings.empty() ? nullptr : &endings.back();
+    if (last != nullptr && last->admittedAt == ending.admittedAt && isWithinHold(*last) && isWithinHold(ending)) {
         last->tokens += ending.tokens;
         last->mostUsd += ending.mostUsd;
         last->input += ending.input;
@@ -24,10 +25,7 @@ void addEnding(std::string& endings, std::optional<Ending>& last, const Ending& 
         last->usd += ending.usd;
         return;
     }
-    if (last) {
-        endings += pack(*last);
-    }
-    last = ending;
+    endings.push_back(ending);
 }
 
 void keepTighter(std::optional<Headroom>& tightest, const std::optional<Headroom>& other) {
@@ -176,7 +174,7 @@ bool SumBuilder::add(const SettleStep& settlement) {
         sum.tokens += bill.input + bill.output;
         sum.cached += bill.cached;
         sum.usd += bill.usd;
-        addEnding(sum.endings, row.lastEnding, ending);
+        addEnding(row.endings, ending);
         if (sum.isModel && signs.firstToken && bill.outcome <= Outcome::Estimated) {
             flat::put(sum.firstTokens, static_cast<double>(signs.firstToken->count()));
         }
@@ -190,9 +188,12 @@ bool SumBuilder::add(const SettleStep& settlement) {
 
 std::vector<std::string> SumBuilder::finish(Run& run) {
     Packer rows;
+    Packer endings;
     for (Row& row : rows_) {
-        if (row.lastEnding) {
-            row.sum.endings += pack(*row.lastEnding);
+        row.sum.endingsAt = static_cast<std::int64_t>(endings.size());
+        row.sum.endings = std::ssize(row.endings);
+        for (const Ending& ending : row.endings) {
+            endings << ending;
         }
         if (row.wishes) {
             row.sum.wishes = pack(*row.wishes);
@@ -203,7 +204,7 @@ std::vector<std::string> SumBuilder::finish(Run& run) {
     run.summedCalls = callsEnded_;
     run.stored = std::move(stored_);
     std::vector<std::string> parts;
-    for (Packer* part : {&records_, &rows, &begun_, &ended_, &journal_}) { // As in SumPart.
+    for (Packer* part : {&records_, &rows, &endings, &begun_, &ended_, &journal_}) { // As in SumPart.
         parts.push_back(part->take());
     }
     return parts;

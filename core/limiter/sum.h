@@ -40,7 +40,7 @@ private:
 
     struct Row {
         SumRow sum;
-        std::optional<Ending> lastEnding;
+        std::vector<Ending> endings;
         std::optional<RowWishes> wishes;
         Part first; ///< Of its first admission.
         std::vector<RowBudget> budgets;

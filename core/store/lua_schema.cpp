@@ -23,7 +23,7 @@ BOOST_DESCRIBE_ENUM(Verdict::Kind, StaleRules, KeyExpired, TooLarge, UsedUp, Hel
 BOOST_DESCRIBE_ENUM(ScriptReply::Status, Done, NoWorkspace, NewerFormat, OlderFormat, WrongFrame, Undeclared,
                     Unopened, SumDeclined, Duplicate, Conflict, RunsLost)
 BOOST_DESCRIBE_ENUM(Action, Admit, Settle, Cancel, Book, Abandon, Heartbeat, Leave, SettleReceipt, Hint)
-BOOST_DESCRIBE_ENUM(SumPart, Records, Rows, Begun, Ended, Journal)
+BOOST_DESCRIBE_ENUM(SumPart, Records, Rows, Endings, Begun, Ended, Journal)
 BOOST_DESCRIBE_ENUM(Edit, Apply, Restore, PutKeys, Block, Unblock)
 BOOST_DESCRIBE_ENUM(Operation, Reset, Grant, Release)
 

@@ -51,6 +51,7 @@ public:
         return *this;
     }
 
+    std::size_t size() const { return size_; }
     std::string take();
 
 private:

@@ -239,13 +239,13 @@ struct SumRow {
     TokenCount cached = 0;
     Money usd;
     bool isModel = false;
-    std::string endings;
+    std::int64_t endingsAt = 0; ///< The offset of its Endings among those of the sum.
+    std::int64_t endings = 0;
     std::string wishes;
     std::string firstTokens; ///< Doubles.
 };
 BOOST_DESCRIBE_STRUCT(SumRow, (),
-                      (list, begun, ended, heldTokens, heldUsd, heldEstimate, tokens, cached, usd, isModel,
-                       endings, wishes, firstTokens))
+                      (list, begun, ended, heldTokens, heldUsd, heldEstimate, tokens, cached, usd, isModel, endingsAt, endings, wishes, firstTokens))
 
 /// One for each enforced budget of a row that wants them. Flat.
 struct RowBudget {
@@ -259,6 +259,7 @@ BOOST_DESCRIBE_STRUCT(RowBudget, (), (unspent, held, calls))
 enum class SumPart {
     Records, ///< Names.
     Rows,    ///< A SumRow for each.
+    Endings,
     Begun,   ///< IDs and HoldRecords in turn, which lack their last field.
     Ended,   ///< IDs.
     Journal,

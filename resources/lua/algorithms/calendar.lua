@@ -13,8 +13,8 @@ function calendar.pieces(bucket)
     return CalendarBucket.pieces(bucket)
 end
 
-function calendar.blank()
-    return CalendarBucket.blank()
+function calendar.start(bucket)
+    bucket.forgiven, bucket.forgiven_in = 0, 0
 end
 
 local function by_span(bucket, day, week, month)

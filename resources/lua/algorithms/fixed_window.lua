@@ -1,7 +1,7 @@
 -- At most the amount in a window that the first call opens.
 local clock = require("clock")
 
-local fixed_window = {read = FixedWindow.read, pieces = FixedWindow.pieces, blank = FixedWindow.blank}
+local fixed_window = {read = FixedWindow.read, pieces = FixedWindow.pieces}
 
 function fixed_window.start(bucket)
     bucket.used, bucket.ends_at = 0, 0

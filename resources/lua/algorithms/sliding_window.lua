@@ -3,7 +3,7 @@
 -- The slices stay packed, the oldest first, since a call touches only the two ends.
 local clock = require("clock")
 
-local sliding_window = {read = SlidingWindow.read, pieces = SlidingWindow.pieces, blank = SlidingWindow.blank}
+local sliding_window = {read = SlidingWindow.read, pieces = SlidingWindow.pieces}
 
 local SLICES = 60
 local SLICE, SLICE_BYTES = Slice.Layout, Slice.Size
@@ -35,10 +35,10 @@ function sliding_window.until_turn(bucket, limit, calls_ahead)
 end
 
 function sliding_window.used(bucket)
-    local slices, at, now = bucket.slices, 1, clock.now
+    local slices, at = bucket.slices, 1
     while at < #slices do
         local expiry, amount = unpack(SLICE, slices, at)
-        if expiry > now then
+        if expiry > clock.now then
             break
         end
         bucket.total, at = bucket.total - amount, at + SLICE_BYTES

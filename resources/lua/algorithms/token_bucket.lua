@@ -2,7 +2,7 @@
 -- that a change of amount forgets nothing and a new bucket is full.
 local clock = require("clock")
 
-local token_bucket = {read = TokenBucket.read, pieces = TokenBucket.pieces, blank = TokenBucket.blank}
+local token_bucket = {read = TokenBucket.read, pieces = TokenBucket.pieces}
 
 function token_bucket.start(bucket)
     bucket.missing, bucket.carry, bucket.updated_at, bucket.rate = 0, 0, clock.now, 0

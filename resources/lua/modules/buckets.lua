@@ -2,13 +2,13 @@
 -- calls in flight have set aside; a call fits if those two and its need are within the capacity.
 --
 -- An algorithm has
---   read, pieces, blank                  the codec of its bucket, from the schema
+--   read, pieces                         the codec of its bucket, from the schema
 --   used(bucket, requests, tokens, cached, usd, past)
 --                                        lets time pass, and returns what is used now; the others are the record's
 --   wait(bucket, amount, capacity)       microseconds until that much is free again; for more than is used, as
 --                                        if the rest were taken as soon as it could be
+--   start(bucket)                        makes a full bucket, if it has any fields of its own
 -- and, if it keeps a count of its own,
---   start(bucket)                        makes a full bucket
 --   charge(bucket, amount, admitted_at)  returns false if that moment no longer counts
 --   follow(bucket, limit)                optional: takes note of the limit's amount
 --   taken(bucket, limit, calls)          optional: takes note of calls that are admitted
@@ -28,6 +28,14 @@ local buckets = {}
 
 local byte = string.byte
 
+-- The algorithm's own fields fit in without the table growing.
+local function blank()
+    return {
+        algorithm = 0, head = false, taken_at = 0, id = "", unit = 0, counts_cached = true, span = 0, refilled_at = 0,
+        granted = 0, grant_ends_at = 0, would_refuse = 0,
+    }
+end
+
 -- Puts the buckets in `record.bytes` at record[1] to record[record.bucket_count], in the tables that are there
 -- already. Raises an error for damaged bytes.
 function buckets.decode(record)
@@ -35,7 +43,7 @@ function buckets.decode(record)
     for index = 1, record.bucket_count do
         local bucket, rules = record[index], algorithms[byte(bytes, at)]
         if not bucket then
-            bucket = rules.blank()
+            bucket = blank()
             record[index] = bucket
         end
         local known = bucket.head
@@ -78,10 +86,9 @@ end
 
 -- Gives the record a full bucket for the limit, at `index` or else after its others.
 function buckets.add(record, limit, index)
-    local bucket = limit.rules.blank()
+    local bucket = blank()
     bucket.algorithm, bucket.id, bucket.unit, bucket.span = limit.algorithm, limit.id, limit.unit, limit.span
-    bucket.counts_cached, bucket.head = limit.counts_cached, false
-    bucket.refilled_at, bucket.granted, bucket.grant_ends_at, bucket.would_refuse = 0, 0, 0, 0
+    bucket.counts_cached = limit.counts_cached
     if limit.rules.start then
         limit.rules.start(bucket)
     end

@@ -8,13 +8,12 @@ local workspace = require("workspace")
 local sum = {}
 
 local META, _, SUBJECTS, WRITERS, CALLS, HOLDS = unpack(KEYS, 1, 6)
-local FIRST_PART = 3 -- Among the arguments.
-local RECORDS, ROWS, BEGUN = ARGV[FIRST_PART + SumPart.Records], ARGV[FIRST_PART + SumPart.Rows],
-    ARGV[FIRST_PART + SumPart.Begun]
-local ENDED, JOURNAL = ARGV[FIRST_PART + SumPart.Ended], ARGV[FIRST_PART + SumPart.Journal]
+local PARTS = 3 -- Where they begin among the arguments.
+local RECORDS, BEGUN = ARGV[PARTS + SumPart.Records], ARGV[PARTS + SumPart.Begun]
+local ended = {cmsgpack.unpack(ARGV[PARTS + SumPart.Ended])}
 
 local function holds_are_open()
-    local found = redis.call("HMGET", HOLDS, cmsgpack.unpack(ENDED))
+    local found = redis.call("HMGET", HOLDS, unpack(ended))
     for index = 1, #found do
         if not found[index] then
             return false
@@ -28,16 +27,17 @@ end
 function sum.work_out(stamp, calls)
     if RECORDS == "" then
         return {}, ""
-    elseif stamp ~= workspace.stamp or ENDED ~= "" and not holds_are_open() then
+    elseif stamp ~= workspace.stamp or ended[1] and not holds_are_open() then
         error({Status.SumDeclined})
     end
     local names, sum_rows = {cmsgpack.unpack(RECORDS)}, require("sum_rows")
-    local has_run, writes, rooms = pcall(sum_rows.apply, ROWS, names, redis.call("HMGET", SUBJECTS, unpack(names)))
+    local has_run, writes, rooms = pcall(sum_rows.apply, names, redis.call("HMGET", SUBJECTS, unpack(names)),
+        ARGV[PARTS + SumPart.Rows], ARGV[PARTS + SumPart.Endings])
     if not has_run or not writes then
         error({Status.SumDeclined, {names[sum_rows.position()]}})
     end
     if calls > 0 then
-        journal.add(JOURNAL, calls)
+        journal.add(ARGV[PARTS + SumPart.Journal], calls)
     end
     return writes, rooms
 end
@@ -55,8 +55,8 @@ function sum.write(writes, sequence)
         end
         redis.call("HSET", HOLDS, unpack(begun))
     end
-    if ENDED ~= "" then
-        redis.call("HDEL", HOLDS, cmsgpack.unpack(ENDED))
+    if ended[1] then
+        redis.call("HDEL", HOLDS, unpack(ended))
     end
     local writer, last_call = workspace.envelope.writer, journal.write(CALLS)
     if last_call then

@@ -6,15 +6,16 @@ local clock = require("clock")
 local sum_rows = {}
 
 local sub, now, today = string.sub, clock.now, clock.day
--- Every row fills the same tables in again. `own` has the record's buckets.
-local own, ending, relay = {bytes = "", buckets_at = 0, bucket_count = 0}, nil, nil
-local position, lists, take_all, traffic
+-- Every row fills the same tables in again. A model's buckets have their own, so that their heads stay decoded.
+local of_model = {false, bytes = "", buckets_at = 0, bucket_count = 0}
+local of_other = {false, bytes = "", buckets_at = 0, bucket_count = 0}
+local ending, relay, position, lists, take_all, traffic, rows, all_endings, rooms
 
-local function charge_endings(endings)
-    local at, read, settle = 0, Ending.next, buckets.settle
+local function charge_endings(own, at, count)
+    local read, settle = Ending.next, buckets.settle
     ending = ending or Ending.blank()
-    while at >= 0 do
-        at = read(endings, at, ending)
+    for _ = 1, count do
+        at = read(all_endings, at, ending)
         for index = 1, own.bucket_count do
             settle(own[index], ending, ending)
         end
@@ -50,17 +51,17 @@ end
 
 -- Applies the SumRow after `offset` to a record. Returns where the row ends, and the record; or nil if its calls must
 -- go one by one.
-local function apply(bytes, rows, offset, rooms)
+local function apply(bytes, offset)
     local format, _, requests, tokens, cached, usd, held_calls, held_tokens, held_usd, held_estimate, day, basis,
         calendars, bucket_count, charges_endings, given_plan, past, tickets, older_holds, relay_bytes, ends =
         SubjectRecord.unpack(bytes)
     if format ~= Schema.Format or tickets ~= "" or older_holds ~= "" then
         return nil
     elseif day ~= today then
-        return apply(as_of_today(bytes), rows, offset, rooms)
+        return apply(as_of_today(bytes), offset)
     end
     local after, list, begun, ended, row_held_tokens, row_held_usd, row_held_estimate, row_tokens, row_cached, row_usd,
-        is_model, endings, wishes, first_tokens = SumRow.spread(rows, offset)
+        is_model, endings_at, endings, wishes, first_tokens = SumRow.spread(rows, offset)
 
     held_calls = held_calls + begun - ended
     if held_calls > 0 then
@@ -83,10 +84,11 @@ local function apply(bytes, rows, offset, rooms)
     local copied_to, earlier, last, tail = #bytes, "", "", ""
     local charges = ended > 0 and charges_endings ~= 0
     if list > 0 or charges then
+        local own = is_model and of_model or of_other
         own.bytes, own.buckets_at, own.bucket_count = bytes, ends, bucket_count
         buckets.decode(own)
         if charges then
-            charge_endings(endings)
+            charge_endings(own, endings_at, endings)
         end
         if list > 0 then
             if not lists then
@@ -127,8 +129,9 @@ local function apply(bytes, rows, offset, rooms)
 end
 
 -- Returns the names and bytes of the records to write, and RunResult's rooms; or nil.
-function sum_rows.apply(rows, names, stored)
-    local writes, rooms, at, unused = {unpack(names, 1, 2 * #names)}, {}, 0, nil
+function sum_rows.apply(names, stored, packed_rows, packed_endings)
+    rows, all_endings, rooms = packed_rows, packed_endings, {}
+    local writes, at, unused = {unpack(names, 1, 2 * #names)}, 0, nil -- The table is made at its full size.
     for index = 1, #names do
         local name, bytes = names[index], stored[index]
         position = index
@@ -139,7 +142,7 @@ function sum_rows.apply(rows, names, stored)
             end
             unused = unused or as_of_today(false)
         end
-        at, bytes = apply(bytes or unused, rows, at, rooms)
+        at, bytes = apply(bytes or unused, at)
         if not at then
             return nil
         end
