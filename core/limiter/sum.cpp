@@ -16,7 +16,8 @@ bool isWithinHold(const Ending& ending) {
 // on a later window, so such a call stays apart.
 void addEnding(std::vector<Ending>& endings, const Ending& ending) {
     Ending* const last = endings.empty() ? nullptr : &endings.back();
-    if (last != nullptr && last->admittedAt == ending.admittedAt && isWithinHold(*last) && isWithinHold(ending)) {
+    if (last != nullptr && last->admittedAt == ending.admittedAt && isWithinHold(*last) &&
+        isWithinHold(ending)) {
         last->tokens += ending.tokens;
         last->mostUsd += ending.mostUsd;
         last->input += ending.input;

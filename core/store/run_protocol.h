@@ -245,7 +245,8 @@ struct SumRow {
     std::string firstTokens; ///< Doubles.
 };
 BOOST_DESCRIBE_STRUCT(SumRow, (),
-                      (list, begun, ended, heldTokens, heldUsd, heldEstimate, tokens, cached, usd, isModel, endingsAt, endings, wishes, firstTokens))
+                      (list, begun, ended, heldTokens, heldUsd, heldEstimate, tokens, cached, usd, isModel,
+                       endingsAt, endings, wishes, firstTokens))
 
 /// One for each enforced budget of a row that wants them. Flat.
 struct RowBudget {
@@ -260,8 +261,8 @@ enum class SumPart {
     Records, ///< Names.
     Rows,    ///< A SumRow for each.
     Endings,
-    Begun,   ///< IDs and HoldRecords in turn, which lack their last field.
-    Ended,   ///< IDs.
+    Begun, ///< IDs and HoldRecords in turn, which lack their last field.
+    Ended, ///< IDs.
     Journal,
 };
 

@@ -22,18 +22,8 @@ std::string failureAt(const std::string& url) {
     return failureOf([&] { TestRedis(RedisAddress::parse(url)).call("PING"); });
 }
 
-/// Makes a user by the manual's own line for it.
 RedisAddress userAsDocumented(const RedisProcess& server, const std::string& role) {
-    const QString manual = QString::fromStdString(userFileText(HEADGATE_SOURCE "/docs/operations.md"));
-    const QRegularExpression line(QString("^ACL SETUSER %1 .*").arg(role.c_str()),
-                                  QRegularExpression::MultilineOption);
-    Command command("ACL");
-    for (const QString& word : line.match(manual).captured().split(' ').mid(1)) {
-        command.words.push_back(word.toStdString());
-    }
-    TestRedis admin(server.address());
-    admin.wait(admin.workspace().redis().call(command));
-    return {server.address().endpoint, role, "PASSWORD"};
+    return TestRedis(server.address()).addressAs(role).redis;
 }
 
 } // namespace

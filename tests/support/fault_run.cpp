@@ -112,7 +112,7 @@ private:
         gateways_.at(index) = std::make_unique<Program>(
             HEADGATECTL, QStringList{"serve", "--listen", "0", "--threads", "1", "--relay-timeout", "1s",
                                      "--relay", relay_.target().url.text().c_str(), "--redis",
-                                     RedisAddress{link_.endpoint()}.text().c_str()});
+                                     ("redis://gateway:PASSWORD@" + link_.endpoint().text()).c_str()});
         ports_.at(index) = gateways_.at(index)->url().endpoint.port;
     }
 
@@ -232,7 +232,7 @@ private:
     FaultRunReport report_;
     std::minstd_rand random_{20270102};
 
-    RedisProcess redis_{"appendonly yes\nappendfsync always"};
+    RedisProcess redis_{"appendonly yes\nappendfsync always\nuser " + documentedUser("gateway")};
     FlakyLink link_{redis_.address().endpoint};
     TestRedis books_{redis_.address()};
     std::string key_;

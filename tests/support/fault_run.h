@@ -19,9 +19,9 @@ struct FaultRunReport {
     std::vector<std::string> violations;
 };
 
-/// Three gateway processes under load, a Redis that syncs every write, and a relay that misbehaves. Each
-/// round has every kind of fault once, in a seeded order, and rounds follow each other until `atLeast` has
-/// passed.
+/// Three gateway processes with the manual's rights under load, a Redis that syncs every write, and a relay
+/// that misbehaves. Each round has every kind of fault once, in a seeded order, and rounds follow each other
+/// until `atLeast` has passed.
 FaultRunReport runWithFaults(Duration atLeast);
 
 } // namespace headgate::test

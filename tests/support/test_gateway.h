@@ -20,8 +20,9 @@ struct TestGateway {
         : redis(given) {
         redis.apply(policy);
         key = redis.key("alice");
-        options = {
-            .workspace = redis.address(), .relays = {{"default", relay.target()}}, .firstBackoff = 1ms};
+        options = {.workspace = redis.addressForGateway(),
+                   .relays = {{"default", relay.target()}},
+                   .firstBackoff = 1ms};
         if (adjust) {
             adjust(options);
         }

@@ -22,7 +22,7 @@ struct Ticket {
 /// A limiter with blocking calls, and no heartbeat unless it is asked for.
 class TestLimiter {
 public:
-    explicit TestLimiter(TestRedis& redis) : TestLimiter(redis, redis.address()) {}
+    explicit TestLimiter(TestRedis& redis) : TestLimiter(redis, redis.addressForGateway()) {}
     TestLimiter(TestRedis& redis, const WorkspaceAddress& address);
     ~TestLimiter();
     TestLimiter(const TestLimiter&) = delete;

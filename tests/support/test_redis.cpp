@@ -1,7 +1,10 @@
 #include "tests/support/test_redis.h"
 
+#include "core/base/files.h"
 #include "core/net/stream.h"
 #include "core/policy/policy_file.h"
+
+#include <QRegularExpression>
 
 namespace headgate::test {
 
@@ -12,6 +15,13 @@ Instant at(const char* isoTime) {
 std::string withModels(const std::string& restOfPolicy) {
     return "models:\n  m: {price: {input: 1, output: 2}}\n  n: {price: {input: 10, output: 20}}\n" +
            restOfPolicy;
+}
+
+std::string documentedUser(const std::string& role) {
+    const QString manual = QString::fromStdString(userFileText(HEADGATE_SOURCE "/docs/operations.md"));
+    const QRegularExpression line(QString("^ACL SETUSER (%1 .*)").arg(role.c_str()),
+                                  QRegularExpression::MultilineOption);
+    return line.match(manual).captured(1).toStdString();
 }
 
 Endpoint unusedEndpoint() {
@@ -64,6 +74,18 @@ std::int64_t TestRedis::writes() {
     const std::string info = call("INFO", "persistence").text;
     constexpr std::string_view field = "rdb_changes_since_last_save:";
     return std::stoll(info.substr(info.find(field) + field.size()));
+}
+
+WorkspaceAddress TestRedis::addressAs(const std::string& role) {
+    Command command("ACL", "SETUSER");
+    for (const QString& word : QString::fromStdString(documentedUser(role)).split(' ')) {
+        command.words.push_back(word.toStdString());
+    }
+    wait(workspace_.redis().call(command));
+    WorkspaceAddress address = address_;
+    address.redis.user = role;
+    address.redis.password = "PASSWORD";
+    return address;
 }
 
 RedisAddress TestRedis::addViewer() {

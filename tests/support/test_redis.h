@@ -58,6 +58,12 @@ public:
     /// Counts every change that has been made to the data.
     std::int64_t writes();
 
+    /// The workspace, for a user whom the manual's own line for this role has made.
+    WorkspaceAddress addressAs(const std::string& role);
+
+    /// With a gateway's documented rights, unless the server was given, and so may restart without them.
+    WorkspaceAddress addressForGateway() { return server_ ? addressAs("gateway") : address_; }
+
     /// The address of a user who has only the rights that looking needs.
     RedisAddress addViewer();
 
@@ -72,6 +78,9 @@ private:
 inline Subject user(const std::string& name, const std::string& service = {}) {
     return {Subject::Kind::User, name, service};
 }
+
+/// What follows ACL SETUSER in the manual's line for this role. The password is "PASSWORD".
+std::string documentedUser(const std::string& role);
 
 /// A port of loopback on which nothing listens.
 Endpoint unusedEndpoint();
