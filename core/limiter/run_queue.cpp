@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::size_t mostItemsPerRun = 128; // Keeps Redis from being held for more than a few milliseconds.
 constexpr std::size_t leastBatchUnderLoad = 3;
-constexpr std::size_t enoughForARun = 48;
 constexpr int quietPassesBeforeRun = 2;
 constexpr Duration retryInterval = 200ms;
 constexpr Duration stepsRetainedFor = 60s;
@@ -266,13 +265,12 @@ void RunQueue::failWaiters(const std::exception_ptr& failure) {
 }
 
 // Much of a run's cost is the same whatever it carries. So under load a run waits while the loop still has
-// work that adds to it, up to a size at which that cost is small; the loop then does the rest while Redis
-// works. A lone call never waits.
+// work that adds to it; a lone call never waits.
 Task<> RunQueue::gather() {
     if (lastBatchSize_ < leastBatchUnderLoad) {
         co_return;
     }
-    for (int quiet = 0; quiet < quietPassesBeforeRun && pending_.size() < enoughForARun;) {
+    for (int quiet = 0; quiet < quietPassesBeforeRun && pending_.size() < mostItemsPerRun;) {
         const std::size_t before = pending_.size();
         co_await Yield();
         quiet = pending_.size() > before ? 0 : quiet + 1;

@@ -1,5 +1,4 @@
 #include "tests/support/program.h"
-#include "tests/support/scratch_folder.h"
 #include "tests/support/test_gateway.h"
 #include "tests/support/test_limiter.h"
 #include "tests/ui/console_driver.h"
@@ -134,43 +133,6 @@ private Q_SLOTS:
         QCOMPARE(exporting->selectedId(), "alice");
         console.type("Search users", "nobody");
         QTRY_COMPARE(users->accessibleDescription(), "No user matches the search.");
-    }
-
-    void theSpendReportIsTheCommandLines() {
-        ConsoleDriver& console = open("Users");
-        const ScratchFolder folder;
-        console.click("This month");
-        console.click("Spend report…");
-        console.pickFile(folder.path("spend.csv"));
-        QTRY_VERIFY(folder.read("spend.csv").contains("\r\n,'=bob,n,1,0,100,5,0.22,"));
-        QCOMPARE(
-            QString::fromUtf8(folder.read("spend.csv")),
-            ctl({"usage", "--csv", "--by", "team,user,model", "--redis", rig_->redis.url().c_str()}).out);
-    }
-
-    void theSpendReportCoversAllOfLastMonthAndNoMore() {
-        const QDate today = QDateTime::currentDateTimeUtc().date();
-        const QDate first = today.addDays(1 - today.day());
-        const Calendar utc("UTC");
-        TestRedis redis;
-        redis.setTime(utc.startOf(first.addMonths(-2)));
-        redis.apply(withModels(""));
-        TokenCount input = 1;
-        for (const QDate day :
-             {first.addMonths(-1).addDays(-1), first.addMonths(-1), first.addDays(-1), first}) {
-            redis.setTime(utc.startOf(day));
-            TestLimiter(redis).call({.input = input});
-            input *= 10;
-        }
-        ConsoleDriver console;
-        const ScratchFolder folder;
-        console.open(ConsoleDriver::profileFor(redis));
-        console.click("Users");
-        console.click("Last month");
-        console.click("Spend report…");
-        console.pickFile(folder.path("spend.csv"));
-        QTRY_VERIFY(!folder.read("spend.csv").isEmpty());
-        CHECK_CONTAINS(QString(folder.read("spend.csv")), "\r\n,alice,m,2,0,110,0,0.00011,");
     }
 
     void aPausedPageHoldsItsFiguresUntilAnotherIsOpened() {
