@@ -149,7 +149,7 @@ void printRows(const BatchOptions& options, const BatchPlan& plan, const BatchRe
     for (std::size_t row = 0; row < results.size(); ++row) {
         ReportRow fields = results[row] ? results[row]->details() : ReportRow{{"status", "unsent"}};
         fields.push_back({"id", plan.prompts.rows[row].id});
-        table.add(std::move(fields));
+        table.add(fields);
     }
     table.print();
 }

@@ -95,7 +95,7 @@ private Q_SLOTS:
         QCOMPARE(review.causes.at(0).title, "Team platform on large");
 
         const SpendReport bot = explore({"last month", "previous", {Model}, {{User, "support-bot"}}});
-        QCOMPARE(rowIn(bot.total, "only earlier").change(), Money::fromDollars(-31 * 20));
+        QCOMPARE(rowIn(bot.total, "only earlier").change(), Money::fromDollars(-620));
 
         const SpendReport customer = explore(narrowed({}, {{User, user("ann", "shop").qualifiedName()}}));
         QCOMPARE(customer.query.by, (std::vector{Model, Key}));

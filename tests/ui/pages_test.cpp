@@ -1,6 +1,5 @@
 #include "tests/support/program.h"
 #include "tests/support/test_gateway.h"
-#include "tests/support/test_limiter.h"
 #include "tests/ui/console_driver.h"
 #include "ui/tables/data_table.h"
 

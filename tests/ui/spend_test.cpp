@@ -57,6 +57,34 @@ class SpendTest : public QObject {
         shown([this](const SpendReport& report) { return report.period == fortnight_; });
     }
 
+    using TotalsByNames = std::map<std::vector<std::string>, Totals>;
+
+    /// With the sums of each outer row, and of all.
+    TotalsByNames usageBy(const std::vector<Dimension>& by) {
+        TotalsByNames totals;
+        for (UsageRow row : redis_->usage(by, fortnight_.first, fortnight_.last)) {
+            for (auto [name, dimension] : std::views::zip(row.names, by)) {
+                name = dimension == Dimension::User ? user(name, row.service).qualifiedName() : name;
+            }
+            for (; !row.names.empty(); row.names.pop_back()) {
+                totals[row.names].add(row.totals);
+            }
+            totals[{}].add(row.totals);
+        }
+        return totals;
+    }
+
+    static TotalsByNames totalsIn(const SpendReport& report) {
+        TotalsByNames totals{{{}, report.total.totals}};
+        for (const SpendRow& row : report.total.rows) {
+            totals[{row.name}] = row.totals;
+            for (const SpendRow& child : row.rows) {
+                totals[{row.name, child.name}] = child.totals;
+            }
+        }
+        return totals;
+    }
+
 private Q_SLOTS:
     void init() { redis_.emplace().apply(spendPolicy()); }
     void cleanup() { console_.reset(); }
@@ -96,24 +124,8 @@ private Q_SLOTS:
                 const SpendReportPtr report =
                     shown([&](const SpendReport& read) { return read.query.by == by; });
 
-                std::map<std::vector<std::string>, Totals> expected;
-                for (UsageRow row : redis_->usage(by, fortnight_.first, fortnight_.last)) {
-                    for (auto [name, dimension] : std::views::zip(row.names, by)) {
-                        name = dimension == Dimension::User ? user(name, row.service).qualifiedName() : name;
-                    }
-                    for (; !row.names.empty(); row.names.pop_back()) {
-                        expected[row.names].add(row.totals);
-                    }
-                    expected[{}].add(row.totals);
-                }
-                std::map<std::vector<std::string>, Totals> found{{{}, report->total.totals}};
-                for (const SpendRow& row : report->total.rows) {
-                    found[{row.name}] = row.totals;
-                    for (const SpendRow& child : row.rows) {
-                        found[{row.name, child.name}] = child.totals;
-                    }
-                }
-                QVERIFY2(found == expected, qPrintable(ui::SpendWords::grouping(by)));
+                TotalsByNames expected = usageBy(by);
+                QVERIFY2(totalsIn(*report) == expected, qPrintable(ui::SpendWords::grouping(by)));
                 const SpendRow& dearest = report->total.rows.front();
                 QCOMPARE(tableRow(console_->find<QTableView>("Spend"), dearest.label.c_str(), 2),
                          ui::text(dearest.label) + " | " + ui::Format::money(expected[{dearest.name}].spent));

@@ -59,7 +59,7 @@ void SpendPickers::offer(QMenu* menu, const QString& caption, const SpendQuery& 
 }
 
 void SpendPickers::offerPeriods(QMenu* menu) {
-    const std::initializer_list<std::pair<QString, const char*>> presets{
+    const std::initializer_list<std::pair<QString, const char*>> periods{
         {tr("Today"), "today"},
         {tr("Yesterday"), "yesterday"},
         {tr("This week"), "this week"},
@@ -70,7 +70,7 @@ void SpendPickers::offerPeriods(QMenu* menu) {
         {tr("Last 30 days"), "last 30 days"},
         {tr("Last 3 months"), "last 3 months"},
         {tr("Last 12 months"), "last 12 months"}};
-    for (const auto& [caption, words] : presets) {
+    for (const auto& [caption, words] : periods) {
         SpendQuery query = query_;
         if (std::exchange(query.period, words) != words) {
             query.against = SpendQuery().against;

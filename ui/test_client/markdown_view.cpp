@@ -18,7 +18,7 @@ constexpr std::chrono::milliseconds shortestRest = 50ms;
 constexpr int restPerWork = 5;
 constexpr int betweenParagraphs = 9;
 constexpr int codeSize = 12;
-constexpr QColor shade(128, 140, 160, 36); // Suits either theme.
+constexpr QColor codeShade(128, 140, 160, 36); // Suits either theme.
 
 struct Reference {
     int from;
@@ -81,7 +81,7 @@ void dressBlock(const QTextBlock& block) {
     format.setBottomMargin(0);
     if (isCode(block)) {
         format.setNonBreakableLines(false);
-        format.setBackground(shade);
+        format.setBackground(codeShade);
         dressCode(block);
     }
     cursor.setBlockFormat(format);
@@ -96,7 +96,7 @@ void dressBlock(const QTextBlock& block) {
 void dressTable(QTextTable& table) {
     QTextTableFormat format = table.format();
     format.setBorderCollapse(true);
-    format.setBorderBrush(shade.darker());
+    format.setBorderBrush(codeShade.darker());
     format.setCellPadding(5);
     format.setTopMargin(betweenParagraphs);
     table.setFormat(format);
