@@ -34,6 +34,20 @@ private Q_SLOTS:
                  Totals{.requests = 1, .input = 100, .output = 10, .spent = usd("0.00012")}));
     }
 
+    void aLargeBodyEndsWhereItsHeadSays() {
+        TestGateway rig(withModels(""));
+        const Chat first{.key = rig.key, .prompt = std::string(300'000, 'a')};
+        const Chat second{.key = rig.key, .prompt = std::string(200'000, 'b')};
+        {
+            const HttpCall abandoned(rig.endpoint(), first.wire().substr(0, 100'000));
+        }
+        const HttpCall both(rig.endpoint(), first.wire() + second.wire());
+        QTRY_COMPARE(rig.redis.today().requests, 2);
+        const std::vector<TestRelay::Received> received = rig.relay.received();
+        QVERIFY(received.size() == 2 && received[0].body == first.body() &&
+                received[1].body == second.body());
+    }
+
     void aStreamIsChargedAsReportedAndGetsUsageOnlyIfItAsked() {
         TestGateway rig(withModels(""));
         const HttpResult quiet = rig.send(stream());
