@@ -73,6 +73,29 @@ void addShareAlert(std::vector<ActiveAlert>& active, const Alert& alert, Samples
     }
 }
 
+/// Lost state and spent quotas, which need no rule in the policy.
+void addAlertsWithoutRules(std::vector<ActiveAlert>& active, const Inspection& inspection) {
+    if (const std::optional<Loss>& loss = inspection.loss; loss && inspection.now - loss->at < lossShownFor) {
+        active.push_back(
+            {"loss " + instantText(loss->at),
+             fmt::format("{}, at {}. Budgets may have room that was spent.", loss->what,
+                         inspection.rules->calendar.dateTimeAt(loss->at).toString("HH:mm t").toStdString()),
+             {},
+             true,
+             {},
+             true});
+    }
+    for (const SubjectReading& model : inspection.subjects) {
+        if (model.adaptation.quotaSpentAt) {
+            active.push_back(
+                {"quota " + model.subject.key(),
+                 fmt::format("The relay of {} says that its own quota is spent; top up that account.",
+                             model.subject.name),
+                 model.subject, true, Outcome::Failed});
+        }
+    }
+}
+
 } // namespace
 
 void AlertMonitor::addBudgetAlerts(const Alert& alert, const std::vector<BucketStatus>& budgets,
@@ -108,26 +131,7 @@ Task<std::vector<ActiveAlert>> AlertMonitor::read(Workspace& workspace, const Su
     const std::vector<Alert>& alerts = rules->policy->alerts;
     active_.clear();
     wasTrueSince_ = std::exchange(trueSince_, {});
-    if (const std::optional<Loss>& loss = live.inspection.loss;
-        loss && live.inspection.now - loss->at < lossShownFor) {
-        active_.push_back(
-            {"loss " + instantText(loss->at),
-             fmt::format("{}, at {}. Budgets may have room that was spent.", loss->what,
-                         rules->calendar.dateTimeAt(loss->at).toString("HH:mm t").toStdString()),
-             {},
-             true,
-             {},
-             true});
-    }
-    for (const SubjectReading& model : live.inspection.subjects) {
-        if (model.adaptation.quotaSpentAt) {
-            active_.push_back(
-                {"quota " + model.subject.key(),
-                 fmt::format("The relay of {} says that its own quota is spent; top up that account.",
-                             model.subject.name),
-                 model.subject, true, Outcome::Failed});
-        }
-    }
+    addAlertsWithoutRules(active_, live.inspection);
     if (alerts.empty()) {
         co_return active_;
     }

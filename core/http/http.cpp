@@ -14,8 +14,8 @@ using Text = boost::beast::string_view;
 
 constexpr std::size_t leastReceivedInPlace = std::size_t{16} << 10U;
 
-NetError cutOff() {
-    return NetError("the connection closed in the middle of a message");
+[[noreturn]] void throwCutOff() {
+    throw NetError("the connection closed in the middle of a message");
 }
 
 BadHttp tooLong(std::size_t largest) {
@@ -145,7 +145,7 @@ Task<> HttpReader::receiveBody() {
         error_code error;
         state_->feed({}, error);
         if (error) {
-            throw cutOff();
+            throwCutOff();
         }
     }
 }
@@ -158,7 +158,7 @@ Task<> HttpReader::receiveInPlace() {
     const std::size_t received = co_await stream_.receiveInto(std::span(body).subspan(had));
     body.resize(had + received);
     if (received == 0) {
-        throw cutOff();
+        throwCutOff();
     }
     error_code none; // Any bytes make a body.
     state_->feed(std::string_view(body).substr(had), none);
