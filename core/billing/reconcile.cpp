@@ -278,7 +278,7 @@ void checkRelay(const std::string& relay, const Policy& policy, const BookedDays
 // The words in their order, then the numbers in theirs.
 std::string modelKey(std::string_view name) {
     static const QRegularExpression ornaments(R"(^.*/|[-@]20\d\d-?\d\d-?\d\d|-latest$|:[a-z]+$)");
-    static const QRegularExpression separators(R"([\s._-]+)");
+    static const QRegularExpression separators(R"([\s\p{Z}._-]+)");
     QStringList parts =
         QString::fromUtf8(name).toLower().remove(ornaments).split(separators, Qt::SkipEmptyParts);
     std::ranges::stable_partition(parts, [](const QString& part) { return !part.front().isDigit(); });

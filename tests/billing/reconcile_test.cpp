@@ -52,6 +52,10 @@ class ReconcileTest : public QObject {
     }
 
 private Q_SLOTS:
+    void aNoBreakSpaceInAModelsNameIsASpace() {
+        QCOMPARE(modelKey("Claude\u00a0Sonnet\u00a04.5"), modelKey("claude-sonnet-4-5-20250929"));
+    }
+
     void init() { redis_.emplace(); }
 
     void aWrongPriceAndADayOfOutsideTrafficAreFound_data() {
