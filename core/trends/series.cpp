@@ -165,7 +165,11 @@ std::optional<double> dollarsToday(const Series& series, const Bin& bin) {
 
 Series::Series(Samples samples, Subject subject)
     : samples_(samples), subject_(std::move(subject)),
-      name_(isGroup(subject_) ? subject_.key() : subject_.qualifiedName()) {}
+      name_(isGroup(subject_) ? subject_.key() : subject_.qualifiedName()), knownSince_(samples.size()) {
+    while (knownSince_ > 0 && stepAt(knownSince_ - 1).line != nullptr) {
+        --knownSince_;
+    }
+}
 
 const Sample::Line* Series::lineIn(const Sample& sample) const {
     if (subject_.kind == Kind::Everyone) {
@@ -246,20 +250,17 @@ std::optional<Totals> Series::between(std::size_t first, std::size_t last) const
     return used.add(todayAt(first), -1);
 }
 
-std::size_t Series::knownFrom(std::size_t first, std::size_t last) const {
+std::optional<Totals> Series::knownBetween(std::size_t first, std::size_t last) const {
     while (first < last && stepAt(first).knownUntil <= last) {
         first = stepAt(first).knownUntil + 1;
     }
-    return std::min(first, last);
-}
-
-std::optional<Totals> Series::knownBetween(std::size_t first, std::size_t last) const {
-    return between(knownFrom(first, last), last);
+    return between(std::min(first, last), last);
 }
 
 std::pair<Totals, Duration> Series::since(Instant instant) const {
     const std::size_t last = samples_.size() - 1;
-    const std::size_t first = knownFrom(baselineAt(samples_, instant, resolutions.front().step), last);
+    const std::size_t first =
+        std::min(std::max(baselineAt(samples_, instant, resolutions.front().step), knownSince_), last);
     return {between(first, last).value_or(Totals()),
             samples_[last]->at - std::max(samples_[first]->at, instant)};
 }

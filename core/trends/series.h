@@ -36,8 +36,6 @@ private:
 
     void stepBack() const;
     const Step& stepAt(std::size_t index) const;
-    /// The earliest sample in the range from which all tell of the subject, or else the last.
-    std::size_t knownFrom(std::size_t first, std::size_t last) const;
     const Sample::Line* lineIn(const Sample& sample) const;
     /// For a sample that tells of the subject.
     const Totals& todayAt(std::size_t index) const;
@@ -52,6 +50,7 @@ private:
     mutable std::vector<std::size_t> lastBeforeZero_;
     mutable bool isYetToCall_ = false;     ///< At the oldest step, for a user who was new later that day.
     mutable std::size_t lastPosition_ = 0; ///< Of the subject's line in its sample.
+    std::size_t knownSince_ = 0;           ///< Up to the live sample.
 };
 
 /// The at most eight models, users or teams that count for most since `from`, by calls or by spend.
